@@ -1,0 +1,33 @@
+"""Small collections and clips for tests."""
+
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+
+from vidrec_lab.cli import cli
+from vidrec_lab.media.encode import write_video
+from vidrec_lab.sources.assemble import Draft, assemble
+
+
+def collection_of(users_by_video, **columns):
+    """A collection in memory from {video: its commenters}, and columns of `videos`."""
+    videos = pd.DataFrame({"video_id": list(users_by_video), **columns})
+    pairs = [(video, str(user)) for video, users in users_by_video.items() for user in users]
+    comments = pd.DataFrame(pairs, columns=["video_id", "user_id"])
+    return assemble(Draft(videos, comments), "test", b"key")
+
+
+def write_clip(path, shots=(20,), seed=0, rate=10):
+    """A clip of drifting blocks, with this many frames in each shot."""
+    rng = np.random.default_rng(seed)
+    frames = []
+    for length in shots:
+        scene = np.kron(rng.integers(20, 220, (6, 16, 3)), np.ones((12, 12, 1))).astype(np.uint8)
+        frames += [np.roll(scene, at // 2, axis=1)[:, :96] for at in range(length)]
+    write_video(path, ((at / rate, frame) for at, frame in enumerate(frames)), rate=rate)
+    return path
+
+
+def vidrec_lab(*arguments):
+    """Run the command line. An exception that would be a traceback fails the test."""
+    return CliRunner().invoke(cli, [str(word) for word in arguments], catch_exceptions=False)

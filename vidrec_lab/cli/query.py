@@ -1,0 +1,87 @@
+"""Verbs that read a collection."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+import vidrec_lab as vl
+from vidrec_lab.cli import options
+
+
+@click.command()
+@options.collection
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def info(folder: Path, as_json: bool) -> None:
+    """Count what a collection holds."""
+    videos = vl.Collection.open(folder)
+    about = {name: getattr(videos, name) for name in ("name", "origin", "fingerprint", "crawled")}
+    failed = videos.media[videos.media["problem"] != ""]
+    problems = dict(zip(failed["video_id"], failed["problem"], strict=True))
+    if as_json:
+        click.echo(json.dumps(about | videos.counts() | {"problems": problems}, indent=2))
+        return
+    for name, value in (about | videos.counts()).items():
+        click.echo(f"{name:<14} {'unknown' if value is None else value}")
+    for video, problem in problems.items():
+        click.echo(f"{video}: {problem}")
+
+
+@click.command()
+@options.collection
+@click.option("--method", "name", help="Default: CSF, or CR without commenters.")
+@click.option("--top", type=click.IntRange(min=1), default=10, show_default=True, metavar="K")
+@click.option("--video", metavar="ID", help="The clicked video.")
+@click.option("--queries", type=options.PATH, metavar="FILE", help="One id a line.")
+@options.settings
+@click.option("--csv", "as_csv", is_flag=True, help="Print query,rank,video,score.")
+def recommend(
+    folder: Path,
+    name: str | None,
+    top: int,
+    video: str | None,
+    queries: Path | None,
+    settings: dict[str, str],
+    as_csv: bool,
+) -> None:
+    """List the best videos for a clicked one."""
+    from vidrec_lab.tables import read_ids
+
+    if (video is None) == (queries is None):
+        raise click.UsageError("give either --video or --queries")
+    videos = vl.Collection.open(folder)
+    name = name or ("CSF" if videos.incidence.nnz else "CR")
+    asked = read_ids(queries) if queries else [str(video)]
+    lists = vl.run({name: vl.method(name, **settings)}, videos, asked, top)
+    click.echo("; ".join([f"{name} on {videos.label}", *lists.notes[name]]), err=True)
+    table = lists.table.drop(columns="method")
+    if empty := sorted(set(asked) - set(table["query"])):
+        more = f" and {len(empty) - 1} more" if len(empty) > 1 else ""
+        click.echo(f"{name} finds nothing related to {empty[0]}{more}", err=True)
+    if as_csv:
+        table.to_csv(sys.stdout, index=False, lineterminator="\n")
+    elif len(table):
+        titles = videos.videos["title"].iloc[videos.rows(table["video"])]
+        table["title"] = titles.str.replace(r"[\x00-\x1f\x7f-\x9f]", " ", regex=True).str[:60].array
+        click.echo(table.to_string(index=False, float_format="{:.4f}".format))
+
+
+@click.command()
+@options.collection
+@options.jobs
+@options.scheduler
+def extract(folder: Path, jobs: int | None, scheduler: str | None) -> None:
+    """Compute and cache every video's keyframes; run it again to resume."""
+    from vidrec_lab.media import extraction
+    from vidrec_lab.media.keyframes import keyframes
+
+    videos = vl.Collection.open(folder)
+    extraction.extract(videos, keyframes(), jobs, scheduler)
+    problems = extraction.problems(videos, keyframes())
+    for video, problem in problems.items():
+        click.echo(f"Warning: {video}: {problem}", err=True)
+    click.echo(f"{len(videos.playable) - len(problems)} of {len(videos)} videos have keyframes")
+
+
+COMMANDS = [info, recommend, extract]

@@ -1,0 +1,58 @@
+"""The columns of a collection's tables."""
+
+import pandas as pd
+
+TEXT, DATE, NUMBER = "str", "datetime64[ms]", "float64"
+NOBODY = -1
+PRECISIONS = pd.CategoricalDtype(["exact", "day", "month", "year"], ordered=True)
+
+# Dates are UTC. Missing text is "", a missing number NaN and a missing date NaT.
+TABLES: dict[str, dict[str, object]] = {
+    # Sorted by id, so a tie broken by row is broken by id. `owner` is a row of `users`.
+    "videos": {
+        "video_id": TEXT,
+        "title": TEXT,
+        "description": TEXT,
+        "tags": TEXT,
+        "owner": "int32",
+        "category": TEXT,
+        "published": DATE,
+        "duration": NUMBER,
+        "views": NUMBER,
+        "comment_count": NUMBER,
+        "source": "bool",
+    },
+    # In order of first appearance, so that no result depends on the pseudonyms.
+    "users": {"pseudonym": TEXT},
+    # `video` and `user` are rows of their tables.
+    "comments": {"video": "int32", "user": "int32", "time": DATE, "time_precision": PRECISIONS},
+    # Ids, since a target may lie outside the collection.
+    "links": {"source": TEXT, "target": TEXT, "position": "int32"},
+    # `problem` says why a file is unusable. `path` is "" in a collection shared without media.
+    "media": {"video_id": TEXT, "path": TEXT, "digest": TEXT, "problem": TEXT},
+    # `kind` is "ratings", "copies" or "truth". Grades run from 1 to 5.
+    "judged": {
+        "kind": TEXT,
+        "query": TEXT,
+        "video": TEXT,
+        "grade": NUMBER,
+        "rater": TEXT,
+        "edit": TEXT,
+    },
+}
+_MISSING = {TEXT: "", "int32": NOBODY, "bool": False}
+
+
+def conform(name: str, table: pd.DataFrame | None = None) -> pd.DataFrame:
+    """`table` with exactly the columns and types of the table `name`, gaps filled in."""
+    table = pd.DataFrame() if table is None else table.reset_index(drop=True)
+    columns = {}
+    for column, dtype in TABLES[name].items():
+        missing = _MISSING.get(str(dtype))
+        if column not in table:
+            columns[column] = pd.Series(missing, index=table.index, dtype=dtype)
+        elif missing is not None and table[column].hasnans:
+            columns[column] = table[column].astype(object).fillna(missing).astype(dtype)
+        else:
+            columns[column] = table[column].astype(dtype)
+    return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,1 @@
+"""Content relevance (Zhou et al. 4.1)."""

@@ -1,0 +1,72 @@
+"""The signature series of a whole collection, laid end to end and memory-mapped."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vidrec_lab.arrays import Arrays, Floats, Ints, offsets_of
+from vidrec_lab.cache import cached, digest
+from vidrec_lab.collection import Collection
+from vidrec_lab.content import cuboids
+from vidrec_lab.media.extraction import features
+from vidrec_lab.media.keyframes import keyframes
+
+VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Video `row` owns the signatures from `offsets[row]` up to `offsets[row + 1]`."""
+
+    values: Floats  # float32, a signature a row
+    offsets: Ints
+    times: Floats  # when each signature's first keyframe shows, in seconds
+    shots: Ints  # the shot within its video
+    key: str  # for caching what is derived from these
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def span(self, row: int) -> slice:
+        return slice(self.offsets[row], self.offsets[row + 1])
+
+    def __getitem__(self, row: int) -> Floats:
+        return self.values[self.span(row)]
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+
+def series_of(
+    videos: Collection, step: float = 1.0, q: int = 2, tolerance: float = 3.0, still: float = 0.0
+) -> Series:
+    """Every video's signatures, extracted if need be. A video without media has none.
+
+    Signatures whose mean absolute change is below `still` grey levels are left out.
+    """
+    extractor = keyframes(step)
+
+    def pack() -> Arrays:
+        values = [np.empty((0, (q - 1) * cuboids.BLOCKS), np.float32)]
+        times, shots = [np.empty(0, np.float32)], [np.empty(0, np.int32)]
+        lengths = np.zeros(len(videos), np.int64)
+        for row, found in enumerate(features(videos, extractor)):
+            if found is None:
+                continue
+            starts = cuboids.gram_starts(found["shot"], q)
+            signatures = cuboids.signatures(found["blocks"], starts, q, float(tolerance))
+            moving = np.abs(signatures).mean(axis=1) >= still
+            values.append(signatures[moving])
+            times.append(found["time"][starts[moving]].astype(np.float32))
+            shots.append(found["shot"][starts[moving]])
+            lengths[row] = moving.sum()
+        parts = {"values": values, "times": times, "shots": shots}
+        packed = {name: np.concatenate(arrays) for name, arrays in parts.items()}
+        return packed | {"offsets": offsets_of(lengths)}
+
+    def load() -> Series:
+        key = digest(VERSION, extractor.key(videos), q, float(tolerance), float(still))
+        return Series(**cached("signatures", key, pack), key=key)
+
+    return videos.memo(("series", step, q, tolerance, still), load)

@@ -1,0 +1,55 @@
+"""Intervals and tests over queries."""
+
+import numpy as np
+
+from vidrec_lab.arrays import Floats
+
+RESAMPLES = 2000
+_CELLS_AT_ONCE = 4_000_000
+
+
+def bootstrap_means(values: Floats, seed: int = 0) -> Floats:
+    """The mean of each column of `values` in each resampling of its rows, NaN left out."""
+    rng = np.random.default_rng(seed)
+    size = len(values)
+    present, known = (~np.isnan(values)).astype(float), np.nan_to_num(values)
+    means = []
+    at_once = max(1, _CELLS_AT_ONCE // size)
+    for start in range(0, RESAMPLES, at_once):
+        draws = rng.integers(size, size=(min(at_once, RESAMPLES - start), size))
+        times = np.array([np.bincount(draw, minlength=size) for draw in draws], dtype=float)
+        with np.errstate(invalid="ignore"):
+            means.append((times @ known) / (times @ present))
+    return np.concatenate(means)
+
+
+def interval(values: Floats, seed: int = 0) -> tuple[Floats, Floats]:
+    """The 95% percentile bootstrap interval of each column's mean; NaN under two values."""
+    enough = (~np.isnan(values)).sum(axis=0) >= 2
+    bounds = np.full((2, values.shape[1]), np.nan)
+    if enough.any():
+        means = bootstrap_means(values[:, enough], seed)
+        bounds[:, enough] = np.nanpercentile(means, [2.5, 97.5], axis=0)
+    return bounds[0], bounds[1]
+
+
+def paired_p(differences: Floats) -> float:
+    """The two-sided p of a paired t-test; 1 where there is too little to test."""
+    from scipy.special import stdtr
+
+    known = differences[~np.isnan(differences)]
+    if len(known) < 2 or not known.any():
+        return 1.0
+    error = known.std(ddof=1) / np.sqrt(len(known))
+    if error < 1e-12:
+        # Equal differences have no spread, so only their sign can be tested.
+        return float(2.0 ** (1 - len(known)))
+    return float(2 * stdtr(len(known) - 1, -abs(known.mean()) / error))
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's step-down correction of a family of p-values."""
+    order = np.argsort(p)
+    corrected = np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(corrected, 1.0)

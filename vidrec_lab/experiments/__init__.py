@@ -1,0 +1,1 @@
+"""One function per figure, each returning a tidy table."""

@@ -1,0 +1,126 @@
+"""A notebook's link to its collection, and to the folder that receives its results."""
+
+import html
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython import get_ipython
+from IPython.display import Image, display
+from matplotlib.figure import Figure
+
+from vidrec_lab.collection import Collection
+from vidrec_lab.errors import DataWarning, Unsupported
+from vidrec_lab.evaluation.compare import Comparison
+from vidrec_lab.experiments.support import lacks
+from vidrec_lab.files import write_text
+from vidrec_lab.judgments import ORIGINS
+from vidrec_lab.paths import runs_folder, working_folder
+from vidrec_lab.recommenders.content import SIGNALS
+from vidrec_lab.report import export, latex
+from vidrec_lab.report.record import RECORD, Record
+from vidrec_lab.sources.demo import demo
+
+# papermill ends a notebook without failing it at an error of this name.
+_Stop: Any = type("SystemExit", (SystemExit,), {"_render_traceback_": lambda _: []})
+
+
+def open_collection(collection: str | Path = "") -> Collection:
+    """The collection in a folder, or the demo if none is given."""
+    if not str(collection):
+        return demo()
+    path = Path(str(collection)).expanduser()
+    return Collection.open(path if path.exists() else working_folder() / path)
+
+
+def _show(text: str) -> None:
+    paragraph = f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</p>'
+    display({"text/html": paragraph, "text/plain": text}, raw=True)
+
+
+class Lab:
+    """Opens a notebook's collection, and saves what the notebook finds under `out/name`.
+
+    From then on an `Unsupported` error ends the notebook as skipped, with its reason.
+
+    Example:
+        lab = Lab("omega_sweep", "data/microlens")
+        lab.figure("omega", plots.curves(table, x="omega"), table)
+    """
+
+    def __init__(
+        self, name: str, collection: str | Path = "", out: str | Path = "", venue: str = "acm"
+    ) -> None:
+        self.videos = open_collection(collection)
+        self.venue = venue
+        default = runs_folder() / f"notebooks-{Path(self.videos.name).name}"
+        self.run_folder = Path(str(out)) if str(out) else default
+        self.folder = self.run_folder / name
+        if (self.folder / RECORD).exists():
+            # Results of an earlier run must not pass for this one's.
+            for stale in Record.load(self.folder).files(self.folder):
+                stale.unlink(missing_ok=True)
+        self._record = Record(self.videos.label, self.videos.fingerprint)
+        self._record.save(self.folder)
+        if shell := get_ipython():
+            shell.set_custom_exc((Unsupported,), self._skip)
+            warnings.showwarning = _show_warning
+        if self.videos.origin == "synthetic":
+            _show("This collection is synthetic. It shows the code at work and confirms no claim.")
+        if missing := lacks(name, self.videos):
+            raise Unsupported(f"{self.videos.name} lacks {' and '.join(missing)}")
+
+    def _skip(self, *arguments: Any, **_: Any) -> None:
+        shell, _kind, error = arguments[:3]
+        self._record.skipped = str(error)
+        self._record.save(self.folder)
+        _show(f"Skipped: {error}.")
+        shell.showtraceback((_Stop, _Stop(), None))
+
+    def say(self, *sentences: str) -> None:
+        """Show a computed conclusion as plain text, and keep it for the run's report."""
+        text = " ".join(sentences)
+        if text not in self._record.said:
+            self._record.said.append(text)
+            self._record.save(self.folder)
+        _show(text)
+
+    def caption(self, table: pd.DataFrame, note: str = "") -> str:
+        """The data, and the `judgments` and `content` that the table's columns name."""
+
+        def named(column: str, words: dict[str, str]) -> str:
+            values = table[column].unique() if column in table else ()
+            return "; ".join(words.get(value, value) for value in values if value)
+
+        content = named("content", SIGNALS)
+        parts = [
+            f"Data: {self.videos.label}.",
+            f"Judgments: {named('judgments', ORIGINS) or 'none'}.",
+            f"Content: {content}." if content else "",
+            note,
+        ]
+        return " ".join(filter(None, parts))
+
+    def table(self, name: str, table: pd.DataFrame | Comparison, note: str = "") -> None:
+        """Save a table as CSV and as LaTeX."""
+        rows = table.table if isinstance(table, Comparison) else table
+        export.write_csv(rows, self.folder / f"{name}.csv")
+        write_text(self.folder / f"{name}.tex", latex.booktabs(table, self.caption(rows, note)))
+        self._keep(name, rows)
+
+    def figure(self, name: str, figure: Figure, table: pd.DataFrame, note: str = "") -> None:
+        """Caption a figure, save it as PDF, SVG and PNG with `table` as its CSV, and show it."""
+        caption = self._record.figures[name] = self.caption(table, note)
+        export.save_figure(figure, self.folder / name, table, caption, self.venue)
+        self._keep(name, table)
+        picture = (self.folder / f"{name}.png").read_bytes()
+        display(Image(picture, width=int(130 * figure.get_figwidth()), alt=caption))
+
+    def _keep(self, name: str, table: pd.DataFrame) -> None:
+        self._record.tables[name] = list(table.select_dtypes(exclude=["number", "bool"]))
+        self._record.save(self.folder)
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    _show(f"{'Warning' if category is DataWarning else category.__name__}: {message}")

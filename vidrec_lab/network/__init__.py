@@ -1,0 +1,1 @@
+"""The contextual network (Wu et al. 2 to 4)."""

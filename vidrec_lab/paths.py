@@ -1,0 +1,22 @@
+"""The two places that the kit writes to: the working folder and the user's cache."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    """`VIDREC_LAB_CACHE` if it is set, else the user's cache folder. Safe to delete."""
+    chosen = os.environ.get("VIDREC_LAB_CACHE")
+    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("vidrec-lab")
+
+
+def working_folder() -> Path:
+    """The folder that holds `data/` and `results/`. Jupyter starts kernels one level below it."""
+    here = Path.cwd()
+    return here.parent if here.name == "notebooks" else here
+
+
+def runs_folder() -> Path:
+    return working_folder() / "results" / "runs"

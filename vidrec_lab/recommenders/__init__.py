@@ -1,0 +1,1 @@
+"""Named methods, composed of the layers below."""

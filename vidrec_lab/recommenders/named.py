@@ -1,0 +1,86 @@
+"""Methods by the names that the papers and the command line use."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import ValidationError
+
+import vidrec_lab as vl
+from vidrec_lab.errors import DataWarning, InputError
+from vidrec_lab.recommenders.base import Recommender
+
+Settings = dict[str, Any]
+# One command line can pass these to any method; those that have no use for one say so.
+_COMMON = ("omega", "k", "content")
+_ALIASES = {"signal": "content", "rule": "fusion"}
+
+
+class _Builder:
+    """Hands each setting to the parts of a method that have a field of its name."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.accepted: set[str] = set()
+
+    def __call__(self, part: Any, **fixed: Any) -> Any:
+        names = {_ALIASES.get(f.name, f.name): f.name for f in dataclasses.fields(part)}
+        free = {setting: field for setting, field in names.items() if field not in fixed}
+        self.accepted |= set(free)
+        given = {
+            field: self.settings[name] for name, field in free.items() if name in self.settings
+        }
+        return part(**given, **fixed)
+
+
+def _fused(make: _Builder, social: Recommender) -> Any:
+    return make(vl.Fusion, content=make(vl.Content), social=social)
+
+
+METHODS: dict[str, Callable[[_Builder], Recommender]] = {
+    "CR": lambda make: make(vl.Content),
+    "CR-DTW": lambda make: make(vl.Content, measure="dtw", threshold=None),
+    "CR-ERP": lambda make: make(vl.Content, measure="erp", threshold=None),
+    "SR": lambda make: make(vl.Social),
+    "SR-SAR": lambda make: make(vl.SAR),
+    "CSF": lambda make: _fused(make, make(vl.Social)),
+    "CSF-SAR": lambda make: _fused(make, make(vl.SAR, hashed=False)),
+    "CSF-SAR-H": lambda make: _fused(make, make(vl.SAR, hashed=True)),
+    "AFFRF": lambda make: make(vl.AFFRF),
+    "CSF+": lambda make: make(vl.CSFPlus),
+    "relevant": lambda make: make(vl.Relevant),
+    "exploratory": lambda make: make(vl.Exploratory),
+    "random": lambda make: make(vl.Random),
+    "popularity": lambda make: make(vl.Popularity),
+    "TF-IDF": lambda make: vl.Content(signal="text"),
+    "item-kNN": lambda make: make(vl.ItemKNN),
+    "RP3beta": lambda make: make(vl.RP3beta),
+    "frame-hash": lambda make: make(vl.FrameHash),
+}
+
+
+def method(name: str, **settings: Any) -> Recommender:
+    """A method by name. Settings may be text, as on the command line; unknown ones are refused.
+
+    Example:
+        method("CSF", omega=0.5, content="text")
+    """
+    known = {known.casefold(): known for known in METHODS}
+    if name.casefold() not in known:
+        raise InputError(f"unknown method {name!r}; choose from {', '.join(METHODS)}")
+    name = known[name.casefold()]
+    builder = _Builder(settings)
+    try:
+        built = METHODS[name](builder)
+    except ValidationError as error:
+        wrong = error.errors()[0]
+        field = str(wrong["loc"][0]) if wrong["loc"] else ""
+        where = f"{_ALIASES.get(field, field)}={wrong['input']}" if field else name
+        raise InputError(f"{where}: {wrong['msg']}") from error
+    for setting in sorted(set(settings) - builder.accepted):
+        if setting not in _COMMON:
+            offered = ", ".join(sorted(builder.accepted)) or "none"
+            raise InputError(f"{name} has no setting {setting!r}; its settings: {offered}")
+        warnings.warn(f"{name} makes no use of {setting}", DataWarning, stacklevel=2)
+    return built

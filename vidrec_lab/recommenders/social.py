@@ -1,0 +1,26 @@
+"""SR: recommend by shared users alone."""
+
+from pydantic.dataclasses import dataclass
+
+from vidrec_lab.collection import Collection
+from vidrec_lab.errors import Unsupported
+from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer
+from vidrec_lab.social.jaccard import InvertedIndex
+
+
+def inverted_index(videos: Collection) -> InvertedIndex:
+    if not videos.incidence.nnz:
+        raise Unsupported(f"{videos.name} has no commenters or owners; use CR, or set omega=0")
+    return videos.memo("inverted index", lambda: InvertedIndex(videos.incidence))
+
+
+@dataclass(frozen=True, config=STRICT)
+class Social:
+    """The exact Jaccard overlap of two videos' owners and commenters (Zhou et al., Eq. 5).
+
+    Example:
+        vl.run({"SR": Social()}, videos, queries)
+    """
+
+    def fit(self, videos: Collection) -> Ranker:
+        return Scorer(inverted_index(videos).jaccard)

@@ -1,0 +1,113 @@
+"""One look for every figure."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# One column, and the whole page, in inches.
+WIDTHS = {"acm": (3.33, 7.0), "ieee": (3.5, 7.16)}
+INK, GREY = "#222222", "#777777"
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PINK, SKY, WINE, INDIGO = "#CC79A7", "#56B4E9", "#882255", "#332288"
+PALETTE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, INDIGO, WINE, GREY)
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "osD^vPX<>ph*"
+
+
+class Look(NamedTuple):
+    """Marker and dash differ as well as colour, so a line is known in greyscale too."""
+
+    color: str
+    marker: str
+    linestyle: str
+
+
+LOOKS = {
+    "CR": Look(BLUE, "o", "--"),
+    "CR-DTW": Look(SKY, "<", "-."),
+    "CR-ERP": Look(INDIGO, ">", ":"),
+    "SR": Look(GREEN, "^", "-."),
+    "SR-SAR": Look(GREEN, "v", ":"),
+    "CSF": Look(RED, "s", "-"),
+    "CSF-SAR": Look(ORANGE, "D", "--"),
+    "CSF-SAR-H": Look(WINE, "d", ":"),
+    "AFFRF": Look(PINK, "P", ":"),
+    "CSF+": Look(INK, "*", "-"),
+    "relevant": Look(RED, "p", "-"),
+    "exploratory": Look(INDIGO, "h", "-"),
+    "random": Look(GREY, "x", ":"),
+    "popularity": Look(GREY, "+", "--"),
+    "TF-IDF": Look(SKY, "X", "--"),
+    "item-kNN": Look(WINE, "1", "-."),
+    "RP3beta": Look(ORANGE, "2", "-."),
+    "frame-hash": Look(INDIGO, "H", "--"),
+    "figure3": Look(RED, "3", "-"),
+    "spectral": Look(BLUE, "4", "--"),
+    "louvain": Look(GREEN, "8", "-."),
+}
+RC: Any = sns.axes_style("ticks") | {
+    "font.family": "DejaVu Sans",
+    "font.size": 7.5,
+    "axes.titlesize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.grid": True,
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "grid.color": "#E8E8E8",
+    "grid.linewidth": 0.5,
+    "image.cmap": "viridis",
+    "legend.frameon": False,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "lines.solid_capstyle": "butt",
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    # A title with two dollar signs is not a formula. So log axes need `plots.log_axis`.
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+    "svg.fonttype": "path",
+    "svg.hashsalt": "vidrec-lab",
+}
+
+
+def looks(names: Iterable[object]) -> dict[object, Look]:
+    """A look for each line of one figure. The kit's methods always get their own.
+
+    Other names get one from their spelling, moved on only where two in a figure would clash.
+    """
+    chosen: dict[object, Look] = {name: LOOKS[str(name)] for name in names if name in LOOKS}
+    for name in (name for name in names if name not in chosen):
+        start = zlib.crc32(str(name).encode())
+        colour = _unused(PALETTE, start, {look.color for look in chosen.values()})
+        marker = _unused(_MARKERS, start, {look.marker for look in chosen.values()})
+        dash = _unused(_DASHES, start, {look.linestyle for look in chosen.values()})
+        chosen[name] = Look(colour, marker, dash)
+    return chosen
+
+
+def _unused(options: Any, start: int, used: set[str]) -> str:
+    turned = [str(options[(start + step) % len(options)]) for step in range(len(options))]
+    return next((option for option in turned if option not in used), turned[0])
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """The kit's style, for a `with` block or, as `@styled()`, for a drawing function."""
+    with mpl.rc_context(RC):
+        yield
+
+
+def canvas(
+    rows: int = 1, columns: int = 1, height: float = 1.9, wide: bool | None = None, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """A figure with panels `height` inches high: a page wide if it has several columns."""
+    width = WIDTHS["acm"][columns > 1 if wide is None else wide]
+    figure = Figure((width, rows * height + 0.55), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **shared).flat)

@@ -1,0 +1,1 @@
+"""Top-K search (Zhou et al. 4.4)."""

@@ -1,0 +1,1 @@
+"""Social relevance (Zhou et al. 4.2)."""

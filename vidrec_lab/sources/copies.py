@@ -1,0 +1,96 @@
+"""Add edited copies to a collection, with the judgments that follow from making them."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from vidrec_lab import parallel
+from vidrec_lab.cache import digest
+from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.schema import conform
+from vidrec_lab.errors import DataWarning, InputError, MediaError, Unsupported
+from vidrec_lab.files import atomic_folder
+from vidrec_lab.judgments import BEST
+from vidrec_lab.media.decode import probe
+from vidrec_lab.media.edits import EDITS, write_copy
+from vidrec_lab.ratings import answers
+from vidrec_lab.sources.assemble import inspect_media
+
+
+def _copy(job: tuple[Path, str, Path]) -> str:
+    try:
+        write_copy(*job)
+    except MediaError as error:
+        return str(error)
+    return ""
+
+
+def _originals(videos: Collection, min_seconds: float, min_fps: float) -> dict[str, Path]:
+    copies = videos.judged.loc[videos.judged["kind"] == "copies", "video"]
+    files = videos.playable["path"].drop(copies, errors="ignore")
+    paths = {video: Path(path) for video, path in files.items() if path}
+    about = {video: probe(path) for video, path in paths.items()}
+    return {
+        video: path
+        for video, path in paths.items()
+        if about[video].duration >= min_seconds and about[video].rate >= min_fps
+    }
+
+
+def add_copies(
+    videos: Collection,
+    folder: str | Path,
+    edits: Sequence[str] = tuple(EDITS),
+    min_seconds: float = 0.0,
+    min_fps: float = 0.0,
+) -> Collection:
+    """A new collection in `folder`: these videos, and each edit of each one that qualifies.
+
+    A copy has no title and no users, and its id says nothing about its original.
+    """
+    folder = Path(folder)
+    if unknown := [edit for edit in edits if edit not in EDITS]:
+        raise InputError(f"unknown edit {unknown[0]!r}; choose from {', '.join(EDITS)}")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists; choose a new folder")
+    originals = _originals(videos, min_seconds, min_fps)
+    plan = {f"copy-{digest(v, edit)[:12]}": (v, edit) for v in originals for edit in edits}
+    with atomic_folder(folder) as home:
+        files = {
+            copy: home / store.MEDIA / f"{copy}.mp4" for copy in plan if copy not in videos.ids
+        }
+        jobs = [(originals[plan[copy][0]], plan[copy][1], file) for copy, file in files.items()]
+        for (source, edit, file), problem in parallel.each(_copy, jobs, label="Editing"):
+            if problem:
+                warnings.warn(f"no {edit} copy of {source.name}: {problem}", DataWarning, 2)
+                del files[file.stem]
+        if not files:
+            raise Unsupported(f"{videos.name} has no video file that qualifies for a new copy")
+        known = pd.DataFrame(
+            [(copy, *plan[copy]) for copy in files], columns=["video", "query", "edit"]
+        )
+        grown = _with_copies(videos, inspect_media(files), known.assign(kind="copies", grade=BEST))
+        key = store.read_key(videos.folder) if videos.folder else None
+        replace(grown, name=folder.resolve().name).save(home, key=key)
+    return Collection.open(folder)
+
+
+def _with_copies(videos: Collection, media: pd.DataFrame, known: pd.DataFrame) -> Collection:
+    def joined(name: str, *more: pd.DataFrame) -> pd.DataFrame:
+        return pd.concat([getattr(videos, name), *(conform(name, rows) for rows in more)])
+
+    table = conform("videos", joined("videos", media).sort_values("video_id"))
+    moved_to = pd.Index(table["video_id"]).get_indexer(videos.ids)
+    rated = [answers(videos.folder).assign(kind="ratings")] if videos.folder else []
+    return replace(
+        videos,
+        videos=table,
+        comments=conform(
+            "comments", videos.comments.assign(video=moved_to[videos.comments["video"]])
+        ),
+        media=conform("media", joined("media", media).sort_values("video_id")),
+        judged=conform("judged", joined("judged", known, *rated)),
+    )

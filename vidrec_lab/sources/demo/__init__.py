@@ -1,0 +1,76 @@
+"""A synthetic collection that needs no download. It shows that the code works, and no more."""
+
+import secrets
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from vidrec_lab import parallel
+from vidrec_lab.collection import Collection, store
+from vidrec_lab.errors import InputError
+from vidrec_lab.files import atomic_folder
+from vidrec_lab.media.edits import write_copy
+from vidrec_lab.paths import cache_folder, working_folder
+from vidrec_lab.sources.assemble import Draft, assemble
+from vidrec_lab.sources.demo import world
+from vidrec_lab.sources.demo.render import Film, render
+
+ORIGINALS = 216
+
+
+def demo(folder: str | Path | None = None, seed: int = 0, originals: int = ORIGINALS) -> Collection:
+    """Open the demo in `folder` (default `data/demo`), rendering it first if it is not there.
+
+    Example:
+        videos = vl.demo()
+        judged = vl.Judgments.stored(videos, "truth")
+    """
+    standard = (seed, originals) == (0, ORIGINALS)
+    name = "demo" if standard else f"demo-{originals}-seed-{seed}"
+    folder = Path(folder) if folder else working_folder() / "data" / name
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_folder() / "demo.lock"):
+        if not store.is_collection(folder):
+            store.check_destination(folder)
+            with atomic_folder(folder) as home:
+                draft = _generate(home / store.MEDIA, seed, originals)
+                videos = assemble(draft, name, secrets.token_bytes(32), "synthetic", world.END)
+                videos.save(home)
+    found = Collection.open(folder)
+    if (found.name, found.origin) != (name, "synthetic"):
+        raise InputError(f"{folder} holds {found.label}, not {name}")
+    return found
+
+
+def _render(job: tuple[Film, Path]) -> None:
+    render(*job)
+
+
+def _copy(job: tuple[Path, str, Path]) -> None:
+    write_copy(*job)
+
+
+def _generate(media: Path, seed: int, originals: int) -> Draft:
+    if originals < 12:
+        raise InputError(f"the demo needs 12 originals or more, not {originals}")
+    rng = np.random.default_rng(seed)
+    truth = world.hidden_truth(rng, originals)
+    videos = world.video_table(rng, truth)
+    comments = world.comment_table(rng, truth, videos)
+    files = {video: media / f"{video}.mp4" for video in truth["video_id"]}
+    films = [
+        (Film(seed, number, row.story), files[row.video_id])
+        for number, row in enumerate(truth.itertuples())
+        if not row.edit
+    ]
+    copies = truth[truth["edit"] != ""]
+    edits = [(files[row.original], row.edit, files[row.video_id]) for row in copies.itertuples()]
+    list(parallel.each(_render, films, label="Rendering the synthetic demo"))
+    list(parallel.each(_copy, edits, label="Editing copies"))
+    known = copies.rename(columns={"original": "query", "video_id": "video"})
+    judged = pd.concat([world.grades(truth), known.assign(kind="copies", grade=5.0)])
+    counts = comments["video_id"].value_counts().reindex(videos["video_id"], fill_value=0)
+    videos["comment_count"] = counts.to_numpy()
+    return Draft(videos, comments, world.link_table(rng, truth), judged, media=files)

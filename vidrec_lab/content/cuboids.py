@@ -11,7 +11,7 @@ BLOCKS = GRID * GRID
 
 @kernel()
 def merge_blocks(reference: Floats, tolerance: float) -> Ints:
-    """Label each block by its region: neighbours join if their means differ by `tolerance` or less."""
+    """Label each block by its region: neighbours join if their means are within `tolerance`."""
     labels = np.full(BLOCKS, -1, np.int64)
     waiting = np.empty(BLOCKS, np.int64)
     regions = 0

@@ -1,6 +1,7 @@
 """The signature series of a whole collection, laid end to end and memory-mapped."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def series_of(
             times.append(found["time"][starts[moving]].astype(np.float32))
             shots.append(found["shot"][starts[moving]])
             lengths[row] = moving.sum()
-        parts = {"values": values, "times": times, "shots": shots}
+        parts: dict[str, list[Any]] = {"values": values, "times": times, "shots": shots}
         packed = {name: np.concatenate(arrays) for name, arrays in parts.items()}
         return packed | {"offsets": offsets_of(lengths)}
 

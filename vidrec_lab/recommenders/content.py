@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass as plain_dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import numpy as np
 from pydantic import Field
@@ -24,7 +24,7 @@ SIGNALS = {
 }
 
 
-def resolve_signal(videos: Collection, signal: str = "auto") -> str:
+def resolve_signal(videos: Collection, signal: str = "auto") -> Signal:
     """The content signal to use: by default cuboids where most videos have media, else text."""
     held = {
         "cuboid": len(videos.playable) > 0,
@@ -36,13 +36,13 @@ def resolve_signal(videos: Collection, signal: str = "auto") -> str:
         order = ["cuboid"] if mostly_media else ["text", "features", "cuboid"]
         if not any(held.values()):
             raise Unsupported(f"{videos.name} has no content: no media, titles or features")
-        return next(name for name in order if held[name])
+        signal = next(name for name in order if held[name])
     if signal not in held:
         raise Unsupported(f"unknown content {signal!r}; choose from auto, {', '.join(held)}")
     if not held[signal]:
         needs = {"cuboid": "playable media", "text": "titles", "features": "features.csv"}
         raise Unsupported(f"content={signal} needs {needs[signal]}, which {videos.name} lacks")
-    return signal
+    return cast(Signal, signal)
 
 
 def unit_features(videos: Collection) -> Floats:

@@ -1,0 +1,98 @@
+"""The baselines that a reviewer expects beside any recommender."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+from scipy import sparse
+
+from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.collection import Collection
+from vidrec_lab.content.hashes import hash_similarity, hashes_of
+from vidrec_lab.errors import Unsupported
+from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer, Seed, Share
+from vidrec_lab.recommenders.content import resolve_signal
+from vidrec_lab.recommenders.social import inverted_index
+
+
+@dataclass(frozen=True, config=STRICT)
+class Random:
+    """A seeded shuffle of the collection, different for each query."""
+
+    seed: Seed = 0
+
+    def fit(self, videos: Collection) -> Ranker:
+        def scores(queries: Ints) -> Floats:
+            draws = (np.random.default_rng([self.seed, query]) for query in queries)
+            return np.array([1 - rng.random(len(videos)) for rng in draws])
+
+        return Scorer(scores)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Popularity:
+    """One list for every query: the videos with most users, or without users the most viewed."""
+
+    def fit(self, videos: Collection) -> Ranker:
+        by_users = len(videos.comments) > 0
+        views = videos.videos["views"].fillna(0).to_numpy()
+        counts = np.diff(videos.incidence.indptr) if by_users else views
+        if not counts.any():
+            raise Unsupported(f"{videos.name} has no comments or view counts to rank by")
+        notes = (f"popularity: {'users' if by_users else 'views'}",)
+        return Scorer(lambda queries: np.tile(counts / counts.max(), (len(queries), 1)), notes)
+
+
+@dataclass(frozen=True, config=STRICT)
+class ItemKNN:
+    """Shared users over |Q|^(1 - alpha) |V|^alpha + shrink: the cosine, at alpha 0.5.
+
+    `shrink` distrusts an overlap between small sets; a lower `alpha` favours popular videos.
+    """
+
+    shrink: Annotated[float, Field(ge=0)] = 10.0
+    alpha: Share = 0.5
+
+    def fit(self, videos: Collection) -> Ranker:
+        index = inverted_index(videos)
+        ours, theirs = index.sizes ** (1 - self.alpha), index.sizes**self.alpha
+
+        def scores(queries: Ints) -> Floats:
+            shared = index.shared(queries)
+            size = ours[queries][shared.row] * theirs[shared.col] + self.shrink
+            found = np.zeros(shared.shape)
+            found[shared.row, shared.col] = shared.data / size
+            return found
+
+        return Scorer(scores)
+
+
+@dataclass(frozen=True, config=STRICT)
+class RP3beta:
+    """A random walk from video to user to video, less a penalty on the end's popularity.
+
+    Each step's probability is raised to `alpha`, and the result is divided by popularity^`beta`.
+    """
+
+    alpha: Annotated[float, Field(ge=0, le=4)] = 1.0
+    beta: Annotated[float, Field(ge=0, le=4)] = 0.5
+
+    def fit(self, videos: Collection) -> Ranker:
+        index = inverted_index(videos)
+        sizes = np.maximum(index.sizes, 1).astype(float)
+        activity = np.maximum(np.diff(index.videos_of.indptr), 1).astype(float)
+        to_user = (sparse.diags_array(sizes**-self.alpha) @ index.users_of).tocsr()
+        to_video = sparse.diags_array(activity**-self.alpha) @ index.videos_of
+        to_video = (to_video @ sparse.diags_array(sizes**-self.beta)).tocsr()
+        return Scorer(lambda queries: (to_user[queries] @ to_video).toarray())
+
+
+@dataclass(frozen=True, config=STRICT)
+class FrameHash:
+    """A perceptual hash of each keyframe; the query's keyframes each find their nearest."""
+
+    def fit(self, videos: Collection) -> Ranker:
+        resolve_signal(videos, "cuboid")
+        hashes, offsets = hashes_of(videos)
+        return Scorer(lambda queries: hash_similarity(hashes, offsets, queries))

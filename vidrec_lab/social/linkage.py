@@ -1,0 +1,143 @@
+"""Figure 3 of Zhou et al.: remove the lightest edge until the user graph has k components.
+
+The paper leaves ties open. Here an edge (u, v) with u < v goes by weight upwards, then by u and v
+downwards. With that total order the procedure is single linkage: it equals Kruskal's algorithm,
+taking the edges in the opposite order and stopped at k sets. docs/communities.md has the proof.
+"""
+
+import heapq
+
+import numpy as np
+from scipy import sparse
+
+from vidrec_lab.arrays import Ints
+from vidrec_lab.compiled import kernel
+from vidrec_lab.social.graph import (
+    Lists,
+    interest_graph,
+    join,
+    lists_of,
+    neighbours,
+    star_edges,
+    unite,
+)
+from vidrec_lab.social.labels import UNSEEN, check_k, of_present_users, renumbered
+
+
+def figure3_literal(incidence: sparse.csr_array, k: int) -> Ints:
+    """Figure 3 line by line, on the NetworkX graph. For small collections only."""
+    import networkx as nx
+
+    graph = interest_graph(incidence)
+    check_k(k, len(graph))
+    edges = [(weight, -min(u, v), -max(u, v)) for u, v, weight in graph.edges(data="weight")]
+    lightest_first = iter(sorted(edges))
+    parts = nx.number_connected_components(graph)
+    while parts < k:
+        _, u, v = next(lightest_first)
+        graph.remove_edge(-u, -v)
+        if not nx.has_path(graph, -u, -v):
+            parts += 1
+    labels = np.full(incidence.shape[1], UNSEEN)
+    for part, users in enumerate(nx.connected_components(graph)):
+        labels[list(users)] = part
+    return renumbered(labels)
+
+
+def figure3(incidence: sparse.csr_array, k: int) -> Ints:
+    """Each user's sub-community: the labels of `figure3_literal`, without building the graph.
+
+    `incidence` is videos by users. A user on no video gets -1. A graph with more than k
+    components keeps them all.
+
+    Example:
+        figure3(paper_example(), 2)  # [0, 0, 1, 1, 1]
+    """
+    return of_present_users(_single_linkage, incidence, k)
+
+
+def _single_linkage(incidence: sparse.csr_array, k: int) -> Ints:
+    """Heavy edges (weight 2 or more) first, then the stars, which stand for all the light ones.
+
+    A heavy edge inside a part changes nothing, and one between parts has an end outside the
+    largest. So heavy edges are sought only on the videos of users who come near to being cut off.
+    """
+    alone = np.arange(incidence.shape[1])
+    stars = star_edges(incidence)
+    heavy, searched, reach = alone, np.zeros(incidence.shape[0], dtype=bool), k
+    while _count(heavy) >= k:
+        roots: Ints = join(heavy, stars, k)
+        if _count(roots) > k:
+            return roots  # the graph's own components, so no edge lies between them
+        unsettled = _videos_outside_largest(incidence, roots)
+        if searched[unsettled].all():
+            return roots
+        reach = min(8 * reach, len(alone))
+        searched |= unsettled | _videos_outside_largest(incidence, join(heavy, stars, reach))
+        heavy = _heavy_sets(lists_of(incidence[searched]))
+    weights, edges = _heavy_forest(lists_of(incidence))
+    return np.asarray(join(alone, edges[np.lexsort((edges, -weights))], k))
+
+
+def _count(parents: Ints) -> int:
+    return int(np.count_nonzero(parents == np.arange(len(parents))))
+
+
+def _videos_outside_largest(incidence: sparse.csr_array, roots: Ints) -> Ints:
+    outside: Ints = incidence @ (roots != np.bincount(roots).argmax()) > 0
+    return outside
+
+
+@kernel()
+def _heavy_sets(lists: Lists) -> Ints:
+    """A union-find forest of the users who share two videos, that is, who lie on a 4-cycle.
+
+    Each cycle is met from its corner of highest degree (Chiba and Nishizeki's order), so a comment
+    costs the shorter of its two lists, and a user who is on every video costs one pass.
+    """
+    video_starts, users, user_starts, videos = lists
+    sizes, degrees = video_starts[1:] - video_starts[:-1], user_starts[1:] - user_starts[:-1]
+    parents = np.arange(len(degrees))
+    met_from, met_through = np.full(len(sizes), -1), np.full(len(sizes), -1)
+    for video in range(len(sizes)):
+        for user in users[video_starts[video] : video_starts[video + 1]]:
+            if 1 < degrees[user] <= sizes[video]:
+                for other in videos[user_starts[user] : user_starts[user + 1]]:
+                    if other != video and sizes[other] <= sizes[video]:
+                        if met_from[other] == video:
+                            unite(parents, np.int64(user), met_through[other])
+                        met_from[other], met_through[other] = video, user
+    met_from = np.full(len(degrees), -1)
+    for user in range(len(degrees)):
+        for video in videos[user_starts[user] : user_starts[user + 1]]:
+            if sizes[video] < degrees[user]:
+                for other in users[video_starts[video] : video_starts[video + 1]]:
+                    if met_from[other] == user:
+                        unite(parents, user, np.int64(other))
+                    met_from[other] = user
+    return parents
+
+
+@kernel()
+def _heavy_forest(lists: Lists) -> tuple[Ints, Ints]:
+    """The weights and edges of the heavy edges' maximum spanning forest, by Prim's algorithm."""
+    size = len(lists.user_starts) - 1
+    weights, found = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    best, edges = np.ones(size, np.int64), np.zeros(size, np.int64)
+    taken = np.zeros(size, np.bool_)
+    for start in range(size):
+        waiting = [(0, 0, start)]
+        while waiting:
+            user = heapq.heappop(waiting)[2]
+            if taken[user]:
+                continue
+            taken[user] = True
+            for other in neighbours(lists, user, weights, found):
+                weight, weights[other] = np.int64(weights[other]), 0
+                if weight >= best[other] and not taken[other]:
+                    edge = min(user, other) << 32 | max(user, other)
+                    if weight > best[other] or edge < edges[other]:
+                        best[other], edges[other] = weight, edge
+                        heapq.heappush(waiting, (-int(weight), int(edge), np.int64(other)))
+    # A tree's first user keeps the edge (0, 0), which joins nothing.
+    return best, edges

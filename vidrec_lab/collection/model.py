@@ -122,7 +122,8 @@ class Collection:
         digest = hashlib.sha256(f"{self.origin} {self.crawled} {len(self.users)}".encode())
         media = self.media[["video_id", "digest"]]
         features = self.features.reset_index()
-        for table in (self.videos, self.comments, self.links, media, self.judged, features):
+        for whole in (self.videos, self.comments, self.links, media, self.judged, features):
+            table = whole.drop(columns=["mark", "comment_list"], errors="ignore")
             digest.update(str(len(table)).encode())
             digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
         return digest.hexdigest()[:16]

@@ -9,6 +9,7 @@ PRECISIONS = pd.CategoricalDtype(["exact", "day", "month", "year"], ordered=True
 # Dates are UTC. Missing text is "", a missing number NaN and a missing date NaT.
 TABLES: dict[str, dict[str, object]] = {
     # Sorted by id, so a tie broken by row is broken by id. `owner` is a row of `users`.
+    # `comment_list` is "complete", "partial" or "disabled" where a crawl found out.
     "videos": {
         "video_id": TEXT,
         "title": TEXT,
@@ -21,16 +22,25 @@ TABLES: dict[str, dict[str, object]] = {
         "views": NUMBER,
         "comment_count": NUMBER,
         "source": "bool",
+        "comment_list": TEXT,
     },
     # In order of first appearance, so that no result depends on the pseudonyms.
     "users": {"pseudonym": TEXT},
-    # `video` and `user` are rows of their tables.
-    "comments": {"video": "int32", "user": "int32", "time": DATE, "time_precision": PRECISIONS},
+    # `video` and `user` are rows of their tables. `mark` is a keyed digest of the comment's id,
+    # or 0; it lets an update know the comment again, and no result may depend on it.
+    "comments": {
+        "video": "int32",
+        "user": "int32",
+        "time": DATE,
+        "time_precision": PRECISIONS,
+        "mark": "int64",
+    },
     # Ids, since a target may lie outside the collection.
     "links": {"source": TEXT, "target": TEXT, "position": "int32"},
     # `problem` says why a file is unusable. `path` is "" in a collection shared without media.
     "media": {"video_id": TEXT, "path": TEXT, "digest": TEXT, "problem": TEXT},
-    # `kind` is "ratings", "copies" or "truth". Grades run from 1 to 5.
+    # `kind` is "ratings", "copies" or "truth". Grades run from 1 to 5. An imported `rater`
+    # is a number in order of first appearance, and `mark` a keyed digest of their name.
     "judged": {
         "kind": TEXT,
         "query": TEXT,
@@ -38,9 +48,10 @@ TABLES: dict[str, dict[str, object]] = {
         "grade": NUMBER,
         "rater": TEXT,
         "edit": TEXT,
+        "mark": "int64",
     },
 }
-_MISSING = {TEXT: "", "int32": NOBODY, "bool": False}
+_MISSING = {TEXT: "", "int32": NOBODY, "int64": 0, "bool": False}
 
 
 def conform(name: str, table: pd.DataFrame | None = None) -> pd.DataFrame:

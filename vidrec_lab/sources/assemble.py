@@ -1,25 +1,32 @@
 """From what any source read, to a collection."""
 
-import hashlib
 import secrets
 import warnings
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 
 from vidrec_lab import parallel
+from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.model import Origin
-from vidrec_lab.collection.schema import conform
+from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.errors import DataWarning, InputError, MediaError
 from vidrec_lab.media.decode import file_digest, probe
+from vidrec_lab.sources import privacy
+from vidrec_lab.sources.merge import merge, once_each
 
 
 @dataclass
 class Draft:
-    """Typed tables that still name videos by id and users by their raw names."""
+    """Typed tables that still name videos by id and users by their raw names.
+
+    `comments` may have a `comment_id`, by which one that was seen twice counts once.
+    """
 
     videos: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["video_id"]))
     comments: pd.DataFrame = field(
@@ -29,10 +36,8 @@ class Draft:
     judged: pd.DataFrame = field(default_factory=lambda: conform("judged"))
     features: pd.DataFrame = field(default_factory=pd.DataFrame)
     media: dict[str, Path] = field(default_factory=dict)
-
-
-def pseudonym(name: str, key: bytes) -> str:
-    return hashlib.blake2b(name.encode(), key=key, digest_size=12).hexdigest()
+    # Set where users are pseudonyms already, and comments have their `mark`: the users in order.
+    pseudonyms: list[str] | None = None
 
 
 def _inspect(item: tuple[str, Path]) -> dict[str, object]:
@@ -55,10 +60,7 @@ def inspect_media(files: dict[str, Path]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["video_id", "path", "digest", "problem", "duration"])
 
 
-def assemble(
-    draft: Draft, name: str, key: bytes, origin: Origin = "real", crawled: str | None = None
-) -> Collection:
-    """Number the videos and users, replace names by pseudonyms, and check the media."""
+def _video_ids(draft: Draft) -> pd.Index:
     named = [
         draft.videos["video_id"],
         draft.comments["video_id"],
@@ -67,36 +69,72 @@ def assemble(
         draft.judged["video"],
     ]
     ids = {video for column in named for video in column.unique()}
-    index = pd.Index(sorted(ids | set(draft.features.index) | set(draft.media)), dtype=str)
-    if index.empty:
-        raise InputError("found no videos to import")
-    videos = draft.videos.set_index("video_id").reindex(index).rename_axis("video_id")
-    owners = videos.get("owner", pd.Series("", index)).astype(str).fillna("")
-    comments = draft.comments[draft.comments["user_id"] != ""]
-    names = pd.concat([owners[owners != ""], comments["user_id"].astype(str)], ignore_index=True)
-    numbers, users = pd.factorize(names)
-    owned = int((owners != "").sum())
-    owner = np.full(len(index), -1)
-    owner[(owners != "").to_numpy()] = numbers[:owned]
-    media = inspect_media(draft.media)
-    videos = conform("videos", videos.assign(owner=owner).reset_index())
-    measured = media.set_index("video_id")["duration"].reindex(index).to_numpy(float)
-    videos["duration"] = np.where(np.isnan(measured), videos["duration"], measured)
-    comments = comments.assign(video=index.get_indexer(comments["video_id"]), user=numbers[owned:])
+    return pd.Index(sorted(ids | set(draft.features.index) | set(draft.media)), dtype=str)
+
+
+def _number_users(draft: Draft, owners: pd.Series, key: bytes) -> tuple[Ints, Ints, list[str]]:
+    """The number of each owner and each commenter, and the pseudonym of each number."""
+    known = pd.Series(draft.pseudonyms or [], dtype=str)
+    names = pd.concat([known, owners.astype(str), draft.comments["user_id"].astype(str)])
+    codes, distinct = pd.factorize(names.fillna(""))
+    real = ~privacy.is_nobody(distinct)
+    numbers = np.where(real, np.cumsum(real) - 1, NOBODY).astype(np.int32)[codes[len(known) :]]
+    users = distinct[real].tolist()
+    if draft.pseudonyms is None:
+        users = [privacy.pseudonym(user, key) for user in users]
+    return numbers[: len(owners)], numbers[len(owners) :], users
+
+
+def _comments(given: pd.DataFrame, ids: pd.Index, users: Ints, key: bytes) -> pd.DataFrame:
+    codes, videos = pd.factorize(given["video_id"])
+    comments = given.assign(video=ids.get_indexer(videos)[codes], user=users)
+    if "comment_id" in given:
+        comments["mark"] = privacy.marks(given["comment_id"], key)
     comments = conform("comments", comments)
+    if unsigned := np.count_nonzero(users == NOBODY):
+        message = f"left out {unsigned:,} comment(s) whose author is empty or deleted"
+        warnings.warn(message, DataWarning, stacklevel=3)
+        comments = comments[users != NOBODY]
+    return once_each(comments)
+
+
+def assemble(
+    draft: Draft, name: str, key: bytes, origin: Origin = "real", crawled: str | None = None
+) -> Collection:
+    """Number the videos and users, replace names by pseudonyms, and check the media."""
+    ids = _video_ids(draft)
+    if ids.empty:
+        raise InputError("found no videos to import")
+    videos = draft.videos.set_index("video_id").reindex(ids).rename_axis("video_id")
+    owners, commenters, users = _number_users(draft, videos.get("owner", pd.Series("", ids)), key)
+    media = inspect_media(draft.media)
+    videos = conform("videos", videos.assign(owner=owners).reset_index())
+    measured = media.set_index("video_id")["duration"].reindex(ids).to_numpy(float)
+    videos["duration"] = np.where(np.isnan(measured), videos["duration"], measured)
+    comments = _comments(draft.comments, ids, commenters, key)
+    judged = conform("judged", draft.judged)
+    judged["mark"] = privacy.marks(judged["rater"], key)
     latest = pd.Series([videos["published"].max(), comments["time"].max()]).max()
     return Collection(
         name=name,
         origin=origin,
         videos=videos,
-        users=conform("users", pd.DataFrame({"pseudonym": [pseudonym(u, key) for u in users]})),
+        users=conform("users", pd.DataFrame({"pseudonym": users})),
         comments=comments,
         links=conform("links", draft.links),
         media=conform("media", media),
-        judged=conform("judged", draft.judged),
+        judged=privacy.number_raters(judged),
         features=draft.features.sort_index(),
         crawled=crawled or (None if pd.isna(latest) else latest.date().isoformat()),
     )
+
+
+def iso_date(crawled: str | None) -> str | None:
+    """A crawl date as the manifest keeps it."""
+    try:
+        return None if crawled is None else date.fromisoformat(str(crawled)).isoformat()
+    except ValueError:
+        raise InputError(f"the crawl date {crawled!r} is not a date like 2024-02-01") from None
 
 
 def create(
@@ -112,5 +150,15 @@ def create(
     folder = Path(folder)
     store.check_destination(folder, overwrite)
     key = store.read_key(folder) or secrets.token_bytes(32)
-    videos = assemble(draft, name or folder.resolve().name, key, origin, crawled)
+    videos = assemble(draft, name or folder.resolve().name, key, origin, iso_date(crawled))
     return videos.save(folder, overwrite=overwrite, key=key)
+
+
+def extend(draft: Draft, folder: str | Path, *, crawled: str | None = None) -> Collection:
+    """Add a draft to the collection in a folder. Users who are there keep their numbers."""
+    folder = Path(folder)
+    key = privacy.key_for_update(folder)
+    later = assemble(draft, folder.name, key, crawled=iso_date(crawled))
+    # Two updates at once would each save without the other's rows.
+    with FileLock(folder / store.PRIVATE / "update.lock"):
+        return merge(Collection.open(folder), later).save(folder, overwrite=True)

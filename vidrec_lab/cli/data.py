@@ -1,0 +1,76 @@
+"""Verbs that make a collection from files, and share one."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vidrec_lab.cli import options
+
+if TYPE_CHECKING:
+    from vidrec_lab.collection import Collection
+
+no_extract = click.option("--no-extract", is_flag=True, help="Leave keyframes until first use.")
+
+
+def finish(videos: "Collection", no_extract: bool, jobs: int | None) -> None:
+    """Say what was saved, then extract its keyframes and name the files that fail."""
+    held = videos.counts()
+    parts = [f"{held[name]:,} {name}" for name in ("users", "comments", "links") if held[name]]
+    parts += [f"{held['with_media']:,} with media"]
+    click.echo(f"{videos.label} is in {videos.folder}: {', '.join(parts)}")
+    if no_extract or videos.playable.empty:
+        return
+    from vidrec_lab.media import extraction
+    from vidrec_lab.media.keyframes import keyframes
+
+    extraction.extract(videos, keyframes(), jobs)
+    for video, problem in extraction.problems(videos, keyframes()).items():
+        click.echo(f"Warning: {Path(videos.playable['path'][video]).name}: {problem}", err=True)
+
+
+@click.group("import")
+def import_() -> None:
+    """Make a collection from files that you have."""
+
+
+def _source(verb: Callable[..., None]) -> click.Command:
+    for option in (
+        options.jobs,
+        no_extract,
+        click.option("--overwrite", is_flag=True, help="Replace the collection in DIR."),
+        click.option("--crawled", metavar="DATE", help="Default: the latest date in the data."),
+        options.destination,
+        click.argument("path", type=options.PATH),
+    ):
+        verb = option(verb)
+    return import_.command()(verb)
+
+
+@_source
+@click.option("--update", is_flag=True, help="Add to the collection in DIR.")
+def folder(no_extract: bool, jobs: int | None, **given: Any) -> None:
+    """Video files, tables, and exports of yt-dlp and other tools."""
+    from vidrec_lab.sources.folder import import_folder
+
+    finish(import_folder(**given), no_extract, jobs)
+
+
+@_source
+def microlens(no_extract: bool, jobs: int | None, **given: Any) -> None:
+    """The MicroLens files, as their publisher gives them."""
+    from vidrec_lab.sources.microlens import import_microlens
+
+    finish(import_microlens(**given), no_extract, jobs)
+
+
+@_source
+def sfu(path: Path, to: Path, no_extract: bool, jobs: int | None, **given: Any) -> None:
+    """A crawl of related links by Simon Fraser University."""
+    from vidrec_lab.sources.sfu import import_sfu
+
+    finish(import_sfu(path, to, **given), no_extract, jobs)
+
+
+COMMANDS = [import_]

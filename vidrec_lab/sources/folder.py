@@ -1,0 +1,188 @@
+"""Import a folder of video files, tables and other tools' exports."""
+
+import os
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from vidrec_lab.collection import Collection, store
+from vidrec_lab.errors import DataWarning, InputError, MediaError
+from vidrec_lab.media.decode import VIDEO_SUFFIXES, probe
+from vidrec_lab.sources import exports, privacy
+from vidrec_lab.sources.assemble import Draft, create, extend, iso_date
+from vidrec_lab.sources.input_tables import READERS
+from vidrec_lab.sources.merge import already_in
+
+MAX_FILES = 1_000_000
+_TABLE = re.compile(rf"({'|'.join(READERS)})\.(csv|tsv)(\.gz)?", re.IGNORECASE)
+_JSON = re.compile(r".+\.(jsonl?|ndjson)(\.gz)?", re.IGNORECASE)
+_LITTER = re.compile(r"\.DS_Store|\._.*|\.git.*|\.ipynb_checkpoints|__MACOSX|Thumbs\.db")
+
+
+def import_folder(
+    path: str | Path,
+    to: str | Path,
+    *,
+    crawled: str | None = None,
+    overwrite: bool = False,
+    update: bool = False,
+) -> Collection:
+    """Make a collection in `to` from what a folder holds; with `update`, add to the one there.
+
+    Example:
+        videos = import_folder("downloads", "data/mine")
+    """
+    if update and overwrite:
+        raise InputError("choose one of --update and --overwrite")
+    crawled = iso_date(crawled)
+    if update:
+        privacy.key_for_update(Path(to))
+    else:
+        store.check_destination(Path(to), overwrite)
+    draft = read_folder(Path(path))
+    if crawled and "published" in draft.videos:
+        day = (
+            pd.to_datetime(draft.videos["published"]).max().normalize()
+            if len(draft.videos)
+            else pd.NaT
+        )
+        if day > pd.Timestamp(crawled):
+            raise InputError(f"a video was published on {day:%Y-%m-%d}, after --crawled {crawled}")
+    if update:
+        return extend(draft, to, crawled=crawled)
+    return create(draft, to, crawled=crawled, overwrite=overwrite)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=3)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The files in and below a folder, in a fixed order. Collections within it are left alone."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}")
+    if store.is_collection(folder):
+        raise InputError(f"{folder} is a collection already")
+    found: list[Path] = []
+    visited = set()
+    for home, folders, files in os.walk(folder, onerror=lambda e: _warn(str(e)), followlinks=True):
+        here = Path(home)
+        if here.resolve() in visited or store.is_collection(here):
+            folders.clear()
+            continue
+        visited.add(here.resolve())
+        folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
+        found += [here / name for name in sorted(files) if not _LITTER.fullmatch(name)]
+        if len(found) > MAX_FILES:
+            raise InputError(f"{folder} holds over {MAX_FILES:,} files, the limit for one import")
+    return found
+
+
+def name_unread(files: list[Path], folder: Path) -> None:
+    """Say which files were of no kind that the import reads."""
+    if files:
+        names = ", ".join(path.relative_to(folder).as_posix() for path in files)
+        _warn(f"not understood, so not imported: {names}")
+
+
+def read_folder(folder: Path) -> Draft:
+    """Everything that a folder holds. A table's word counts before an export's."""
+    tables, others, clips, unread = [], [], [], []
+    saved = exports.JsonExports()
+    for path in files_in(folder):
+        if path.suffix.lower() in VIDEO_SUFFIXES:
+            clips.append(path)
+        elif not path.is_file():
+            unread.append(path)
+        elif table := _TABLE.fullmatch(path.name):
+            tables.append(READERS[table[1].lower()](path))
+        elif exports.DATA_TOOLS_NAME.match(path.name):
+            others.append(exports.read_data_tools(path))
+        elif _JSON.fullmatch(path.name):
+            try:
+                saved.read(path)
+            except InputError as error:
+                _warn(f"{error}; it was not imported")
+        else:
+            unread.append(path)
+    name_unread(unread, folder)
+    from_json, unplaced = saved.draft()
+    if unplaced:
+        _warn(f"left out {unplaced:,} Data API comment(s) whose video no page names")
+    draft = _joined(tables, [*others, from_json])
+    ids = {*draft.videos["video_id"], *draft.comments["video_id"].unique()}
+    draft.media = dict(_media(clips, saved.named, ids))
+    return draft
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    filled = [table for table in tables if len(table)] or tables[:1]
+    return filled[0] if len(filled) == 1 else pd.concat(filled, ignore_index=True)
+
+
+def _joined(tables: list[Draft], exported: list[Draft]) -> Draft:
+    drafts = [*tables, *exported]
+    videos = _stacked([draft.videos for draft in drafts])
+    if not videos["video_id"].is_unique:
+        gaps = videos.eq("")
+        videos = videos.mask(gaps).groupby("video_id", as_index=False, sort=False).first()
+    comments = Draft().comments
+    batches = [draft.comments for draft in tables] + [_stacked([d.comments for d in exported])]
+    for batch in filter(len, batches):
+        if len(comments) and not ("comment_id" in comments and "comment_id" in batch):
+            same = [c for c in ("video_id", "user_id", "time") if c in comments and c in batch]
+            batch = batch[~already_in(comments, batch, same)]
+        comments = _stacked([comments, batch])
+    vectors = [draft.features for draft in drafts if len(draft.features)]
+    links = [draft.links for draft in drafts if len(draft.links)]
+    for name, found in (("features", vectors), ("links", links)):
+        if len(found) > 1:
+            raise InputError(f"found {len(found)} {name} tables; keep one, or add one by --update")
+    return Draft(
+        videos,
+        comments,
+        links=_stacked([draft.links for draft in drafts]),
+        judged=_stacked([draft.judged for draft in drafts]),
+        features=_stacked([draft.features for draft in drafts]),
+    )
+
+
+def _video_id(path: Path, named: dict[Path, str], ids: set[str]) -> str:
+    """The file's name, unless it is yt-dlp's `Title [id].ext` for a video that the data names."""
+    unmerged = re.sub(r"\.f\d[\w-]*$", "", path.stem)
+    for stem in (path.stem, unmerged):
+        if (beside := path.parent / stem) in named:
+            return named[beside]
+    bracketed = re.search(r"\[([^\[\]]+)\]$", unmerged)
+    if bracketed and bracketed[1] in ids and path.stem not in ids:
+        return bracketed[1]
+    return path.stem
+
+
+def _readable(path: Path) -> bool:
+    try:
+        probe(path)
+    except MediaError:
+        return False
+    return True
+
+
+def _media(clips: list[Path], named: dict[Path, str], ids: set[str]) -> Iterator[tuple[str, Path]]:
+    files = defaultdict(list)
+    for path in clips:
+        if re.search("[\ud800-\udfff]", str(path)):
+            _warn(f"{str(path)!a} was not imported: its name is not UTF-8; rename it")
+        else:
+            files[_video_id(path, named, ids)].append(path)
+    for video, paths in files.items():
+        usable = paths if len(paths) == 1 else list(filter(_readable, paths)) or paths[:1]
+        if len(usable) > 1 and any(path.stem == video for path in usable):
+            raise InputError(f"{usable[0]} and {usable[1]} both have the id {video!r}; rename one")
+        for path in paths:
+            if path != usable[0]:
+                _warn(f"{path.name} was not imported: {usable[0].name} is the video {video}")
+        yield video, usable[0]

@@ -1,0 +1,113 @@
+"""The five tables that `import folder` reads, each into its part of a draft."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vidrec_lab.collection.schema import PRECISIONS, conform
+from vidrec_lab.errors import InputError
+from vidrec_lab.judgments import BEST, WORST
+from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.tables import Column, Sheet, read_sheet
+from vidrec_lab.tables.numbers import counts, numbers, seconds
+from vidrec_lab.tables.times import times
+
+_VIDEO_TEXT = ("title", "description", "tags", "category")
+_VIDEO_COLUMNS = (*_VIDEO_TEXT, "owner", "published", "duration", "views", "comment_count")
+
+
+def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id") -> pd.DataFrame:
+    """`table` without repeated rows. Two different rows for one video are an error."""
+    if table["video_id"].is_unique:
+        return table
+    table = table.drop_duplicates()
+    cause = "has an earlier row that says otherwise; keep one of them"
+    sheet[id_column].refuse(table["video_id"].duplicated(), cause)
+    return table
+
+
+def read_videos(path: Path) -> Draft:
+    sheet = read_sheet(path, ["video_id"], _VIDEO_COLUMNS)
+    videos = pd.DataFrame(
+        {
+            "video_id": sheet["video_id"].ids(),
+            **{name: sheet[name].cells for name in _VIDEO_TEXT},
+            "owner": sheet["owner"].ids(optional=True),
+            "published": times(sheet["published"])[0],
+            "duration": seconds(sheet["duration"]),
+            "views": counts(sheet["views"]),
+            "comment_count": counts(sheet["comment_count"]),
+        }
+    )
+    videos["tags"] = videos["tags"].str.replace(r"\s*\|\s*", "|", regex=True)
+    return Draft(videos=one_row_each(sheet, videos))
+
+
+def read_comments(path: Path) -> Draft:
+    sheet = read_sheet(path, ["video_id", "user_id"], ["time", "time_precision", "comment_id"])
+    comments = pd.DataFrame(
+        {"video_id": sheet["video_id"].ids(), "user_id": sheet["user_id"].ids(optional=True)}
+    )
+    if "comment_id" in sheet:
+        comments["comment_id"] = sheet["comment_id"].ids(optional=True)
+    if "time" in sheet:
+        comments["time"], precision = times(sheet["time"])
+        if "time_precision" in sheet:
+            precision = _precisions(sheet["time_precision"]).fillna(precision)
+        comments["time_precision"] = precision.where(comments["time"].notna())
+    return Draft(comments=comments)
+
+
+def _precisions(column: Column) -> pd.Series:
+    words = column.filled().str.lower()
+    column.refuse(~words.isin(PRECISIONS.categories), "is not exact, day, month or year")
+    codes, seen = pd.factorize(words)
+    levels = pd.Categorical.from_codes(
+        PRECISIONS.categories.get_indexer(seen)[codes], dtype=PRECISIONS
+    )
+    return pd.Series(levels, words.index).reindex(column.cells.index)
+
+
+def read_links(path: Path) -> Draft:
+    sheet = read_sheet(path, ["source", "target"], ["position"])
+    links = pd.DataFrame({side: sheet[side].ids() for side in ("source", "target")})
+    position = counts(sheet["position"])
+    sheet["position"].refuse(position > np.iinfo(np.int32).max, "is too large")
+    links["position"] = position.fillna(links.groupby("source").cumcount() + 1)
+    return Draft(links=conform("links", links))
+
+
+def read_features(path: Path) -> Draft:
+    sheet = read_sheet(path, ["video_id"])
+    names = sheet.cells.columns.drop("video_id")
+    if names.empty:
+        raise InputError(f"{path.name} has no columns of numbers after video_id")
+    values = {}
+    for name in names:
+        # A vector has no thousands marks, so a comma in it is a decimal one.
+        column = Column(sheet.file, name, sheet[name].cells.str.replace(",", "."))
+        values[name] = numbers(column)
+        column.refuse(values[name].isna(), "is missing; give every number, or drop the row")
+    table = one_row_each(sheet, pd.DataFrame({"video_id": sheet["video_id"].ids(), **values}))
+    return Draft(features=table.set_index("video_id"))
+
+
+def read_ratings(path: Path) -> Draft:
+    sheet = read_sheet(path, ["query", "video", "rating"], ["rater"])
+    grade = numbers(sheet["rating"])
+    sheet["rating"].refuse((grade < WORST) | (grade > BEST), "is not from 1 to 5")
+    pairs = {side: sheet[side].ids() for side in ("query", "video")}
+    table = pd.DataFrame(pairs).assign(kind="ratings", grade=grade, rater=sheet["rater"].cells)
+    named = pd.DataFrame({"video_id": pd.concat(pairs.values()).unique()})
+    return Draft(videos=named, judged=conform("judged", table.dropna(subset="grade")))
+
+
+READERS: dict[str, Callable[[Path], Draft]] = {
+    "videos": read_videos,
+    "comments": read_comments,
+    "links": read_links,
+    "features": read_features,
+    "ratings": read_ratings,
+}

@@ -1,0 +1,112 @@
+"""Join a collection with later data about the same videos and users."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vidrec_lab.arrays import Array, Ints
+from vidrec_lab.collection import Collection
+from vidrec_lab.collection.schema import NOBODY, conform
+from vidrec_lab.errors import InputError
+from vidrec_lab.sources.privacy import number_raters
+
+_SAME_ID = ["video", "user", "mark"]
+_SAME_MOMENT = ["video", "user", "time"]
+
+
+def once_each(comments: pd.DataFrame) -> pd.DataFrame:
+    """Keep a comment with an id where it was first seen, with the most precise time seen."""
+    comments = comments.reset_index(drop=True)
+    marked = comments["mark"][comments["mark"] != 0]
+    twice = comments.loc[marked.index[marked.duplicated(keep=False)]]
+    if twice.empty:
+        return comments
+    best = twice.sort_values("time_precision", kind="stable").drop_duplicates(_SAME_ID)
+    first = twice.drop_duplicates(_SAME_ID)
+    timed = first[_SAME_ID].merge(best, on=_SAME_ID, how="left").set_index(first.index)
+    for column in ("time", "time_precision"):
+        comments.loc[first.index, column] = timed[column]
+    return comments.drop(twice.index.difference(first.index)).reset_index(drop=True)
+
+
+def already_in(known: pd.DataFrame, later: pd.DataFrame, columns: list[str]) -> Array:
+    """Which `later` rows are in `known`, where rows that are alike pair off one to one."""
+
+    def numbered(rows: pd.DataFrame) -> pd.DataFrame:
+        turn = rows.groupby(columns, dropna=False, sort=False).cumcount()
+        return rows[columns].assign(turn=turn)
+
+    if known.empty or later.empty:
+        return np.zeros(len(later), dtype=bool)
+    paired = numbered(later).merge(numbered(known), how="left", indicator=True)
+    return np.asarray(paired["_merge"] == "both")
+
+
+def _comments(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    """Where either side has no id, a comment is known by its video, author and time."""
+    marked = later["mark"].to_numpy() != 0
+    new_id = marked & ~later["mark"].isin(known["mark"]).to_numpy()
+    seen = np.zeros(len(later), dtype=bool)
+    seen[~marked] = already_in(known, later[~marked], _SAME_MOMENT)
+    seen[new_id] = already_in(known[known["mark"] == 0], later[new_id], _SAME_MOMENT)
+    return once_each(pd.concat([known, later[~seen]]))
+
+
+def _videos(known: Collection, later: Collection, numbers: Ints) -> pd.DataFrame:
+    """A later value replaces an earlier one; a gap replaces nothing."""
+    old = known.videos.set_index("video_id")
+    new = later.videos.set_index("video_id")
+    new["owner"] = np.append(numbers, NOBODY)[new["owner"]]
+    ids = old.index.union(new.index).sort_values()
+    gaps = new.isna() | new.eq("")
+    gaps["owner"], gaps["source"] = new["owner"] == NOBODY, ~new["source"]
+    # A duration measured from the file is better than one that a table gives.
+    gaps["duration"] |= new.index.isin(known.playable.index.difference(later.playable.index))
+    joined = new.astype(object).mask(gaps).reindex(ids).fillna(old.astype(object))
+    return conform("videos", joined.reset_index())
+
+
+def _features(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    if known.empty or later.empty:
+        return later if known.empty else known
+    if set(known.columns) != set(later.columns):
+        raise InputError("the new features do not have the columns of the collection's own")
+    return pd.concat([known.drop(later.index, errors="ignore"), later]).sort_index()
+
+
+def _judged(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    same = ["kind", "query", "video", "grade", "rater"]
+    repeated = already_in(known, later, same) & (later["rater"] == "")
+    return number_raters(pd.concat([known, later[~repeated]], ignore_index=True))
+
+
+def merge(known: Collection, later: Collection) -> Collection:
+    """Both collections in one. They must have been made with the same key."""
+    pseudonyms = pd.concat([known.users["pseudonym"], later.users["pseudonym"]])
+    numbers, users = pd.factorize(pseudonyms)
+    numbers = numbers[len(known.users) :]
+    videos = _videos(known, later, numbers)
+    ids = pd.Index(videos["video_id"])
+
+    def moved(source: Collection, **columns: Ints) -> pd.DataFrame:
+        video = ids.get_indexer(source.ids)[source.comments["video"]]
+        return conform("comments", source.comments.assign(video=video, **columns))
+
+    comments = _comments(moved(known), moved(later, user=numbers[later.comments["user"]]))
+    kept_links = known.links[~known.links["source"].isin(later.links["source"])]
+    # A file that can be read is never given up for one that cannot.
+    media = pd.concat([later.playable.reset_index(), known.playable.reset_index()])
+    media = pd.concat([media, later.media, known.media]).drop_duplicates("video_id")
+    return replace(
+        known,
+        origin=known.origin if known.origin == later.origin else "mixed",
+        videos=videos,
+        users=conform("users", pd.DataFrame({"pseudonym": users})),
+        comments=comments,
+        links=conform("links", pd.concat([kept_links, later.links])),
+        media=conform("media", media.sort_values("video_id")),
+        judged=_judged(known.judged, later.judged),
+        features=_features(known.features, later.features),
+        crawled=max(filter(None, (known.crawled, later.crawled)), default=None),
+    )

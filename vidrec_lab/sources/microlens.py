@@ -1,0 +1,86 @@
+"""Import MicroLens (Ni et al. 2023) from its publisher's files, as they are."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from vidrec_lab.collection import Collection, store
+from vidrec_lab.errors import InputError
+from vidrec_lab.media.decode import VIDEO_SUFFIXES
+from vidrec_lab.sources.assemble import Draft, create
+from vidrec_lab.sources.folder import files_in, name_unread
+from vidrec_lab.sources.input_tables import one_row_each
+from vidrec_lab.tables import Sheet, read_sheet
+from vidrec_lab.tables.numbers import counts
+from vidrec_lab.tables.times import times
+
+# For each part, its files from the best down. Only the .csv of pairs has times.
+_PARTS = {
+    "pairs": (r"MicroLens-\w+_pairs\.csv", r"MicroLens-\w+_pairs\.tsv"),
+    "titles": (r"MicroLens-\w+_titles\.csv",),
+    "views": (r"MicroLens-50k_likes_and_views\.txt", r"MicroLens-\w+_likes_and_views\.txt"),
+    "categories": (r"tags_to_summary\.csv",),
+    "readme": (r"readme(\.txt)?",),
+}
+
+
+def import_microlens(
+    path: str | Path, to: str | Path, *, crawled: str | None = None, overwrite: bool = False
+) -> Collection:
+    """Make a collection in `to` from either pairs file, and whatever else of the set is there.
+
+    Example:
+        videos = import_microlens("downloads/MicroLens-50k", "data/microlens")
+    """
+    store.check_destination(Path(to), overwrite)
+    return create(read_microlens(Path(path)), to, crawled=crawled, overwrite=overwrite)
+
+
+def read_pairs(path: Path) -> pd.DataFrame:
+    """The comments. The .tsv gives only each user's order, which the rows keep."""
+    if ".tsv" in path.name.lower():
+        sheet = read_sheet(path, ["user", "items"], headless="\t")
+        rows = {"video_id": sheet["items"].ids().str.split(), "user_id": sheet["user"].ids()}
+        return pd.DataFrame(rows).explode("video_id", ignore_index=True).astype(str)
+    sheet = read_sheet(path, ["user", "item", "timestamp"], [])
+    time, precision = times(sheet["timestamp"])
+    rows = {"video_id": sheet["item"].ids(), "user_id": sheet["user"].ids()}
+    return pd.DataFrame(rows).assign(time=time, time_precision=precision)
+
+
+def _by_video(sheet: Sheet, id_column: str, values: pd.Series) -> pd.Series:
+    table = pd.DataFrame({"video_id": sheet[id_column].ids(), "value": values})
+    return one_row_each(sheet, table, id_column).set_index("video_id")["value"]
+
+
+def read_microlens(folder: Path) -> Draft:
+    files = files_in(folder)
+    found = {
+        part: [
+            path
+            for name in names
+            for path in files
+            if re.fullmatch(rf"{name}(\.gz)?", path.name, re.IGNORECASE)
+        ]
+        for part, names in _PARTS.items()
+    }
+    if not found["pairs"]:
+        raise InputError(f"{folder} has no MicroLens-50k_pairs.csv or MicroLens-50k_pairs.tsv")
+    comments = read_pairs(found["pairs"][0])
+    # The views and categories also cover videos of a larger release, which are not wanted.
+    videos = pd.DataFrame(index=pd.Index(comments["video_id"].unique(), name="video_id"))
+    for path in found["titles"][:1]:
+        sheet = read_sheet(path, ["item", "title"], [])
+        videos["title"] = _by_video(sheet, "item", sheet["title"].cells)
+    for path in found["views"][:1]:
+        sheet = read_sheet(path, ["item", "likes", "views"], headless="\t")
+        videos["views"] = _by_video(sheet, "item", counts(sheet["views"]))
+    for path in found["categories"][:1]:
+        sheet = read_sheet(path, ["video_id", "tag"], [])
+        videos["category"] = _by_video(sheet, "video_id", sheet["tag"].cells)
+    clips = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
+    media = {path.stem: path for path in clips if path.stem in videos.index}
+    understood = {*media.values(), *(path for paths in found.values() for path in paths)}
+    name_unread([path for path in files if path not in understood], folder)
+    return Draft(videos.reset_index(), comments, media=media)

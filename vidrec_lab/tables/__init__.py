@@ -1,0 +1,25 @@
+"""Read tables as people and spreadsheets save them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from vidrec_lab.tables.column import Column
+from vidrec_lab.tables.sheet import Sheet, check_size, open_text, read_sheet
+
+__all__ = ["Column", "Sheet", "open_text", "read_ids", "read_sheet", "read_table"]
+
+
+def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
+    """A table whose cells are all text, as typed. Headers are in snake_case."""
+    return read_sheet(Path(path), required).cells.reset_index(drop=True)
+
+
+def read_ids(path: Path) -> list[str]:
+    """The ids in a file that has one a line."""
+    check_size(path)
+    with open_text(path) as file:
+        lines = pd.Series([line.strip() for line in file], dtype=str)
+    lines.index += 1
+    return list(Column(path.name, "id", lines[lines != ""]).ids())

@@ -1,0 +1,47 @@
+"""One column of a user's table, and messages that point at its cells."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from vidrec_lab.errors import InputError
+
+# #NAME? and its kin in any language, and a long number rounded to 1.23457E+17.
+_SPOILED = r"#[^\s#]+[?!]|#N/A|\d[.,]\d+E\+\d+"
+_NO_VALUE = ["", "-", "--", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Text cells, indexed by their row as a spreadsheet numbers it."""
+
+    file: str
+    name: str
+    cells: pd.Series
+    separator: str = ","
+
+    def refuse(self, wrong: pd.Series, cause: str) -> None:
+        """Raise an error that names the first of the `wrong` cells, if there is one."""
+        if not wrong.any():
+            return
+        rows = wrong.index[wrong.to_numpy()]
+        others = ", ".join(map(str, rows[1:6])) + (f" and {len(rows) - 6:,} more" * (len(rows) > 6))
+        also = f" (also row {others})" if others else ""
+        value = self.cells.loc[rows[0]][:60]
+        raise InputError(f"{self.file}, row {rows[0]}: {self.name} {value!r} {cause}{also}")
+
+    def ids(self, optional: bool = False) -> pd.Series:
+        """The cells as typed, unless one is missing or a spreadsheet has spoiled it."""
+        if not optional:
+            self.refuse(self.cells == "", "is empty")
+        self.refuse(
+            self.cells.str.fullmatch(_SPOILED),
+            "is what a spreadsheet made of an id; restore it, and keep the column as text",
+        )
+        self.refuse(self.cells.str.contains(r"[\r\n]"), "spans lines; is a quote left open?")
+        return self.cells
+
+    def filled(self) -> pd.Series:
+        """The cells of a column of numbers or dates, without blanks and marks such as N/A."""
+        blank = self.cells.str.lower().isin(_NO_VALUE)
+        return self.cells[~blank] if blank.any() else self.cells

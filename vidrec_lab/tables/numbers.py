@@ -1,0 +1,62 @@
+"""Numbers with a decimal point or a decimal comma, and durations."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vidrec_lab.tables.column import Column
+
+_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_SPACES = " '\u00a0\u202f\u2019"
+_CLOCK = r"^(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$"
+_ISO_DURATION = r"^PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?$"
+
+
+def _floats(text: pd.Series) -> pd.Series:
+    return text.where(text.str.fullmatch(_PLAIN)).astype("float64[pyarrow]").astype(float)
+
+
+def _read(text: pd.Series, decimal: str, whole: bool) -> pd.Series:
+    """The numbers under one convention; NaN where a cell breaks it."""
+    other = "," if decimal == "." else "."
+    marks = f"[{other}{_SPACES}]"
+    grouped = text.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:[{decimal}]\d+)?")
+    if grouped.any():
+        text = text.mask(grouped, text.str.replace(marks, "", regex=True))
+    if decimal == ",":
+        text = text.mask(text.str.contains(".", regex=False)).str.replace(",", ".")
+    values = _floats(text)
+    return values.where(np.isfinite(values) & (values % 1 == 0 if whole else True))
+
+
+def numbers(column: Column, whole: bool = False) -> pd.Series:
+    """The column's numbers, NaN where it is blank. One convention must fit the whole column."""
+    text = column.filled().str.replace("\u2212", "-")
+    values = _read(text, ".", whole)
+    # Where commas are decimal, spreadsheets separate cells by semicolons.
+    if values.hasnans or column.separator == ";" or text.str.contains(",", regex=False).any():
+        with_comma = _read(text, ",", whole)
+        if not values.hasnans and not with_comma.hasnans:
+            cause = "may have a decimal or a thousands mark; save it without thousands marks"
+            column.refuse(values != with_comma, cause)
+        elif with_comma.count() > values.count():
+            values = with_comma
+    column.refuse(values.isna(), f"is not a {'whole ' * whole}number, written as the others are")
+    return values.reindex(column.cells.index)
+
+
+def counts(column: Column) -> pd.Series:
+    """Whole numbers from 0 up."""
+    values = numbers(column, whole=True)
+    column.refuse(values < 0, "is negative; leave an unknown count empty")
+    return values
+
+
+def seconds(column: Column) -> pd.Series:
+    """Durations given in seconds, as `3:25` or `1:03:25`, or as the Data API's `PT3M25S`."""
+    parts = column.cells.str.extract(_CLOCK).fillna(column.cells.str.extract(_ISO_DURATION))
+    spelled = parts.notna().any(axis=1)
+    values = numbers(replace(column, cells=column.cells.mask(spelled, "")))
+    column.refuse(values < 0, "is negative; leave an unknown duration empty")
+    return values.mask(spelled, parts.astype(float).fillna(0) @ np.array([3600, 60, 1]))

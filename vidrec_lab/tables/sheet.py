@@ -1,0 +1,203 @@
+"""From a delimited file to text cells: find the header and the separator, keep the row numbers."""
+
+import csv
+import gzip
+import re
+import warnings
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+
+from vidrec_lab.errors import InputError
+from vidrec_lab.tables.column import Column
+
+MAX_BYTES = 4 << 30
+MAX_LINES = 50_000_000
+MAX_COLUMNS = 20_000
+HEADER_WITHIN = 30  # lines
+_SEPARATORS = ",;\t|"
+_LONGEST_HEADER = 1 << 20
+_CHUNK_ROWS = 100_000
+_SAVE_AS = 'is not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A file's cells as text, indexed by row number. A column that it lacks reads as empty."""
+
+    file: str
+    cells: pd.DataFrame
+    separator: str
+
+    def __getitem__(self, name: str) -> Column:
+        cells = self.cells[name] if name in self else pd.Series("", self.cells.index, dtype=str)
+        return Column(self.file, name, cells, self.separator)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.cells
+
+
+@contextmanager
+def _open_bytes(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name} is not a whole gzip file: {error}") from error
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    """A UTF-8 file, gzipped or not, with or without a BOM. Call `check_size` first."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path.name} {_SAVE_AS}") from error
+
+
+def check_size(path: Path, most: int | None = None) -> None:
+    """Refuse a file that is too large once unpacked, or is not text, before any is parsed."""
+    most = most or MAX_BYTES
+    too_large = InputError(f"{path.name} holds over {most / 2**30:g} GiB, the limit for one file")
+    if path.stat().st_size > most:
+        raise too_large
+    if not path.is_file():  # a pipe can be read only once
+        return
+    size = lines = 0
+    with _open_bytes(path) as file:
+        while block := file.read(1 << 22):
+            size, lines = size + len(block), lines + block.count(b"\n")
+            if b"\0" in block:
+                raise InputError(f"{path.name} {_SAVE_AS}")
+            if size > most:
+                raise too_large
+            if lines > MAX_LINES:
+                raise InputError(
+                    f"{path.name} has over {MAX_LINES:,} lines, the limit for one file"
+                )
+
+
+def _letters(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+def _names(line: str, separator: str, known: Sequence[str]) -> list[str]:
+    """A line's cells as column names: `Video ID` and `videoId` both give `video_id`."""
+    spelled = {_letters(name): name for name in known}
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [spelled.get(_letters(cell), "_".join(cell.casefold().split())) for cell in cells]
+
+
+def _find_header(
+    file: IO[str], name: str, required: Sequence[str], known: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    """The header's line number, separator and names. The file is left just after it."""
+    closest: tuple[tuple[int, int], list[str]] = ((0, 0), [])
+    lines = iter(lambda: file.readline(_LONGEST_HEADER), "")
+    for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
+        for separator in _SEPARATORS:
+            names = _names(line, separator, known)
+            found = sum(column in names for column in required)
+            if found == len(required) and any(names):
+                return number, separator, names
+            if (fit := (found, sum(map(bool, names)))) > closest[0]:
+                closest = fit, names
+    if not closest[1]:
+        raise InputError(f"{name} is empty; it needs a header with {', '.join(required)}")
+    missing = ", ".join(column for column in required if column not in closest[1])
+    seen = ", ".join(closest[1])[:120]
+    raise InputError(f"{name} has no column {missing}; its header seems to be {seen!r}")
+
+
+def read_sheet(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] | None = None,
+    *,
+    headless: str = "",
+) -> Sheet:
+    """Read the `required` and `optional` columns, or all of them if `optional` is None.
+
+    A file that has no header, only the `required` columns, gives its separator as `headless`.
+    """
+    check_size(path)
+    known = [*required, *(optional or ())]
+    with open_text(path) as file:
+        if headless:
+            header, separator, names = 0, headless, list(required)
+        else:
+            header, separator, names = _find_header(file, path.name, required, known)
+        if len(names) > MAX_COLUMNS:
+            raise InputError(f"{path.name} has over {MAX_COLUMNS:,} columns, the limit")
+        kept = {at: n for at, n in enumerate(names) if n and (optional is None or n in known)}
+        if (twice := pd.Index(kept.values())).has_duplicates:
+            raise InputError(f"{path.name} has two columns named {twice[twice.duplicated()][0]}")
+        chunks = [rows[list(kept)] for rows in _chunks(file, path.name, header, separator, names)]
+    cells = pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept), dtype=str)
+    del chunks
+    cells = pd.DataFrame({name: cells.pop(at).str.strip() for at, name in kept.items()}, copy=False)
+    return Sheet(path.name, _without_filler(cells, required), separator)
+
+
+def _chunks(
+    file: IO[str], name: str, header: int, separator: str, names: list[str]
+) -> Iterator[pd.DataFrame]:
+    def too_many(row: int) -> InputError:
+        cause = f"has more cells than the header; put text that holds {separator!r} in quotes"
+        return InputError(f"{name}, row {row}: {cause}")
+
+    # A spare column takes a trailing separator, and shows a row that has run over.
+    spare = len(names)
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.ParserWarning):
+            for rows in pd.read_csv(
+                file,
+                sep=separator,
+                names=range(spare + 1),
+                index_col=False,
+                dtype=str,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                chunksize=_CHUNK_ROWS,
+                low_memory=False,
+            ):
+                rows.index += header + 1
+                if (over := rows[spare] != "").any():
+                    raise too_many(over.idxmax())
+                yield rows
+    except pd.errors.EmptyDataError:
+        return
+    except pd.errors.ParserError as error:
+        if line := re.search(r"fields in line (\d+)", str(error)):
+            raise too_many(header + int(line[1])) from error
+        if line := re.search(r"inside string starting at row (\d+)", str(error)):
+            row = header + int(line[1]) + 1
+            raise InputError(f"{name}, row {row}: a quote is opened and never closed") from error
+        raise InputError(f"{name} cannot be read as a table: {error}") from error
+
+
+def _without_filler(cells: pd.DataFrame, required: Sequence[str]) -> pd.DataFrame:
+    """Drop empty rows, and the header where joined files repeat it."""
+    if cells.empty:
+        return cells
+    first = cells[required[0] if required else cells.columns[0]]
+    spelling = r"\W*" + r"[\W_]*".join(map(re.escape, _letters(str(first.name))))
+    suspects = cells[(first == "") | first.str.fullmatch(spelling, case=False)]
+    empty = (suspects == "").all(axis=1)
+    worded = suspects[~empty & (first[suspects.index] != "")]
+    header = [_letters(name) for name in cells]
+    repeats = [row for row, *words in worded.itertuples() if list(map(_letters, words)) == header]
+    filler = [*suspects.index[empty], *repeats]
+    return cells.drop(filler) if filler else cells

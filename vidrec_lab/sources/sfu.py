@@ -1,0 +1,113 @@
+"""The Simon Fraser University crawls of YouTube (Cheng, Dale and Liu): a video a line, in tabs."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vidrec_lab.collection import Collection, store
+from vidrec_lab.errors import DataWarning, InputError
+from vidrec_lab.sources.assemble import Draft, create
+
+EPOCH = pd.Timestamp("2005-02-15")  # `age` counts the days from here to the upload
+FIELDS = ("id", "uploader", "age", "category", "seconds", "views", "rate", "ratings", "comments")
+NO_CATEGORY = "UNA"
+MAX_AGE = 36_500
+
+
+def import_sfu(
+    path: str | Path, to: str | Path, *, crawled: str | None = None, overwrite: bool = False
+) -> Collection:
+    """Make a collection from one file of a crawl, the crawl's folder, or that folder's parent.
+
+    Example:
+        videos = import_sfu("downloads/0222", "data/sfu-2007")
+    """
+    store.check_destination(Path(to), overwrite)
+    rows = pd.concat(map(_read, _crawl_files(Path(path))), ignore_index=True)
+    # A line with an id alone is a page that failed to load; a later line may describe it.
+    described = rows.sort_values("bare", kind="stable").drop_duplicates("video_id").sort_index()
+    if repeated := int((~rows["bare"]).sum() - (~described["bare"]).sum()):
+        message = f"{repeated:,} lines repeat a video; the first line of each is kept"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    if described["bare"].all():
+        raise InputError(f"{path} describes no video; a crawl has tab-separated lines")
+    draft = Draft(described.drop(columns=["bare", "related"]), links=_links(described))
+    return create(draft, to, crawled=crawled, overwrite=overwrite)
+
+
+def _crawl_files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.is_file():
+        return [path]
+    for pattern in ("*", "*/*"):
+        found = [
+            file
+            for file in sorted(path.glob(pattern))
+            if file.stem.isdigit() and file.suffix.lower() == ".txt"
+        ]
+        crawls = sorted({file.parent.name for file in found})
+        if len(crawls) > 1:
+            raise InputError(f"{path} holds several crawls ({', '.join(crawls)}); name one of them")
+        if found:
+            return found
+    raise InputError(f"{path} has no crawl files, which are named 0.txt, 1.txt and so on")
+
+
+def _read(file: Path) -> pd.DataFrame:
+    try:
+        lines = pd.Series(file.read_text(encoding="utf-8-sig").split("\n"), dtype=str).str.rstrip()
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} cannot be read as UTF-8 text: {error}") from error
+    lines = lines[lines != ""]
+    cells = lines.str.split("\t", n=len(FIELDS), expand=True).reindex(columns=range(10))
+    cells = cells.astype(str).fillna("").set_axis([*FIELDS, "related"], axis=1)
+    cells = cells.apply(lambda column: column.str.strip())
+
+    def refuse(wrong: pd.Series, values: pd.Series, cause: str) -> None:
+        if wrong.any():
+            at = wrong.idxmax()
+            raise InputError(f"{file.name}, line {at + 1}: {values[at][:40]!r} {cause}")
+
+    def number(field: str) -> pd.Series:
+        text = cells[field]
+        refuse(~text.str.fullmatch(r"(-?[0-9]{1,15})?"), text, f"is no whole number of {field}")
+        values = text.where(text != "").astype(float)
+        # The site reported a few counts below zero, which say nothing.
+        return values.where(values >= 0)
+
+    tabs = lines.str.count("\t")
+    refuse(~cells["id"].str.fullmatch(r"[\w-]+"), lines, "does not start with an id and a tab")
+    short = (tabs > 0) & (tabs < len(FIELDS) - 1)
+    refuse(short, lines, f"is cut short; the fields are {', '.join(FIELDS)}")
+    age = number("age")
+    refuse(age > MAX_AGE, cells["age"], f"is not an age in days since {EPOCH.date()}")
+    columns = {
+        "video_id": cells["id"],
+        "owner": cells["uploader"],
+        "category": cells["category"].mask(cells["category"].str.upper() == NO_CATEGORY, ""),
+        # Age 0 marks an unknown date: the site took no uploads on its first day.
+        "published": EPOCH + pd.to_timedelta(age.where(age > 0), unit="D"),
+        "duration": number("seconds"),
+        "views": number("views"),
+        "comment_count": number("comments"),
+        "related": cells["related"],
+        "bare": tabs == 0,
+    }
+    return pd.DataFrame(columns)
+
+
+def _links(rows: pd.DataFrame) -> pd.DataFrame:
+    pages = rows[rows["related"] != ""]
+    targets = pc.utf8_split_whitespace(pa.array(pages["related"], pa.large_string()))
+    page = np.asarray(pc.list_parent_indices(targets))
+    columns = {
+        "source": pages["video_id"].array[page],
+        "target": pd.array(pc.list_flatten(targets), dtype=str),
+        "position": np.arange(len(page)) - np.searchsorted(page, page) + 1,
+    }
+    return pd.DataFrame(columns)

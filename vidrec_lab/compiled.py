@@ -1,7 +1,11 @@
-"""The one place that configures Numba."""
+"""The one place that configures Numba, and the threads that its kernels run on."""
 
 import hashlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,13 +14,16 @@ import numba
 import platformdirs
 
 prange: Any = numba.prange
+_config: Any = numba.config
+_threads: ContextVar[int] = ContextVar("threads", default=_config.NUMBA_NUM_THREADS)
+_WORTH_A_THREAD = 500_000  # steps of about a nanosecond
 
 
 @cache
 def _machine_code_folder() -> Path:
     # Numba notices a change to a kernel's own file, but not to a kernel that it calls.
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"@kernel" in source)
+    kernels = b"".join(source for source in sources if b"@kernel" in source or b"numba" in source)
     digest = hashlib.sha256(kernels).hexdigest()[:16]
     return platformdirs.user_cache_path("vidrec-lab") / "numba" / digest
 
@@ -25,11 +32,44 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit`, keeping the machine code in the user's cache and not beside the source."""
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        config: Any = numba.config
-        before, config.CACHE_DIR = config.CACHE_DIR, str(_machine_code_folder())
+        before, _config.CACHE_DIR = _config.CACHE_DIR, str(_machine_code_folder())
         try:
             return numba.njit(cache=True, nogil=True, **options)(function)
         finally:
-            config.CACHE_DIR = before
+            _config.CACHE_DIR = before
 
     return compile_lazily
+
+
+def thread_count() -> int:
+    """All cores, unless `NUMBA_NUM_THREADS` or `threads` says otherwise."""
+    return _threads.get()
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Run `in_threads` on this many threads within the block."""
+    token = _threads.set(count)
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+@cache
+def _pool(count: int, _process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count)
+
+
+def in_threads(work: Callable[[slice], object], items: int, steps: float) -> None:
+    """Call `work` on slices that cover `items`; in parallel if its `steps` make that pay.
+
+    Kernels release the GIL. Plain threads spare the long compilation of Numba's parallel loops,
+    do not spin on a busy machine, and may be used from several threads at once.
+    """
+    pieces = int(min(items, 4 * thread_count(), steps // _WORTH_A_THREAD))
+    if pieces < 2 or thread_count() == 1:
+        work(slice(0, items))
+        return
+    slices = [slice(items * at // pieces, items * (at + 1) // pieces) for at in range(pieces)]
+    list(_pool(thread_count(), os.getpid()).map(work, slices))

@@ -3,8 +3,11 @@
 import numpy as np
 
 from vidrec_lab.arrays import Floats
-from vidrec_lab.compiled import kernel, prange
+from vidrec_lab.compiled import in_threads, kernel
 from vidrec_lab.content.cuboids import BLOCKS
+from vidrec_lab.content.simd import DEPTH, LANES, emd_tile
+
+_PANELS_IN_CACHE = 64
 
 
 def emd(values: Floats, weights: Floats, other_values: Floats, other_weights: Floats) -> float:
@@ -23,24 +26,49 @@ def sim_c(distance: Floats, scale: float = 1.0) -> Floats:
     return 1 / (1 + distance / scale)
 
 
-@kernel(fastmath=True)
-def fill_emd(first: Floats, second: Floats, out: Floats) -> None:
-    """Between sorted, equally weighted values, EMD is the mean absolute difference."""
-    for i in range(len(first)):
-        for j in range(len(second)):
-            total = np.float32(0)
-            for block in range(BLOCKS):
-                total += abs(first[i, block] - second[j, block])
-            out[i, j] = total * np.float32(1 / BLOCKS)
+@kernel()
+def as_panels(signatures: Floats) -> Floats:
+    """The signatures in groups of `LANES`, each group block by block, padded with zeros."""
+    panels = np.zeros((-(-len(signatures) // LANES), signatures.shape[1], LANES), np.float32)
+    for row in range(len(signatures)):
+        for block in range(signatures.shape[1]):
+            panels[row // LANES, block, row % LANES] = signatures[row, block]
+    return panels
 
 
-@kernel(parallel=True)
-def _sorted_emd_matrix(first: Floats, second: Floats) -> Floats:
-    out = np.empty((len(first), len(second)), np.float32)
-    for strip in prange((len(first) + 15) // 16):
-        rows = slice(16 * strip, 16 * strip + 16)
-        fill_emd(first[rows], second, out[rows])
+@kernel()
+def fill_emd(signatures: Floats, panels: Floats, out: Floats) -> None:
+    """Between sorted, equally weighted values, EMD is the mean absolute difference.
+
+    `out` has a row per signature and a column per lane of the panels.
+    """
+    for first in range(0, len(panels), _PANELS_IN_CACHE):
+        for row in range(0, len(signatures), DEPTH):
+            for panel in range(first, min(first + _PANELS_IN_CACHE, len(panels))):
+                emd_tile(signatures, panels, out, row, panel)
+
+
+@kernel()
+def emd_padded(first: Floats, second: Floats) -> Floats:
+    """`emd_matrix` on one thread, with its columns padded to a multiple of `LANES`."""
+    panels = as_panels(second)
+    out = np.empty((len(first), len(panels) * LANES), np.float32)
+    fill_emd(first, panels, out)
     return out
+
+
+def read_only(signatures: Floats) -> Floats:
+    """The one array type that the kernels are compiled for, which is that of mapped files."""
+    view = np.ascontiguousarray(signatures, dtype=np.float32).view()
+    view.flags.writeable = False
+    return view
+
+
+def _sorted_emd_matrix(first: Floats, second: Floats) -> Floats:
+    first, panels = read_only(first), as_panels(read_only(second))
+    out = np.empty((len(first), len(panels) * LANES), np.float32)
+    in_threads(lambda rows: fill_emd(first[rows], panels, out[rows]), len(first), out.size)
+    return out[:, : len(second)]
 
 
 def _as_cuboids(signature: Floats) -> tuple[Floats, Floats]:
@@ -51,8 +79,7 @@ def _as_cuboids(signature: Floats) -> tuple[Floats, Floats]:
 def emd_matrix(first: Floats, second: Floats) -> Floats:
     """The EMD between each row of `first` and of `second`, as `cuboids.signatures` makes them."""
     if first.shape[1] == BLOCKS:
-        pair = (np.ascontiguousarray(rows, dtype=np.float32) for rows in (first, second))
-        return np.asarray(_sorted_emd_matrix(*pair))
+        return _sorted_emd_matrix(first, second)
     ours, theirs = ([_as_cuboids(row) for row in rows] for rows in (first, second))
     distances = [emd(*one, *other) for one in ours for other in theirs]
     return np.array(distances, np.float32).reshape(len(first), len(second))

@@ -3,6 +3,8 @@
 Each takes the matrix of EMDs between the two series. An empty series is like nothing.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -12,6 +14,7 @@ from vidrec_lab.content.emd import sim_c
 
 # Added to each pair, so that among matchings of equal weight the largest wins.
 _PREFER_MORE_PAIRS = 1e-9
+EXCERPT_POWER = 0.8
 
 
 def matching(distances: Floats, scale: float = 1.0, threshold: float = np.inf) -> tuple[Ints, Ints]:
@@ -35,6 +38,15 @@ def kappa_j(distances: Floats, scale: float = 1.0, threshold: float = np.inf) ->
 def kappa_j_all_pairs(distances: Floats, scale: float = 1.0) -> float:
     """Eq. 4 read to the letter, summing every pair. It is unbounded, and long videos win."""
     return float(sim_c(distances, scale).sum() / sum(distances.shape)) if distances.size else 0.0
+
+
+def excerpt_gain(first: Any, second: Any) -> Any:
+    """What kJ is multiplied by to take back most of its penalty on unequal lengths (CSF+).
+
+    With all of it taken back, a clip of a few seconds would match any long video by chance.
+    """
+    ratio = np.maximum(np.maximum(first, second), 1) / np.maximum(np.minimum(first, second), 1)
+    return ratio**EXCERPT_POWER
 
 
 @kernel()

@@ -38,6 +38,12 @@ class Series:
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
+    def subset(self, rows: Ints) -> "Series":
+        """A copy that holds only the videos at `rows`, which ascend."""
+        kept = np.repeat(np.isin(np.arange(len(self)), rows), self.lengths)
+        offsets, key = offsets_of(self.lengths[rows]), digest(self.key, rows.tolist())
+        return Series(self.values[kept], offsets, self.times[kept], self.shots[kept], key)
+
 
 def series_of(
     videos: Collection, step: float = 1.0, q: int = 2, tolerance: float = 3.0, still: float = 0.0

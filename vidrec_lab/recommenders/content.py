@@ -10,10 +10,12 @@ from pydantic.dataclasses import dataclass
 
 from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.content.scan import Measure, scan
+from vidrec_lab.content.scan import Measure, Name, scan
 from vidrec_lab.content.series import Series, series_of
 from vidrec_lab.errors import DataWarning, Unsupported
-from vidrec_lab.recommenders.base import STRICT, Positive, Ranker, Scorer
+from vidrec_lab.recommenders.base import STRICT, Lists, Positive, Ranker, Scorer
+from vidrec_lab.search import exact
+from vidrec_lab.search.topk import best_rows
 from vidrec_lab.text import tfidf
 
 Signal = Literal["auto", "cuboid", "text", "features"]
@@ -63,7 +65,7 @@ class Content:
     """
 
     signal: Signal = "auto"
-    measure: Measure = "kj"
+    measure: Name = "kj"
     scale: Positive = 1.0
     threshold: Annotated[float, Field(ge=0)] | None = None
     step: Annotated[float, Field(ge=0.04)] = 1.0
@@ -79,7 +81,8 @@ class Content:
         notes = (f"content: {SIGNALS[signal]}",)
         if signal == "cuboid":
             series = series_of(videos, self.step, self.q, self.tolerance, self.still)
-            return CuboidRanker(self, series, videos, notes)
+            threshold = np.inf if self.threshold is None else self.threshold
+            return CuboidRanker(series, Measure(self.measure, self.scale, threshold), videos, notes)
         if ordered:
             raise Unsupported(f"the measure {self.measure} needs cuboids, not content={signal}")
         if signal == "text":
@@ -92,8 +95,8 @@ class Content:
 
 @plain_dataclass(frozen=True)
 class CuboidRanker:
-    settings: Content
     series: Series
+    measure: Measure
     videos: Collection
     notes: tuple[str, ...]
 
@@ -105,11 +108,11 @@ class CuboidRanker:
         return found
 
     def scores(self, queries: Ints) -> Floats:
-        how = self.settings
-        threshold = np.inf if how.threshold is None else how.threshold
-        return np.array(
-            [
-                scan(self.signatures(q), self.series, how.measure, how.scale, threshold)
-                for q in queries
-            ]
-        )
+        return np.array([scan(self.signatures(q), self.series, self.measure) for q in queries])
+
+    def query(self, row: int) -> exact.Query:
+        self.signatures(row)
+        return exact.Query(row, self.series, self.measure, 1.0, np.zeros(len(self.series)))
+
+    def top(self, queries: Ints, k: int) -> Lists:
+        return best_rows(np.array([exact.search(self.query(q), k) for q in queries]), queries, k)

@@ -2,10 +2,9 @@
 
 import warnings
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
@@ -17,7 +16,7 @@ from vidrec_lab.recommenders.base import STRICT, Count, Seed
 from vidrec_lab.social.descriptors import Descriptors, descriptor_vectors
 from vidrec_lab.social.hashing import ChainedHash, user_names
 from vidrec_lab.social.labels import UNSEEN, Cut, part_sizes, pooled
-from vidrec_lab.social.partition import VERSION, check_partitioner, partition
+from vidrec_lab.social.partition import VERSION, partition
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -34,7 +33,7 @@ class SAR:
     """
 
     k: Count = 60
-    partitioner: Annotated[str | Cut, AfterValidator(check_partitioner)] = "figure3"
+    partitioner: Literal["figure3", "spectral", "louvain", "random"] | Cut = "figure3"
     hashed: bool = False
     seed: Seed = 0
     pool: bool = False

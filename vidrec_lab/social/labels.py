@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.arrays import Ints
-from vidrec_lab.errors import InputError
+from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.social.graph import components
 
 UNSEEN = -1
@@ -16,8 +16,10 @@ Cut = Callable[[sparse.csr_array, int], Ints]
 
 
 def check_k(k: int, users: int) -> None:
-    if not isinstance(k, Integral) or not 1 <= k <= users:
-        raise InputError(f"k={k}: k must be a whole number from 1 to the {users:,} users")
+    if not isinstance(k, Integral) or k < 1:
+        raise InputError(f"k must be a whole number of 1 or more, not {k}")
+    if k > users:
+        raise Unsupported(f"k={k} is above the number of users, {users:,}; choose a lower k")
 
 
 def renumbered(labels: Ints) -> Ints:

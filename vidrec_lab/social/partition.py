@@ -12,7 +12,7 @@ from vidrec_lab.social.linkage import figure3, figure3_literal
 from vidrec_lab.social.louvain import louvain
 from vidrec_lab.social.spectral import spectral
 
-__all__ = ["PARTITIONERS", "check_partitioner", "figure3", "figure3_literal", "partition"]
+__all__ = ["PARTITIONERS", "figure3", "figure3_literal", "partition"]
 
 VERSION = 1
 
@@ -31,13 +31,6 @@ PARTITIONERS: dict[str, Callable[[sparse.csr_array, int, int], Ints]] = {
 }
 
 
-def check_partitioner(partitioner: str | Cut) -> str | Cut:
-    if not callable(partitioner) and partitioner not in PARTITIONERS:
-        names = ", ".join(PARTITIONERS)
-        raise InputError(f"unknown partitioner {partitioner!r}; choose from {names}")
-    return partitioner
-
-
 def partition(
     incidence: sparse.csr_array, k: int, partitioner: str | Cut = "figure3", seed: int = 0
 ) -> Ints:
@@ -46,8 +39,10 @@ def partition(
     Your own `partitioner(incidence, k)` gets videos by users, and returns a whole number for each
     user. A negative one leaves the user out.
     """
-    check_partitioner(partitioner)
     if not callable(partitioner):
+        if partitioner not in PARTITIONERS:
+            names = ", ".join(PARTITIONERS)
+            raise InputError(f"unknown partitioner {partitioner!r}; choose from {names}")
         return PARTITIONERS[partitioner](incidence, k, seed)
 
     def checked(present: sparse.csr_array, k: int) -> Ints:

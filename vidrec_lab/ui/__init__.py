@@ -1,1 +1,1 @@
-"""Widgets for JupyterLab."""
+"""The explorer and the user study: widgets for JupyterLab, and a static page."""

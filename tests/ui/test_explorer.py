@@ -1,0 +1,115 @@
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pytest
+from builders import collection_of
+
+import vidrec_lab as vl
+from vidrec_lab.content.emd import emd_matrix, sim_c
+from vidrec_lab.content.series import series_of
+from vidrec_lab.media import preview
+from vidrec_lab.recommenders.content import CuboidRanker
+
+LISTED = ["method", "rank", "video", "score"]
+
+
+@pytest.mark.filterwarnings("ignore::vidrec_lab.errors.DataWarning")
+@pytest.mark.parametrize(("omega", "k"), [(0.0, 60), (0.35, 3), (1.0, 10)])
+def test_the_lists_are_those_of_a_plain_run(small_demo, omega, k):
+    names = ["CR", "SR", "CSF", "CSF-SAR", "SR-SAR", "popularity"]
+    explorer = vl.explore(small_demo, methods=names)
+    explorer.omega, explorer.k, explorer.video = omega, k, small_demo.ids[5]
+    methods = {name: vl.method(name, omega=omega, k=k) for name in names}
+    plain = vl.run(methods, small_demo, [explorer.video], top=10).table
+    shown = explorer.lists()
+    pd.testing.assert_frame_equal(shown[LISTED], plain[LISTED], check_dtype=False)
+    summed = shown[shown["method"] != "popularity"]
+    np.testing.assert_allclose(summed["content"] + summed["social"], summed["score"])
+
+
+def test_moving_omega_scans_no_content_and_nothing_loads_media(tiny, monkeypatch):
+    scans, scores = [], CuboidRanker.scores
+    monkeypatch.setattr(CuboidRanker, "scores", lambda *a: scans.append(a) or scores(*a))
+    for maker in ("still", "clip"):
+        monkeypatch.setattr(preview, maker, lambda *_: pytest.fail("media was not asked for"))
+    explorer, firsts = vl.explore(tiny), []
+    for omega in (0.9, 0.7, 0.1):
+        explorer.omega = omega
+        firsts.append(explorer.lists().query("method == 'CSF'")["video"].iloc[0])
+    assert firsts == ["friend", "friend", "copy"]
+    assert len(scans) == 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "weight", "both"), [("weighted", 0.2, True), ("mean", 0.5, True), ("max", 1, False)]
+)
+def test_the_terms_of_a_fusion_that_keeps_its_own_settings(tiny, rule, weight, both):
+    own = vl.Fusion(vl.Content(), vl.Social(), 0.2, rule)
+    friend = (
+        vl.explore(tiny, methods={"own": own}, omega=0.9).lists().set_index("video").loc["friend"]
+    )
+    assert friend["social"] == pytest.approx(weight * 3 / 4)
+    assert (friend["content"] > 0) == both
+
+
+def test_why_shows_the_matching_behind_the_score(tiny):
+    explorer = vl.explore(tiny)
+    why = explorer.why("friend", "SR")
+    assert why["people"] == {"shared": 3, "query": 4, "video": 3, "same_owner": False}
+    series, shots = series_of(tiny), why["shots"]
+    query, friend = tiny.rows(["query", "friend"])
+    similarities = sim_c(emd_matrix(series[query], series[friend]))
+    matched = similarities[tuple(np.transpose(shots["matched"]))]
+    kappa = matched.sum() / (sum(shots["shape"]) - len(matched))
+    assert why["content"]["value"] == pytest.approx(kappa, rel=1e-4)
+    assert shots["pairs"][0]["similarity"] == pytest.approx(matched.max())
+    assert explorer.why("words", "CR")["shots"] is None
+    same = explorer.why("copy", "CR")["shots"]["pairs"]
+    assert [pair["similarity"] for pair in same] == [1, 1]
+
+
+def test_columns_suit_what_the_collection_has():
+    def columns(videos):
+        return list(vl.explore(videos, "a", k=2).lists()["method"].unique())
+
+    assert columns(collection_of({"a": "", "b": ""}, title=["red car", "red bus"])) == ["CR"]
+    assert columns(collection_of({"a": "xy", "b": "y"})) == ["SR", "SR-SAR"]
+
+
+def test_an_unhashable_method_works_and_a_failing_one_spoils_only_its_column(tiny):
+    @dataclass
+    class Mine:
+        weights: list = field(default_factory=list)
+
+        def fit(self, videos):
+            return vl.Scorer(lambda queries: np.array([self.weights]))
+
+    explorer = vl.explore(tiny, methods={"bad": Mine([1]), "mine": Mine([0, 2, 0, 1, 9, 0])})
+    assert list(explorer.lists()["video"]) == ["flash", "old"]
+    assert "scores have shape" in explorer.get_state()["_shown"]["columns"][0]["problem"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"video": "nope"}, "unknown video id 'nope'"),
+        ({"video": ""}, "unknown video id ''"),
+        ({"omega": 1.5}, "omega=1.5"),
+        ({"k": 0}, "k=0"),
+        ({"top": 0}, "top must be"),
+        ({"methods": ["CSX"]}, "unknown method"),
+        ({"content": "features"}, "needs features.csv"),
+    ],
+)
+def test_a_wrong_argument_is_named(tiny, arguments, message):
+    with pytest.raises(vl.InputError, match=message):
+        vl.explore(tiny, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [("FILE an", ["flash", "old"]), ("$x$", ["friend"]), ("(", []), ("old", ["old"])],
+)
+def test_finding_takes_words_literally(tiny, text, found):
+    assert [card["id"] for card in vl.explore(tiny)._find(text, 0, 8)["cards"]] == found

@@ -1,0 +1,96 @@
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from vidrec_lab import ratings
+from vidrec_lab.errors import InputError
+from vidrec_lab.ratings import Answer
+
+
+def grades(folder):
+    return list(ratings.answers(folder)["grade"])
+
+
+def contents(folder):
+    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}
+
+
+def test_reading_writes_nothing(tmp_path):
+    assert list(ratings.answers(tmp_path)) == ["query", "video", "grade", "rater"]
+    assert not contents(tmp_path)
+    ratings.add(tmp_path, [Answer("q", "v", 4, "Ann")])
+    (tmp_path / ratings.FILE).chmod(0o444)
+    tmp_path.chmod(0o555)
+    before = contents(tmp_path)
+    assert grades(tmp_path) == [4]
+    assert contents(tmp_path) == before
+
+
+def test_ids_and_names_stay_as_typed_in_an_oddly_named_folder(tmp_path):
+    (folder := tmp_path / "a #1? 100% é").mkdir()
+    ratings.add(folder, [Answer("007", "NA", 2, "O'Brien; --")])
+    assert ratings.answers(folder).to_numpy().tolist() == [["007", "NA", 2, "O'Brien; --"]]
+
+
+def test_the_latest_answer_stands_in_whatever_order_it_arrives(tmp_path):
+    old, new = Answer("q", "v", 1, "Ann", 100), Answer("q", "v", 5, "Ann", 200)
+    assert ratings.add(tmp_path, [new]) == 1
+    assert ratings.add(tmp_path, [old, new]) == 1
+    assert grades(tmp_path) == [5]
+
+
+def test_a_correction_beats_an_answer_from_a_fast_clock(tmp_path):
+    ratings.add(tmp_path, [Answer("q", "v", 1, "Ann", 2**50)])
+    ratings.add(tmp_path, [Answer("q", "v", 3, "Ann")])
+    assert grades(tmp_path) == [3]
+
+
+@pytest.mark.parametrize("grade", [0, 6, 2.5, "3"])
+def test_one_bad_grade_stores_nothing(tmp_path, grade):
+    with pytest.raises(InputError, match="from 1 to 5"):
+        ratings.add(tmp_path, [Answer("q", "v", 4, "Ann"), Answer("q", "w", grade, "Ann")])
+    assert grades(tmp_path) == []
+
+
+def python(script, *arguments):
+    start = "import os, sys, pathlib; from vidrec_lab import ratings\n"
+    start += "folder = pathlib.Path(sys.argv[1])\n"
+    command = [sys.executable, "-c", start + script, *map(str, arguments)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def test_raters_at_once_lose_nothing(tmp_path):
+    script = """print(flush=True); sys.stdin.read()
+for n in range(40): ratings.add(folder, [ratings.Answer("q", str(n), 3, sys.argv[2])])"""
+    raters = [python(script, tmp_path, name) for name in "AB"]
+    for rater in raters:
+        rater.stdout.readline()
+    for rater in raters:
+        rater.stdin.close()
+    assert [rater.wait() for rater in raters] == [0, 0]
+    assert ratings.answers(tmp_path)["rater"].value_counts().to_dict() == {"A": 40, "B": 40}
+
+
+def test_a_crash_in_the_middle_of_a_write_keeps_the_earlier_answers(tmp_path):
+    ratings.add(tmp_path, [Answer("q", "v", 4, "Ann")])
+    script = """def given():
+    yield from (ratings.Answer("q", str(n) * 300, 3, "Bo", n) for n in range(5000))
+    os._exit(9)
+ratings.add(folder, given())"""
+    assert python(script, tmp_path).wait() == 9
+    assert (tmp_path / f"{ratings.FILE}-journal").exists()
+    assert grades(tmp_path) == [4]
+
+
+def test_a_newer_or_damaged_store_is_refused_and_left_alone(tmp_path):
+    with closing(sqlite3.connect(tmp_path / ratings.FILE)) as store:
+        store.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="upgrade"):
+        ratings.answers(tmp_path)
+    (tmp_path / ratings.FILE).write_text("something else" * 20)
+    with pytest.raises(InputError, match="not a database"):
+        ratings.add(tmp_path, [Answer("q", "v", 4, "Ann")])
+    assert (tmp_path / ratings.FILE).read_text() == "something else" * 20

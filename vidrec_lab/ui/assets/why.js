@@ -1,0 +1,120 @@
+// The panel that says why a video is in a list.
+
+const MEASURES = { kj: "κJ", dtw: "DTW", erp: "ERP", all_pairs: "κJ of all pairs", cosine: "Cosine" };
+const digits = (score) => (score >= 1000 || !score ? score.toFixed(0) : score.toPrecision(3));
+const clock = (time) => `${Math.floor(time / 60)}:${String(Math.floor(time % 60)).padStart(2, "0")}`;
+
+/** A result's score as a bar, split into its terms, on which `full` would fill the width. */
+function scoreBar(result, full) {
+  const terms = result.parts
+    ? { content: result.parts[0], social: result.parts[1] }
+    : { other: result.score };
+  const pieces = Object.entries(terms).map(([kind, value]) =>
+    element(`span.vl-${kind}`, { style: `width: ${(100 * value) / full}%` }),
+  );
+  return element("div.vl-bar", {}, ...pieces);
+}
+
+function shares(result) {
+  if (!result.parts) {
+    return [element("p.vl-muted", {}, "This method's score is not a sum of content and social terms.")];
+  }
+  const legend = ["content", "social"].map((kind, at) => {
+    const share = Math.round((100 * result.parts[at]) / result.score);
+    const words = `${kind} ${share}% (${digits(result.parts[at])})`;
+    return element("span", {}, element(`i.vl-swatch.vl-${kind}`), words);
+  });
+  return [scoreBar(result, result.score), element("div.vl-legend", {}, ...legend)];
+}
+
+function commenters({ shared, query, video, same_owner }) {
+  const owner = same_owner ? " Both have the same owner." : "";
+  const totals = `. The query has ${query.toLocaleString("en")}, the result ${video.toLocaleString("en")}.`;
+  return element("p", {}, element("b", {}, counted(shared, "shared commenter")), totals, owner);
+}
+
+function matrix({ matrix: src, shape: [rows, columns], matched, pairs }) {
+  const mark = (kind, [row, column], text) => {
+    const style = `top: ${(100 * (row + 0.5)) / rows}%; left: ${(100 * (column + 0.5)) / columns}%`;
+    return element(kind, { style }, text);
+  };
+  return element(
+    `div.vl-matrix${matched.length > 60 ? ".vl-dense" : ""}`,
+    {},
+    element("img", { src, alt: "Similarity of each signature of the query to each of the result" }),
+    ...matched.map((cell) => mark("span.vl-match", cell)),
+    ...pairs.map((pair, at) => mark("span.vl-number", pair.cell, `${at + 1}`)),
+  );
+}
+
+function shotPairs(kernel, cards, shots) {
+  const frame = (card, time) =>
+    element("div.vl-frame", {}, card.media && picture(kernel, card.id, time), element("span", {}, clock(time)));
+  const pairs = shots.pairs.map((pair, at) =>
+    element(
+      "div.vl-pair",
+      {},
+      element("span.vl-number", {}, `${at + 1}`),
+      ...cards.map((card, side) => frame(card, pair.times[side])),
+      element("span.vl-muted", {}, `SimC ${pair.similarity.toFixed(2)}`),
+    ),
+  );
+  const [rows, columns] = shots.shape;
+  const caption =
+    `The query's ${counted(rows, "signature")} run down, the result's ${columns} across. ` +
+    `Colours run from SimC 0 to ${shots.highest.toFixed(2)} (yellow). ` +
+    `Dots mark κJ's ${counted(shots.matched.length, "matched pair")}.`;
+  return [
+    element("div.vl-heading", {}, "Best matched shots: query, result"),
+    element("div.vl-pairs", {}, ...pairs),
+    matrix(shots),
+    element("p.vl-muted", {}, caption),
+  ];
+}
+
+function whyPanel(kernel) {
+  const score = element("div");
+  const common = element("div");
+  let explained = "";
+
+  async function fetchEvidence(query, column, result) {
+    const pair = JSON.stringify([query.id, column.name, result.id]);
+    if (pair === explained) return;
+    explained = pair;
+    common.classList.add("vl-busy");
+    let nodes;
+    try {
+      const { people, content, shots } = await kernel.ask("why", { video: result.id, column: column.name });
+      nodes = [
+        people && commenters(people),
+        content &&
+          element("p", {}, element("b", {}, `${MEASURES[content.measure]} ${digits(content.value)}`), ` on ${content.signal}.`),
+        content && content.measure !== "cosine" && !shots && element("p", {}, "One of the two has no signatures."),
+        ...(shots ? shotPairs(kernel, [query, result], shots) : []),
+      ];
+    } catch (error) {
+      nodes = [element("p.vl-problem", {}, error.message)];
+    }
+    if (pair !== explained) return;
+    common.classList.remove("vl-busy");
+    refill(common, ...nodes);
+  }
+
+  function show(query, column, result) {
+    if (!result) {
+      explained = "";
+      refill(score, element("p.vl-muted", {}, "There is no result to explain."));
+      return refill(common);
+    }
+    const rank = column.results.indexOf(result) + 1;
+    refill(
+      score,
+      element("div.vl-heading", {}, `Why number ${rank} in ${column.name}, at ${digits(result.score)}`),
+      element("p.vl-title", { title: result.title }, result.title),
+      ...shares(result),
+    );
+    fetchEvidence(query, column, result);
+  }
+
+  return { node: element("aside.vl-why", {}, score, common), show };
+}

@@ -1,0 +1,275 @@
+"""The claims of Wu et al. 2008, and the rule that decides each."""
+
+from typing import Any
+
+import pandas as pd
+
+from vidrec_lab.claims.rules import (
+    Claim,
+    Finding,
+    NotTestable,
+    Tables,
+    Verdict,
+    all_of,
+    best_judgments,
+    by_interval,
+)
+from vidrec_lab.experiments import relevant_lists as lists
+from vidrec_lab.experiments.exploratory_lists import PROMOTED
+from vidrec_lab.experiments.networks import HUBS
+
+NETWORK = "contextual_network"
+NEAR_NORMAL = 0.08  # the Kolmogorov-Smirnov test's 5% bound for 300 values
+MODULARITY_SLACK = 0.02
+
+
+def _row(table: pd.DataFrame, **wanted: Any) -> pd.Series | None:
+    for column, value in wanted.items():
+        table = table[table[column] == value]
+    return table.iloc[0] if len(table) else None
+
+
+def _span(row: pd.Series, sign: int = 0) -> tuple[float, float, float]:
+    """The mean and its interval; with a `sign`, the paired difference that way round."""
+    if not sign:
+        return row["mean"], row["low"], row["high"]
+    low, high = sorted([sign * row["difference_low"], sign * row["difference_high"]])
+    return sign * row["difference"], low, high
+
+
+def _part(
+    row: pd.Series | None, what: str, above: float = 0.0, sign: int = 0, lower: bool = False
+) -> Finding:
+    """One part of a claim: that `what` is above a bound, or with `lower` below it."""
+    if row is None:
+        return Finding(Verdict.NOT_TESTABLE, f"{what}: not measurable here")
+    value, low, high = _span(row, sign)
+    verdict = by_interval(-high, -low, -above) if lower else by_interval(low, high, above)
+    form = "+z.3f" if sign else ".3f"
+    return Finding(verdict, f"{what}: {value:{form}} ({low:{form}} to {high:{form}})")
+
+
+def _whole(tables: Tables, *parts: Finding, aside: str = "") -> Finding:
+    measured = "; ".join(part.measured for part in parts)
+    if all(part.verdict == Verdict.NOT_TESTABLE for part in parts):
+        raise NotTestable(measured)
+    crawl = tables["crawl"].iloc[0]
+    sentences = [f"{measured[0].upper()}{measured[1:]}.", aside]
+    if missing := [signal for signal in ("titles", "frames") if not crawl[signal]]:
+        sentences.append(f"The network had no {' or '.join(missing)}.")
+    if not crawl["site links"]:
+        sentences.append("Its links were nearest neighbours.")
+    return Finding(all_of(part.verdict for part in parts), " ".join(filter(None, sentences)))
+
+
+def _site_crawl(tables: Tables) -> pd.Series:
+    crawl = tables["crawl"].iloc[0]
+    if not crawl["site links"]:
+        raise NotTestable("the claim is about a site's links, and this collection has none")
+    return crawl
+
+
+def _ablated(tables: Tables, variant: str, metric: str = lists.MAP) -> pd.Series | None:
+    return _row(tables["ablation"], variant=variant, metric=metric, queries=HUBS)
+
+
+def normal_views(tables: Tables) -> Finding:
+    table = tables["normality"]
+    distance = _row(table, measure="distance from normal")
+    part = _part(distance, "Distance from the normal curve", NEAR_NORMAL, lower=True)
+    shift = _part(_row(table, measure="mean above the crawl's"), "mean ln(views) less the crawl's")
+    return Finding(part.verdict, f"{part.measured}; {shift.measured}.")
+
+
+def pruning(tables: Tables) -> Finding:
+    crawl = _site_crawl(tables)
+    # A crawl sees only some of the links to a video, so too few cannot refute the claim.
+    few = Verdict.SUPPORTED if 0 < crawl["with hundreds"] <= 0.05 else Verdict.INCONCLUSIVE
+    hubs = Finding(few, f"the best linked video has {crawl['highest degree']:.0f} neighbours")
+    gain = _part(_ablated(tables, lists.NO_PRUNING), "MAP gained by pruning", sign=-1)
+    if gain.verdict == Verdict.NOT_TESTABLE:
+        raise NotTestable(f"pruning needs judgments, and titles or frames; {hubs.measured}")
+    return _whole(tables, hubs, gain)
+
+
+def troughs(tables: Tables) -> Finding:
+    _site_crawl(tables)
+    meaning, cliques = tables["dex_meaning"], tables["cliques"]
+    marks = [
+        _part(_row(meaning, measure=what), f"chance that {what}", 0.5)
+        for what in ("troughs mark cliques", "peaks mark topic changes")
+    ]
+    fit = _row(cliques, rule="Dex troughs", metric="modularity")
+    gives_k = _part(fit, "modularity less the eigengap's", -MODULARITY_SLACK, sign=1)
+    k = _row(cliques, rule="Dex troughs", metric="K")
+    spread = "" if k is None else f"K ran from {k['least']:.0f} to {k['most']:.0f} with the seed."
+    return _whole(tables, *marks, gives_k, aside=spread)
+
+
+def long_lists(tables: Tables) -> Finding:
+    crawl = _site_crawl(tables)
+    table, judgments = best_judgments(tables["length"])
+    table = table[(table["length"] > 15) & (table["queries"] == HUBS)]
+    parts = []
+    for baseline in (lists.TEXT_GRAPH, lists.LINK_ORDER):
+        rows = table[(table["method"] == baseline) & (table["metric"] == lists.MAP)]
+        each = [
+            _part(row, f"MAP@{row['length']} above {baseline}", sign=-1)
+            for _, row in rows.iterrows()
+        ]
+        verdict = all_of(one.verdict for one in each)
+        shown = [one for one in each if one.verdict == verdict]
+        parts.append(shown[-1] if shown else _part(None, f"MAP above {baseline}"))
+    precise = table[(table["method"] == lists.LINK_ORDER) & (table["metric"] == lists.PRECISION)]
+    asides = [
+        _part(row, f"Precision@{row['length']} above link order", sign=-1).measured + "."
+        for _, row in precise.tail(1).iterrows()
+    ]
+    whole = _whole(tables, *parts, aside=" ".join([*asides, f"Judged by {judgments}."]))
+    # Without Eq. 1, what ran is too little of the paper's method to count against it.
+    return (
+        whole
+        if crawl["titles"] or crawl["frames"]
+        else whole._replace(verdict=Verdict.INCONCLUSIVE)
+    )
+
+
+def source_of_gain(tables: Tables) -> Finding:
+    _, judgments = best_judgments(tables["ablation"])
+    visual = _part(_ablated(tables, lists.NO_VISUAL), "MAP gained by the visual term", sign=-1)
+    cliques = _part(_ablated(tables, lists.NO_CLIQUES), "MAP gained by cliques", sign=-1)
+    precision = _ablated(tables, lists.NO_CLIQUES, lists.PRECISION)
+    cost = _part(precision, "Precision gained by cliques", sign=-1).measured
+    return _whole(tables, visual, cliques, aside=f"{cost}. Judged by {judgments}.")
+
+
+def less_work(tables: Tables) -> Finding:
+    work = tables["work"]
+    kept = _row(work, measure="share of neighbours kept")
+    ranked = work.set_index("measure")["mean"]
+    aside = (
+        f"A query ranks {ranked['neighbours in the clique']:.1f} videos, against "
+        f"{ranked['all neighbours']:.1f} neighbours and {ranked['the whole network']:.0f} in all."
+    )
+    part = _part(kept, "share of neighbours still ranked", 0.5, lower=True)
+    return _whole(tables, part, aside=aside)
+
+
+def longer_tail(tables: Tables) -> Finding:
+    table = tables["strength"]
+    table = table[(table["mainstream"] == 0.1) & (table["queries"] == HUBS)]
+    if (promoted := _row(table, method=PROMOTED)) is None:
+        raise NotTestable("the stand-in for promoted videos needs dates, and a mainstream of 0.1")
+    means = ", ".join(f"{row.method} {row.mean:.2f}" for row in table.itertuples())
+    part = _part(promoted, f"LTS above the {PROMOTED} list's", sign=-1)
+    return _whole(tables, part, aside=f"LTS: {means}.")
+
+
+def best_parameters(tables: Tables) -> Finding:
+    table = tables["sweeps"]
+    tried = table[(table["metric"] == lists.MAP) & (table["parameter"] != "prune")]
+    best = _part(None, "MAP of other settings")
+    if len(tried):
+        # The setting that most surely beats the paper's, or failing that comes nearest to it.
+        surest = tried.sort_values(["difference_low", "difference"])
+        beaten = surest["difference_low"].max() > 0
+        rival = surest.iloc[-1] if beaten else tried.loc[tried["difference"].idxmax()]
+        what = f"MAP gained by {rival['parameter']} = {rival['value']:.2g}"
+        best = _part(rival, what, sign=1, lower=True)
+        if rival["difference"] <= 0 and tried["difference"].any():
+            # Being best on a part of the grid does not show that the paper's point is.
+            whole_grid = set(tried["parameter"]) >= set(lists.GRID) - {"prune"}
+            best = best._replace(verdict=Verdict.SUPPORTED if whole_grid else Verdict.INCONCLUSIVE)
+    popular = _row(table, parameter="gamma", value=1.0, metric=lists.LTS)
+    return _whole(tables, best, _part(popular, "LTS@4 above that at gamma = 1", sign=-1))
+
+
+def premises(tables: Tables) -> Finding:
+    bounds = {"unrelated title matches": 0.25, "linked to a near-duplicate": 0.1}
+    table = tables["premises"]
+    parts = [_part(_row(table, measure=what), what, bound) for what, bound in bounds.items()]
+    return _whole(tables, *parts)
+
+
+CLAIMS = [
+    Claim(
+        "P2-1",
+        "5.1",
+        "The logarithms of a network's view counts are close to normal.",
+        NETWORK,
+        f"The mean Kolmogorov-Smirnov distance from the fitted normal is under {NEAR_NORMAL}.",
+        normal_views,
+    ),
+    Claim(
+        "P2-2",
+        "2.2",
+        "A few videos have hundreds of links, and pruning links makes the lists more accurate.",
+        NETWORK,
+        "Some videos, but at most 5%, have 200 neighbours (a partial crawl cannot refute this); "
+        "and MAP is higher with pruning than without.",
+        pruning,
+    ),
+    Claim(
+        "P2-3",
+        "3.2, Fig. 2",
+        "Troughs of Dex mark cliques, its peaks mark changes of topic, and the troughs give K.",
+        NETWORK,
+        "Videos in troughs have higher clustering coefficients; Dex is higher at videos unrelated "
+        f"to the page that led there; and the modularity is at most {MODULARITY_SLACK} below the "
+        "eigengap's.",
+        troughs,
+    ),
+    Claim(
+        "P2-4",
+        "5.2, Fig. 3",
+        "For lists of over 15 videos, MAP is clearly above the text graph's and the site's own.",
+        NETWORK,
+        "On the paper's queries, MAP by Eq. 7 is above both at every length over 15. With neither "
+        "titles nor frames, the result is inconclusive either way.",
+        long_lists,
+    ),
+    Claim(
+        "P2-5",
+        "5.2",
+        "The gain comes from matching near-duplicates, and from staying within the clique.",
+        NETWORK,
+        "On the paper's queries, MAP by Eq. 7 falls when either is taken away.",
+        source_of_gain,
+    ),
+    Claim(
+        "P2-6",
+        "5.2",
+        "Choosing within a clique takes far less computation.",
+        NETWORK,
+        "A query ranks under half as many videos as it does without the clique restriction.",
+        less_work,
+    ),
+    Claim(
+        "P2-7",
+        "5.3",
+        "Exploratory lists reach further into the long tail than promoted videos (0.54 to 0.32).",
+        "long_tail",
+        "On the paper's queries, with the most viewed tenth as the mainstream, LTS is above that "
+        "of a new-and-popular list.",
+        longer_tail,
+    ),
+    Claim(
+        "P2-8",
+        "2.3, 5.1",
+        "Alpha 0.5, equal betas and gamma 0.3 did best, and that gamma damps the mainstream.",
+        NETWORK,
+        "No other alpha, beta or gamma has a higher MAP, and one that clearly does, after "
+        "Bonferroni's correction, refutes it; and LTS is higher than at gamma 1.",
+        best_parameters,
+    ),
+    Claim(
+        "P2-9",
+        "1, 5.2",
+        "Ranking by views gives only mainstream videos, matching titles gives unrelated ones, and "
+        "near-duplicates are common.",
+        NETWORK,
+        "Over a quarter of the ten best title matches are unrelated, and over a tenth of videos "
+        "are linked to a near-duplicate. The first part holds by definition and is not counted.",
+        premises,
+    ),
+]

@@ -1,0 +1,125 @@
+"""Near-duplicate keyframes: ORB keypoints that match, and that agree on one geometry."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from vidrec_lab.arrays import Array, Arrays, Floats, Ints, offsets_of
+from vidrec_lab.compiled import kernel
+from vidrec_lab.media import decode
+from vidrec_lab.media.extraction import Extractor
+
+MATCHING_VERSION = 1
+WIDTH, PATCH = 192, 21  # pixels
+KEYFRAMES, LEAST_STEP = 24, 1.5  # at most this many, at least this many seconds apart
+POINTS, CELLS = 64, 4  # a keyframe's points are spread over a grid, so no caption takes them all
+CLOSE_BITS = 32  # of 256
+AGREEING, SLACK = 8, 4.0  # this many points must land within this many pixels
+REGION, REGIONS = 24, 6  # in this many squares of this side, more than a shared logo covers
+
+
+def _keyframes(path: Path) -> Iterator[Array]:
+    seconds = decode.probe(path).duration
+    step = max(LEAST_STEP, seconds / KEYFRAMES)
+    due = min(step / 2, seconds / 4)
+    with decode.opened(path) as container:
+        for time, frame in decode.timed_frames(container):
+            if time >= due:
+                due += step * (1 + (time - due) // step)
+                yield decode.upright(frame, frame.to_ndarray(format="gray"))
+
+
+def describe(grey: Array) -> tuple[Floats, Array]:
+    """The positions and ORB descriptors of a frame's strongest corners."""
+    height = int(np.clip(round(WIDTH * grey.shape[0] / grey.shape[1]), 2 * PATCH, 2 * WIDTH))
+    small = cv2.resize(grey, (WIDTH, height), interpolation=cv2.INTER_AREA)
+    orb = cv2.ORB.create(
+        8 * POINTS, nlevels=3, edgeThreshold=PATCH // 2, patchSize=PATCH, fastThreshold=3
+    )
+    corners, descriptors = orb.detectAndCompute(small, None)
+    if not corners:
+        return np.empty((0, 2), np.float32), np.empty((0, 32), np.uint8)
+    strongest = np.argsort([-corner.response for corner in corners], kind="stable")
+    points = np.array([corner.pt for corner in corners], np.float32)[strongest]
+    # ORB finds one corner at several scales, which must not count as several matches.
+    apart = np.abs(points[:, None] - points).max(axis=2) > SLACK
+    first = ~np.tril(~apart, -1).any(axis=1)
+    points, strongest = points[first], strongest[first]
+    cell = (points * CELLS // (WIDTH, height)) @ (1, CELLS)
+    stronger_in_cell = np.tril(cell[:, None] == cell, -1).sum(axis=1)
+    chosen = np.argsort(stronger_in_cell, kind="stable")[:POINTS]
+    return points[chosen], descriptors[strongest[chosen]]
+
+
+def keypoints(path: Path) -> Arrays:
+    """The `points` and `descriptors` of each keyframe that has any, split at `offsets`."""
+    found = [frame for frame in map(describe, _keyframes(path)) if len(frame[0]) >= AGREEING]
+    return {
+        "points": np.concatenate([np.empty((0, 2), np.float32), *(p for p, _ in found)]),
+        "descriptors": np.concatenate([np.empty((0, 32), np.uint8), *(d for _, d in found)]),
+        "offsets": offsets_of([len(points) for points, _ in found]),
+    }
+
+
+KEYPOINTS = Extractor("keypoints", 1, keypoints)
+
+
+def _same_picture(ours: Floats, theirs: Floats) -> bool:
+    """Whether one shift, turn and zoom carries enough well-spread points onto their matches."""
+    move, agree = cv2.estimateAffinePartial2D(
+        ours, theirs, ransacReprojThreshold=SLACK, maxIters=100, refineIters=0
+    )
+    if move is None or agree.sum() < AGREEING or not 0.5 < np.hypot(*move[0, :2]) < 2:
+        return False
+    regions = (ours[agree.ravel() > 0] // REGION).tolist()
+    columns, rows = map(set, zip(*regions, strict=True))
+    return len(set(map(tuple, regions))) >= REGIONS and min(len(columns), len(rows)) >= 3
+
+
+@kernel(inline="always")
+def _bits(word: np.uint64) -> np.uint64:
+    # The compiler knows this loop, and makes it one instruction.
+    count = np.uint64(0)
+    while word:
+        word &= word - np.uint64(1)
+        count += np.uint64(1)
+    return count
+
+
+@kernel()
+def nearest_points(ours: Array, theirs: Array, offsets: Ints) -> Ints:
+    """For each of their keyframes and each of our points, the nearest of its points; -1 if far.
+
+    Descriptors are four 64-bit words. This is OpenCV's brute-force matcher, without its overhead.
+    """
+    nearest = np.full((len(offsets) - 1, len(ours)), -1, np.int64)
+    for point in range(len(ours)):
+        a, b, c, d = ours[point, 0], ours[point, 1], ours[point, 2], ours[point, 3]
+        for frame in range(len(offsets) - 1):
+            least = np.uint64(CLOSE_BITS + 1)
+            for at in range(offsets[frame], offsets[frame + 1]):
+                apart = _bits(a ^ theirs[at, 0]) + _bits(b ^ theirs[at, 1])
+                apart += _bits(c ^ theirs[at, 2]) + _bits(d ^ theirs[at, 3])
+                if apart < least:
+                    least, nearest[frame, point] = apart, at
+    return nearest
+
+
+def near_duplicate_share(ours: Arrays, theirs: Arrays) -> float:
+    """The share of two videos' keyframes with a near-duplicate in the other; NaN without any."""
+    starts = ours["offsets"]
+    here, there = np.zeros(len(starts) - 1, bool), np.zeros(len(theirs["offsets"]) - 1, bool)
+    if not len(here) or not len(there):
+        return np.nan
+    words = (video["descriptors"].view(np.uint64) for video in (ours, theirs))
+    nearest = nearest_points(*words, theirs["offsets"])
+    votes = np.add.reduceat(nearest >= 0, starts[:-1], axis=1)
+    for other, own in np.argwhere(votes >= AGREEING).tolist():
+        if here[own] and there[other]:
+            continue
+        matched = starts[own] + np.flatnonzero(nearest[other, starts[own] : starts[own + 1]] >= 0)
+        if _same_picture(ours["points"][matched], theirs["points"][nearest[other, matched]]):
+            here[own] = there[other] = True
+    return float((here.sum() + there.sum()) / (len(here) + len(there)))

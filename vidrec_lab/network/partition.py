@@ -1,0 +1,127 @@
+"""Normalised-cut partitioning (Wu et al. 3.1, after Shi and Malik)."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import lobpcg
+
+from vidrec_lab.arrays import Floats, Ints
+
+ISOLATED = -1
+AT_ONCE = 32  # eigenvectors that the sparse solver is asked for
+DENSE_IS_FASTER, DENSE_FITS = 800, 3000  # videos
+ITERATIONS, STARTS = 60, 10
+
+
+def eigenvectors(weights: sparse.csr_array, k: int, seed: int = 0) -> tuple[Floats, Floats]:
+    """Eq. 4: the k smallest lambda of L y = lambda D y, and their y as columns."""
+    size = weights.shape[0]
+    root = np.sqrt(weights.sum(axis=1))
+    # A piece of a larger cut may hold a video whose links all lead to other pieces.
+    scale = sparse.diags_array(1 / np.where(root > 0, root, 1))
+    # This symmetric matrix has the eigenvalues 1 - lambda of Eq. 5's transition matrix.
+    symmetric = (scale @ weights @ scale).tocsr()
+    if size <= DENSE_IS_FASTER or k > AT_ONCE + 1:
+        values, vectors = linalg.eigh(symmetric.toarray(), driver="evd")
+    else:
+        start = np.random.default_rng(seed).normal(size=(size, k))
+        start[:, 0] = root + 1e-9
+        with warnings.catch_warnings():
+            # Near-equal eigenvalues converge slowly, but any mix of their vectors cuts as well.
+            warnings.simplefilter("ignore")
+            values, vectors = lobpcg(symmetric, start, tol=1e-4, maxiter=ITERATIONS, largest=True)
+    largest = np.argsort(-values, kind="stable")[:k]
+    return 1 - values[largest], scale @ vectors[:, largest]
+
+
+def eigengap(weights: sparse.csr_array, seed: int = 0) -> int:
+    """The K, up to 32, after which the eigenvalues of Eq. 4 make their largest jump."""
+    values, _ = eigenvectors(weights, min(AT_ONCE + 1, weights.shape[0]), seed)
+    return int(np.argmax(np.diff(values))) + 1
+
+
+def normalised_cut(weights: sparse.csr_array, k: int, seed: int = 0) -> Ints:
+    """A part for each video, by k-means on k eigenvectors.
+
+    A large graph with a large k is first cut in 32, and the pieces share k by their size.
+    """
+    size = weights.shape[0]
+    if k <= 1 or k >= size:
+        return np.arange(size) if k > 1 else np.zeros(size, dtype=np.int64)
+    if k <= AT_ONCE or size <= DENSE_FITS:
+        return _k_means(eigenvectors(weights, k, seed)[1], k, seed)
+    pieces = groups(normalised_cut(weights, AT_ONCE, seed))
+    return _cut_each(weights, pieces, shares(k, pieces), seed)
+
+
+def _k_means(points: Floats, k: int, seed: int) -> Ints:
+    from sklearn.cluster import KMeans
+
+    return np.asarray(KMeans(k, n_init=STARTS, random_state=seed % 2**32).fit_predict(points))
+
+
+def groups(labels: Ints) -> list[Ints]:
+    """The positions of each label, in order."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def shares(k: int, pieces: list[Ints]) -> list[int]:
+    """One part for each piece, and the rest of k in proportion to their sizes."""
+    reached = np.cumsum([0, *map(len, pieces)])
+    extra = np.diff(np.round(max(k - len(pieces), 0) * reached / max(reached[-1], 1)))
+    return [1 + int(more) for more in extra]
+
+
+def _cut_each(weights: sparse.csr_array, pieces: list[Ints], ks: list[int], seed: int) -> Ints:
+    parts, used = np.full(weights.shape[0], ISOLATED), 0
+    for piece, k in zip(pieces, ks, strict=True):
+        parts[piece] = used + (normalised_cut(weights[piece][:, piece], k, seed) if k > 1 else 0)
+        used += k
+    return parts
+
+
+def components(weights: sparse.csr_array) -> list[Ints]:
+    """The connected components of two videos or more."""
+    labels = csgraph.connected_components(weights, directed=False)[1]
+    return [component for component in groups(labels) if len(component) > 1]
+
+
+def partition(
+    weights: sparse.csr_array, choose: Callable[[list[Ints]], list[int]], seed: int = 0
+) -> Ints:
+    """Each video's clique, numbered from the largest; ISOLATED for a video without an edge.
+
+    `choose` gives a K for each connected component.
+    """
+    connected = components(weights)
+    cliques = _cut_each(weights, connected, choose(connected), seed)
+    _rejoin_strays(weights, cliques)
+    found = sorted(groups(cliques), key=lambda members: (-len(members), members[0]))
+    for number, members in enumerate([m for m in found if cliques[m[0]] != ISOLATED]):
+        cliques[members] = number
+    return cliques
+
+
+def _rejoin_strays(weights: sparse.csr_array, cliques: Ints) -> None:
+    """Move a video with no neighbour in its clique to that of its strongest neighbour."""
+    edges = weights.tocoo()
+    at_home = np.bincount(edges.row, cliques[edges.row] == cliques[edges.col], len(cliques))
+    for stray in np.flatnonzero((at_home == 0) & (cliques != ISOLATED)):
+        own = slice(weights.indptr[stray], weights.indptr[stray + 1])
+        theirs = cliques[weights.indices[own]]
+        if cliques[stray] not in theirs:
+            cliques[stray] = theirs[np.argmax(weights.data[own])]
+
+
+def modularity(weights: sparse.csr_array, cliques: Ints) -> float:
+    """The share of edge weight inside cliques, less the share that chance would put there."""
+    edges, total = weights.tocoo(), weights.sum()
+    if not total:
+        return 0.0
+    inside = edges.data[cliques[edges.row] == cliques[edges.col]].sum()
+    volumes = np.bincount(cliques[edges.row], edges.data)
+    return float(inside / total - ((volumes / total) ** 2).sum())

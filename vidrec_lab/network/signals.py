@@ -1,0 +1,126 @@
+"""What a collection says about its videos and their links, before any parameter is applied."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from vidrec_lab import text
+from vidrec_lab.arrays import Arrays, Floats, Ints
+from vidrec_lab.cache import cached
+from vidrec_lab.collection import Collection
+from vidrec_lab.errors import InputError
+from vidrec_lab.media.extraction import features, obtainable
+from vidrec_lab.media.keypoints import KEYPOINTS, MATCHING_VERSION, near_duplicate_share
+from vidrec_lab.network.links import Pages
+
+_EDGES_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True)
+class Signals:
+    """The inputs of Eq. 1 to 3. NaN marks what is unknown."""
+
+    views: Floats  # per video
+    comments: Floats
+    days: Floats  # from release to the crawl
+    links: Ints  # on its page, wherever they lead
+    edges: Ints  # per edge: its two videos, the lower first
+    places: Ints  # its best place on either page
+    text: Floats
+    visual: Floats
+
+    def within(self, rows: Ints) -> "Signals":
+        """The videos at these ascending rows, numbered from 0, and the edges among them."""
+        number = np.full(len(self.views), -1)
+        number[rows] = np.arange(len(rows))
+        ends = number[self.edges]
+        kept = (ends >= 0).all(axis=1)
+        nodes = {name: getattr(self, name)[rows] for name in ("views", "comments", "days", "links")}
+        edges = {name: getattr(self, name)[kept] for name in ("places", "text", "visual")}
+        return replace(self, edges=ends[kept], **nodes, **edges)
+
+    def known(self) -> dict[str, float]:
+        """The share of the edges or videos that have each signal."""
+        held = {
+            "titles": self.text,
+            "frames": self.visual,
+            "views": self.views,
+            "comment counts": self.comments,
+            "dates": self.days,
+        }
+        return {name: float(np.isfinite(v).sum() / max(len(v), 1)) for name, v in held.items()}
+
+
+def has_frames(videos: Collection) -> bool:
+    return len(videos.playable) > 1 and obtainable(videos, KEYPOINTS)
+
+
+def signals_version(videos: Collection) -> list[object]:
+    """What the signals depend on besides the collection's fingerprint, for a cache key."""
+    return [text.VERSION, KEYPOINTS.version, MATCHING_VERSION, has_frames(videos)]
+
+
+def signals_of(videos: Collection, pages: Pages, frames: bool = True) -> Signals:
+    """Measure every linked pair. Without `frames`, no media is read."""
+    edges, places = pages.edges()
+    counts = videos.videos["comment_count"]
+    if len(videos.comments):
+        counts = counts.fillna(pd.Series(np.bincount(videos.comments["video"], None, len(videos))))
+    unknown = np.full(len(edges), np.nan)
+    return Signals(
+        views=videos.videos["views"].to_numpy(),
+        comments=counts.to_numpy(),
+        days=days_online(videos),
+        links=np.diff(pages.offsets),
+        edges=edges,
+        places=places,
+        text=text_similarity(videos, edges) if any(videos.texts) else unknown,
+        visual=visual_similarity(videos, edges) if frames and has_frames(videos) else unknown,
+    )
+
+
+def days_online(videos: Collection) -> Floats:
+    """Whole days from each video's release to the collection's crawl date."""
+    if videos.crawled is None:
+        return np.full(len(videos), np.nan)
+    released = videos.videos["published"].dt.normalize()
+    days = (pd.Timestamp(videos.crawled) - released).dt.days.to_numpy(float)
+    if (days < 0).any():
+        last = int(np.nanargmin(days))
+        raise InputError(
+            f"{videos.ids[last]} was published on {released[last].date()}, after the crawl date "
+            f"{videos.crawled}; import the collection with a later --crawled"
+        )
+    return np.asarray(days)
+
+
+def text_similarity(videos: Collection, edges: Ints) -> Floats:
+    """TS: the cosine of stemmed TF-IDF vectors; NaN if either video has no words."""
+    words = text.tfidf(videos.texts, stem=True)
+    cosines = np.empty(len(edges))
+    for start, stop in pairwise([*range(0, len(edges), _EDGES_AT_ONCE), len(edges)]):
+        one, other = edges[start:stop].T
+        cosines[start:stop] = words[one].multiply(words[other]).sum(axis=1)
+    worded = np.diff(words.indptr) > 0
+    # Single precision leaves equal cosines a hair apart, which scaling would blow up.
+    return np.where(worded[edges].all(axis=1), cosines.round(5), np.nan)
+
+
+def visual_similarity(videos: Collection, edges: Ints) -> Floats:
+    """VS: the share of near-duplicate keyframes; NaN if either video has none to match."""
+
+    def match() -> Arrays:
+        found = list(features(videos, KEYPOINTS))
+        shares = np.full(len(edges), np.nan)
+        pairs = tqdm(edges.tolist(), desc="Matching keyframes", delay=5, mininterval=2)
+        for at, (one, other) in enumerate(pairs):
+            if (ours := found[one]) and (theirs := found[other]):
+                shares[at] = near_duplicate_share(ours, theirs)
+        return {"shares": shares}
+
+    linked = hashlib.sha256(edges.tobytes()).hexdigest()
+    return cached("visual", [MATCHING_VERSION, KEYPOINTS.key(videos), linked], match)["shares"]

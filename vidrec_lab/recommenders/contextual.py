@@ -1,0 +1,134 @@
+"""`relevant` and `exploratory`: lists from the contextual network of Wu et al."""
+
+from dataclasses import fields, replace
+from typing import Literal
+
+import numpy as np
+from pydantic.dataclasses import dataclass
+from scipy import sparse
+
+from vidrec_lab.arrays import Arrays, Floats, Ints
+from vidrec_lab.cache import cached
+from vidrec_lab.collection import Collection
+from vidrec_lab.network import dex, partition, weights
+from vidrec_lab.network.graph import Choices, Network, undirected
+from vidrec_lab.network.links import Walk, breadth_first, shuffled_seeds
+from vidrec_lab.network.signals import Signals, signals_of, signals_version
+from vidrec_lab.recommenders.base import STRICT, Count, Seed, Share
+from vidrec_lab.recommenders.neighbours import Source, pages, with_links
+
+VERSION = 1
+
+
+@dataclass(frozen=True, config=STRICT)
+class Contextual:
+    """How the network is built; docs/network.md explains each setting."""
+
+    alpha: Share = 0.5
+    beta1: Share = 1 / 3
+    beta2: Share = 1 / 3
+    beta3: Share = 1 / 3
+    gamma: Share = 0.3
+    prune: Share = 0.2
+    cliques: Count | Literal["dex", "dex-median", "eigengap"] = "dex"
+    links: Source = "auto"
+    seed: Seed = 0
+
+    def __post_init__(self) -> None:
+        if not self.beta1 + self.beta2 + self.beta3:
+            raise ValueError("beta1, beta2 and beta3 cannot all be 0")
+
+    def weigh(self, signals: Signals) -> tuple[sparse.csr_array, Floats]:
+        """WE of the edges that condensing keeps, and WN (Eq. 1 to 3)."""
+        betas = self.beta1, self.beta2, self.beta3
+        nodes = weights.node_weights(signals.views, signals.comments, signals.days, betas)
+        sim = weights.similarity(signals.text, signals.visual, self.alpha)
+        kept = weights.condense(signals.edges, signals.places, sim, self.prune)
+        edges = signals.edges[kept]
+        values = weights.edge_weights(edges, nodes, signals.links, sim[kept], self.gamma)
+        return undirected(edges, values, len(nodes)), weights.with_median(nodes, otherwise=0.0)
+
+    def build(self, signals: Signals, walk: Walk) -> Network:
+        """The network of the videos that a walk read, numbered in the order of their rows."""
+        graph, nodes = self.weigh(signals)
+        curve, step = dex.dex(walk.new, walk.known), np.argsort(walk.rows)
+
+        def count(component: Ints) -> int:
+            if self.cliques == "eigengap":
+                return partition.eigengap(graph[component][:, component], self.seed)
+            level: dex.Level = "mean" if self.cliques == "dex" else "median"
+            return max(1, len(dex.troughs(curve[np.sort(step[component])], level)))
+
+        def choose(components: list[Ints]) -> list[int]:
+            if isinstance(self.cliques, int):
+                return partition.shares(self.cliques, components)
+            ks = [count(component) for component in components]
+            return [2] if ks == [1] else ks
+
+        return Network(graph, nodes, partition.partition(graph, choose, self.seed))
+
+    def network(self, videos: Collection) -> tuple[Network, tuple[str, ...]]:
+        """The network of a whole collection, and notes on what went into it."""
+        linked = with_links(videos, self.links)
+
+        def compute() -> Arrays:
+            links = pages(linked)
+            signals = signals_of(linked, links, frames=self.alpha < 1)
+            walk = breadth_first(links, shuffled_seeds(links, self.seed), len(links))
+            built = self.build(signals, walk)
+            return {
+                **{part: getattr(built.weights, part) for part in ("data", "indices", "indptr")},
+                "nodes": built.nodes,
+                "cliques": built.cliques,
+                "notes": np.array(self._gaps(signals), dtype=str),
+            }
+
+        settings = tuple(getattr(self, field.name) for field in fields(Contextual))
+        key = [VERSION, signals_version(linked), settings, linked.blind.fingerprint]
+        stored = linked.memo(("network", settings), lambda: cached("network", key, compute))
+        parts = stored["data"], stored["indices"], stored["indptr"]
+        graph = sparse.csr_array(parts, shape=(len(videos), len(videos)))
+        network = Network(graph, stored["nodes"], stored["cliques"])
+        gaps = map(str, stored["notes"])
+        return network, (f"links: {linked.link_origin}", f"cliques: {network.k:,}", *gaps)
+
+    def _gaps(self, signals: Signals) -> list[str]:
+        if not len(signals.edges):
+            return ["no link stays in the collection"]
+        used = self.alpha, 1 - self.alpha, self.beta1, self.beta2, self.beta3
+        known = {name: s for (name, s), w in zip(signals.known().items(), used, strict=True) if w}
+        absent = [name for name, share in known.items() if not share]
+        partial = [name for name, share in known.items() if 0 < share < 1]
+        gaps = {"missing, so left out": absent, "left out where missing": partial}
+        return [f"{how}: {', '.join(names)}" for how, names in gaps.items() if names]
+
+
+@dataclass(frozen=True, config=STRICT)
+class Relevant(Contextual):
+    """The clicked video's strongest neighbours in its own clique, the most popular first.
+
+    Example:
+        vl.run({"relevant": Relevant(gamma=0.1)}, videos, queries)
+    """
+
+    within_clique: bool = True
+    local_ranking: bool = True
+
+    def fit(self, videos: Collection) -> Choices:
+        network, notes = self.network(videos)
+        return replace(network.relevant(self.within_clique, self.local_ranking), notes=notes)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Exploratory(Contextual):
+    """One video from each of the cliques next to the clicked video's, the most popular first.
+
+    Example:
+        vl.run({"exploratory": Exploratory()}, videos, queries, top=4)
+    """
+
+    local_ranking: bool = True
+
+    def fit(self, videos: Collection) -> Choices:
+        network, notes = self.network(videos)
+        return replace(network.exploratory(self.local_ranking), notes=notes)

@@ -1,0 +1,133 @@
+"""Drawings of the contextual network, its Dex curve and its long tail."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from scipy import sparse
+
+from vidrec_lab.network.graph import Network
+from vidrec_lab.network.partition import ISOLATED
+from vidrec_lab.report.plots import legend_above
+from vidrec_lab.report.style import BLUE, GREY, INK, ORANGE, PALETTE, RED, canvas, looks, styled
+
+_SHAPES = "osD^vP"
+_OTHER_CLIQUE = 0.08  # the pull of an edge between cliques, against 1 within
+
+
+@styled()
+def cliques(network: Network, seed: int = 0) -> Figure:
+    """The network with a colour and shape per clique, sized by WN; representatives are numbered.
+
+    The layout draws cliques together, so it shows the partition and is no evidence for it.
+    """
+    import networkx as nx
+
+    linked = np.flatnonzero(network.cliques != ISOLATED)
+    edges = sparse.triu(network.weights).tocoo()
+    inside = network.cliques[edges.row] == network.cliques[edges.col]
+    graph = nx.Graph()
+    pulls = np.where(inside, 1, _OTHER_CLIQUE)
+    graph.add_weighted_edges_from(zip(edges.row, edges.col, pulls, strict=True))
+    at = np.zeros((len(network.nodes), 2))
+    layout = nx.spring_layout(graph, k=0.12, seed=seed, method="energy", gravity=3, iterations=60)
+    for video, place in layout.items():
+        at[video] = place
+    figure, (axes,) = canvas(height=4.0, wide=True)
+    lines = np.stack([at[edges.row], at[edges.col]], axis=1)
+    axes.add_collection(LineCollection(list(lines[~inside]), colors="#DDDDDD", linewidths=0.2))
+    axes.add_collection(LineCollection(list(lines[inside]), colors="#999999", linewidths=0.3))
+    colours = PALETTE[:-1]
+    for clique, representative in enumerate(network.representatives()):
+        members = linked[network.cliques[linked] == clique]
+        axes.scatter(
+            *at[members].T,
+            s=8 + 60 * network.nodes[members],
+            color=colours[clique % len(colours)],
+            marker=_SHAPES[clique // len(colours) % len(_SHAPES)],
+            edgecolors="white",
+            linewidths=0.3,
+            zorder=2,
+        )
+        label = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
+        offset = {"xytext": (3, 3), "textcoords": "offset points"}
+        axes.annotate(str(clique + 1), tuple(at[representative]), size=6, bbox=label, **offset)
+    isolated = len(network.nodes) - len(linked)
+    aside = f"; {isolated} isolated videos are not drawn" if isolated else ""
+    axes.set_title(f"{len(linked)} videos in {network.k} cliques{aside}")
+    axes.set_axis_off()
+    return figure
+
+
+@styled()
+def dex_curve(table: pd.DataFrame) -> Figure:
+    """Dex in the order of discovery, with its troughs shaded and each seed video marked."""
+    figure, (axes,) = canvas(height=1.8, wide=True)
+    runs = np.flatnonzero(np.diff(table["trough"], prepend=0, append=0)).reshape(-1, 2)
+    handles: dict[str, object] = {}
+    (handles["Dex"],) = axes.plot(table["step"], table["dex"], color=BLUE, linewidth=0.7)
+    handles["mean"] = axes.axhline(table["dex"].mean(), color=INK, linewidth=0.5, linestyle="--")
+    for start, stop in runs:
+        span = start + 0.5, stop + 0.5
+        handles["trough"] = axes.axvspan(*span, color=ORANGE, alpha=0.25, linewidth=0)
+    seeds = table[table["seed"]]
+    (handles["seed video"],) = axes.plot(seeds["step"], seeds["dex"], "v", color=RED)
+    axes.set_yscale("symlog", linthresh=1)
+    ticks = [tick for tick in (0, 0.5, 1, 2, 5, 10, 20, 50) if tick <= max(table["dex"].max(), 1)]
+    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set(xlabel="videos, in the order of discovery", ylabel="Dex", ylim=(-0.05, None))
+    axes.grid(False)
+    legend_above(figure, handles)
+    return figure
+
+
+@styled()
+def log_views(table: pd.DataFrame) -> Figure:
+    """The networks' log views as bars, under their normal fit and the whole crawl's."""
+    figure, (axes,) = canvas()
+    density = table.pivot(index="log_views", columns="videos", values="density")
+    at = density.index.to_numpy()
+    handles = {
+        "networks": axes.bar(at, density["networks"], 0.9 * (at[1] - at[0]), color=BLUE, alpha=0.5),
+        "normal fit": axes.plot(at, density["normal fit"], color=RED)[0],
+        "whole crawl": axes.step(at, density["whole crawl"], where="mid", color=GREY)[0],
+    }
+    axes.set(xlabel="ln(views)", ylabel="density")
+    legend_above(figure, handles)
+    return figure
+
+
+@styled()
+def sweeps(table: pd.DataFrame) -> Figure:
+    """A column per parameter, with the betas together, and a row per metric."""
+    groups = table["parameter"].str.replace(r"beta\d", "betas", regex=True)
+    columns, metrics = list(groups.unique()), list(table["metric"].unique())
+    figure, panels = canvas(len(metrics), len(columns), 1.25, sharex="col", sharey="row")
+    look, handles = looks(list(table["parameter"].unique())), {}
+    for (parameter, metric), rows in table.groupby(["parameter", "metric"], sort=False):
+        row, column = metrics.index(metric), columns.index(groups[rows.index[0]])
+        axes = panels[row * len(columns) + column]
+        (handles[parameter],) = axes.plot(rows["value"], rows["mean"], **look[parameter]._asdict())
+        band = rows["value"], rows["low"], rows["high"]
+        axes.fill_between(*band, color=look[parameter].color, alpha=0.13, linewidth=0)
+        axes.set(xlabel=columns[column], ylabel=metric)
+        axes.label_outer()
+    legend_above(figure, handles)
+    return figure
+
+
+@styled()
+def trade_off(table: pd.DataFrame) -> Figure:
+    """Long-tail strength against relevance, a point per method with an interval each way."""
+    figure, (axes,) = canvas(height=2.4)
+    look, handles = looks(list(table["method"].unique())), {}
+    for method, rows in table.groupby("method", sort=False):
+        both = rows.set_index("metric").reindex(["relevance", "LTS"])
+        (x, y), (colour, marker, _) = both["mean"], look[method]
+        axes.hlines(y, *both.loc["relevance", ["low", "high"]], colour, linewidth=1)
+        axes.vlines(x, *both.loc["LTS", ["low", "high"]], colour, linewidth=1)
+        (handles[method],) = axes.plot(x, y, color=colour, marker=marker, ls="", ms=6)
+    axes.set(xlabel="share of the list that is related", ylabel="long-tail strength")
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    legend_above(figure, handles)
+    return figure

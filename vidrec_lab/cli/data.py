@@ -73,4 +73,18 @@ def sfu(path: Path, to: Path, no_extract: bool, jobs: int | None, **given: Any) 
     finish(import_sfu(path, to, **given), no_extract, jobs)
 
 
-COMMANDS = [import_]
+@click.command()
+@options.collection
+@options.destination
+@options.jobs
+def share(folder: Path, to: Path, jobs: int | None) -> None:
+    """Copy a collection for others, without its media or key."""
+    from vidrec_lab.collection import Collection
+    from vidrec_lab.sources.share import share as write_copy
+
+    copy = write_copy(Collection.open(folder), to, jobs)
+    size = sum(path.stat().st_size for path in to.rglob("*") if path.is_file())
+    click.echo(f"{copy.label} is in {to} ({size / 1e6:,.1f} MB), without its media or key")
+
+
+COMMANDS = [import_, share]

@@ -38,6 +38,7 @@ class Draft:
     media: dict[str, Path] = field(default_factory=dict)
     # Set where users are pseudonyms already, and comments have their `mark`: the users in order.
     pseudonyms: list[str] | None = None
+    link_origin: str | None = None  # in words, if the links are not the site's related ones
 
 
 def _inspect(item: tuple[str, Path]) -> dict[str, object]:
@@ -126,6 +127,7 @@ def assemble(
         judged=privacy.number_raters(judged),
         features=draft.features.sort_index(),
         crawled=crawled or (None if pd.isna(latest) else latest.date().isoformat()),
+        link_origin=draft.link_origin or Collection.link_origin,
     )
 
 

@@ -65,7 +65,7 @@ def precision_of(ago: object) -> str:
 
 def yt_dlp_video(info: Json) -> Json:
     """A row of `videos`. `uploader_id` is a handle on YouTube, where commenters are channels."""
-    owner = info.get("channel_id") or (None if _on_youtube(info) else info.get("uploader_id"))
+    owner = info.get("channel_id") or (None if on_youtube(info) else info.get("uploader_id"))
     day = info.get("upload_date")
     return {
         "video_id": _text(info["id"]),
@@ -81,13 +81,13 @@ def yt_dlp_video(info: Json) -> Json:
     }
 
 
-def _on_youtube(info: Json) -> bool:
+def on_youtube(info: Json) -> bool:
     return "youtube" in str(info.get("extractor", "youtube")).lower()
 
 
 def yt_dlp_comment(info: Json, comment: Json) -> Comment:
     ago = comment.get("_time_text") or comment.get("time_text")
-    precision = precision_of(ago) if ago or _on_youtube(info) else "exact"
+    precision = precision_of(ago) if ago or on_youtube(info) else "exact"
     author, time = comment.get("author_id"), _number(comment.get("timestamp"))
     return _comment(_text(info["id"]), author, comment.get("id"), time, precision)
 

@@ -20,7 +20,9 @@ from vidrec_lab.sources.merge import already_in
 MAX_FILES = 1_000_000
 _TABLE = re.compile(rf"({'|'.join(READERS)})\.(csv|tsv)(\.gz)?", re.IGNORECASE)
 _JSON = re.compile(r".+\.(jsonl?|ndjson)(\.gz)?", re.IGNORECASE)
-_LITTER = re.compile(r"\.DS_Store|\._.*|\.git.*|\.ipynb_checkpoints|__MACOSX|Thumbs\.db")
+_LITTER = re.compile(
+    r"\.DS_Store|\._.*|\.git.*|\.partial-.*|\.ipynb_checkpoints|__MACOSX|Thumbs\.db"
+)
 
 
 def import_folder(

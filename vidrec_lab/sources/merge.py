@@ -81,6 +81,12 @@ def _judged(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
     return number_raters(pd.concat([known, later[~repeated]], ignore_index=True))
 
 
+def _link_origin(known: Collection, later: Collection) -> str:
+    if later.links.empty or (len(known.links) and later.link_origin in known.link_origin):
+        return known.link_origin
+    return f"{known.link_origin}; {later.link_origin}" if len(known.links) else later.link_origin
+
+
 def merge(known: Collection, later: Collection) -> Collection:
     """Both collections in one. They must have been made with the same key."""
     pseudonyms = pd.concat([known.users["pseudonym"], later.users["pseudonym"]])
@@ -100,6 +106,7 @@ def merge(known: Collection, later: Collection) -> Collection:
     media = pd.concat([media, later.media, known.media]).drop_duplicates("video_id")
     return replace(
         known,
+        link_origin=_link_origin(known, later),
         origin=known.origin if known.origin == later.origin else "mixed",
         videos=videos,
         users=conform("users", pd.DataFrame({"pseudonym": users})),

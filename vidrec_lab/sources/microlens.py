@@ -54,6 +54,11 @@ def _by_video(sheet: Sheet, id_column: str, values: pd.Series) -> pd.Series:
     return one_row_each(sheet, table, id_column).set_index("video_id")["value"]
 
 
+def read_categories(path: Path) -> pd.Series:
+    sheet = read_sheet(path, ["video_id", "tag"], [])
+    return _by_video(sheet, "video_id", sheet["tag"].cells)
+
+
 def read_microlens(folder: Path) -> Draft:
     files = files_in(folder)
     found = {
@@ -77,8 +82,7 @@ def read_microlens(folder: Path) -> Draft:
         sheet = read_sheet(path, ["item", "likes", "views"], headless="\t")
         videos["views"] = _by_video(sheet, "item", counts(sheet["views"]))
     for path in found["categories"][:1]:
-        sheet = read_sheet(path, ["video_id", "tag"], [])
-        videos["category"] = _by_video(sheet, "video_id", sheet["tag"].cells)
+        videos["category"] = read_categories(path)
     clips = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
     media = {path.stem: path for path in clips if path.stem in videos.index}
     understood = {*media.values(), *(path for paths in found.values() for path in paths)}

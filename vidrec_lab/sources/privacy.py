@@ -48,8 +48,9 @@ def number_raters(judged: pd.DataFrame) -> pd.DataFrame:
     who = judged["rater"].mask(judged["mark"] != 0, "\0" + judged["mark"].astype(str))[named]
     numbers = pd.Series(pd.factorize(who)[0] + 1, who.index).astype(str)
     judged = judged.assign(rater=(_RATER + numbers).reindex(judged.index, fill_value=""))
-    replaced = named & judged.duplicated(["kind", "query", "video", "rater"], keep="last")
-    return judged[~replaced].reset_index(drop=True)
+    answer = ["kind", "query", "video", "rater"]
+    judged["grade"] = judged["grade"].mask(named, judged.groupby(answer)["grade"].transform("last"))
+    return judged[~(named & judged.duplicated(answer))].reset_index(drop=True)
 
 
 def key_for_update(folder: Path) -> bytes:

@@ -35,7 +35,8 @@ def numbers(column: Column, whole: bool = False) -> pd.Series:
     text = column.filled().str.replace("\u2212", "-")
     values = _read(text, ".", whole)
     # Where commas are decimal, spreadsheets separate cells by semicolons.
-    if values.hasnans or column.separator == ";" or text.str.contains(",", regex=False).any():
+    suspect = whole or column.separator == ";" or text.str.contains(",", regex=False).any()
+    if suspect or values.hasnans:
         with_comma = _read(text, ",", whole)
         if not values.hasnans and not with_comma.hasnans:
             cause = "may have a decimal or a thousands mark; save it without thousands marks"

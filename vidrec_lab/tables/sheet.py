@@ -160,7 +160,7 @@ def _chunks(
     # A spare column takes a trailing separator, and shows a row that has run over.
     spare = len(names)
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.ParserWarning):
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             for rows in pd.read_csv(
                 file,
                 sep=separator,
@@ -179,6 +179,8 @@ def _chunks(
                 yield rows
     except pd.errors.EmptyDataError:
         return
+    except pd.errors.ParserWarning:  # pandas only warns of the first row
+        raise too_many(header + 1) from None
     except pd.errors.ParserError as error:
         if line := re.search(r"fields in line (\d+)", str(error)):
             raise too_many(header + int(line[1])) from error

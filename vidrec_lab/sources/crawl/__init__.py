@@ -1,0 +1,107 @@
+"""Crawl a collection with yt-dlp, as Zhou et al. did (5.1)."""
+
+import secrets
+import shutil
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from vidrec_lab.collection import Collection, store
+from vidrec_lab.errors import InputError
+from vidrec_lab.sources import privacy
+from vidrec_lab.sources.assemble import create, extend
+from vidrec_lab.sources.crawl.crawler import Crawler
+from vidrec_lab.sources.crawl.ledger import FILE, Ledger
+from vidrec_lab.sources.crawl.plan import Plan
+from vidrec_lab.sources.crawl.site import YOUTUBE_ID, Factory, Site, Stopped, youtube_dl
+from vidrec_lab.sources.download import only_one
+
+__all__ = ["Crawled", "Plan", "crawl", "refresh"]
+_BAR = (
+    "{desc}: {percentage:3.0f}%|{bar}| {n:.4g}/{total:.4g} {unit} [{elapsed}<{remaining}{postfix}]"
+)
+
+
+class Crawled(NamedTuple):
+    videos: Collection | None  # None until one video is kept
+    left_out: dict[str, list[str]]  # ids that are "vanished", "too long" or "failed"
+    stopped: str  # why it ended early, with advice; or ""
+
+
+def crawl(to: str | Path, plan: Plan | None = None, factory: Factory | None = None) -> Crawled:
+    """Crawl into the folder `to`. The same call again resumes, or goes on to a larger budget.
+
+    `factory` makes the `YoutubeDL` from the kit's options, and may add its own, such as a proxy.
+
+    Example:
+        videos = crawl("data/cats", Plan(("cats", "kittens"), hours=5)).videos
+    """
+    to, plan = Path(to), plan or Plan()
+    store.check_destination(to, overwrite=True)
+    if store.is_collection(to) and not (to / FILE).exists():
+        raise InputError(f"{to} holds a collection that was not crawled; choose a new folder")
+
+    def gather(crawler: Crawler, ledger: Ledger, key: bytes) -> None:
+        urls = {privacy.pseudonym(url, key): url for url in plan.urls}
+        asked_before = ledger.targets()
+        if not plan.targets and asked_before and not asked_before >= urls.keys():
+            raise InputError(f"{to} was crawled from queries or URLs of your own; give them again")
+        ledger.targets(adding=urls)
+        crawler.gather(urls)
+
+    return _session(to, plan, factory, gather, "hours")
+
+
+def refresh(to: str | Path, plan: Plan | None = None, factory: Factory | None = None) -> Crawled:
+    """Add the comments that a collection's YouTube videos have had since it was made."""
+    privacy.key_for_update(Path(to))
+
+    def revisit(crawler: Crawler, ledger: Ledger, _: bytes) -> None:
+        ids = {*Collection.open(to).ids, *(video for video, *_ in ledger.kept())}
+        crawler.refresh(ledger.due(sorted(filter(YOUTUBE_ID.fullmatch, ids))))
+
+    return _session(Path(to), plan or Plan(), factory, revisit, "videos")
+
+
+def _session(
+    to: Path,
+    plan: Plan,
+    factory: Factory | None,
+    work: Callable[[Crawler, Ledger, bytes], None],
+    unit: str,
+) -> Crawled:
+    """Do the work, and save what was found however it ends."""
+    to, stopped = to.resolve(), ""
+    scratch = to / store.PRIVATE / "downloading"
+    with ExitStack() as stack:
+        stack.enter_context(only_one(to))
+        if not store.is_collection(to) and not (to / FILE).exists() and not store.read_key(to):
+            store.write_key(to, secrets.token_bytes(32))
+        if (key := store.read_key(to)) is None:
+            raise InputError(f"{to} has lost {store.KEY_FILE.as_posix()}; restore it to go on")
+        shutil.rmtree(scratch, ignore_errors=True)
+        ledger = stack.enter_context(closing(Ledger(to, key)))
+        try:
+            with tqdm(total=1, desc="Crawling", unit=unit, bar_format=_BAR, mininterval=1) as bar:
+                settings = (scratch, plan.pause, plan.max_comments, bar.set_postfix_str)
+                site = stack.enter_context(closing(Site(factory or youtube_dl, *settings)))
+                work(Crawler(plan, site, ledger, scratch, to / store.MEDIA, bar), ledger, key)
+        except Stopped as error:
+            stopped = str(error)
+        finally:
+            _save(ledger, to)
+        left_out: dict[str, list[str]] = {}
+        for video, (why, _) in ledger.left_out().items():
+            left_out.setdefault(why, []).append(video)
+    return Crawled(Collection.open(to) if store.is_collection(to) else None, left_out, stopped)
+
+
+def _save(ledger: Ledger, to: Path) -> None:
+    if (draft := ledger.unsaved()) is not None:
+        today = datetime.now(UTC).date().isoformat()
+        (extend if store.is_collection(to) else create)(draft, to, crawled=today)
+        ledger.mark_saved()

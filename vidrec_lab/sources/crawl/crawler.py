@@ -1,0 +1,155 @@
+"""The order of a crawl: which video is next, and when to stop."""
+
+import shutil
+import time
+import warnings
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tqdm import tqdm
+
+from vidrec_lab.errors import DataWarning, MediaError
+from vidrec_lab.media.decode import probe
+from vidrec_lab.sources.crawl import files
+from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, VANISHED, Ledger, Visit
+from vidrec_lab.sources.crawl.plan import Plan
+from vidrec_lab.sources.crawl.site import Entry, Failed, Site, Stopped, Vanished, watch
+from vidrec_lab.sources.exports import Json, on_youtube, yt_dlp_comment, yt_dlp_video
+
+MAX_FAILURES = 5  # in a row
+_MIX = "mix"
+
+
+class _Full(Exception):
+    """The next video would pass the budget."""
+
+
+class Crawler:
+    def __init__(
+        self, plan: Plan, site: Site, ledger: Ledger, scratch: Path, media: Path, progress: tqdm
+    ) -> None:
+        self._plan, self._site, self._ledger = plan, site, ledger
+        self._scratch, self._media, self._progress = scratch, media, progress
+        kept = ledger.kept()
+        self._left_out = ledger.left_out()
+        self._taken = Counter(target for _, target, _, _ in kept)
+        self._seconds = sum(seconds for _, _, seconds, _ in kept)
+        self._related = deque(video for *_, related in kept for video in related)
+        self._done = {video for video, *_ in kept} | {
+            video
+            for video, (why, seconds) in self._left_out.items()
+            if why == VANISHED or (why == TOO_LONG and self._too_long(seconds))
+        }
+        self._failures = 0
+        self._next_turn = 0.0
+
+    def gather(self, urls: dict[str, str]) -> None:
+        """Take from the target that has given least, so a resumed crawl makes the same choices."""
+        lists = {target: self._listing(url) for target, url in urls.items()}
+        self._progress.reset(self._plan.hours)
+        self._progress.update(self._seconds / 3600)
+        while waiting := [*lists, *[_MIX] * bool(self._plan.mix and self._related)]:
+            target = min(waiting, key=self._taken.__getitem__)
+            entry = watch(self._related.popleft()) if target == _MIX else next(lists[target], None)
+            if entry is None:
+                del lists[target]
+            elif entry.id not in self._done:
+                self._done.add(entry.id)
+                try:
+                    with self._attempt(entry.id):
+                        self._take(entry, target)
+                except _Full:
+                    return
+
+    def refresh(self, videos: list[str]) -> None:
+        """Fetch the comments and counts of these videos again."""
+        self._progress.reset(len(videos))
+        for video in videos:
+            with self._attempt(video):
+                self._ledger.add(self._visit(self._page(watch(video)), video))
+            self._progress.update()
+
+    def _listing(self, url: str) -> Iterator[Entry]:
+        try:
+            yield from self._site.listing(url)
+        except Vanished as error:
+            warnings.warn(f"{url} gives no videos: {error}", DataWarning, stacklevel=2)
+        except Failed as error:
+            # Going on would fill the budget from the other targets alone.
+            raise Stopped(f"{url} could not be listed: {error}") from error
+
+    @contextmanager
+    def _attempt(self, video: str) -> Iterator[None]:
+        """One video's trouble is noted, and the crawl goes on; trouble with many stops it."""
+        try:
+            yield
+        except Vanished:
+            self._ledger.leave_out(video, VANISHED)
+        except (Failed, MediaError) as error:
+            self._ledger.leave_out(video, FAILED)
+            warnings.warn(f"{video!r} failed: {error}", DataWarning, stacklevel=2)
+            # Videos that failed before must not bar the way for ever.
+            self._failures += video not in self._left_out
+            if self._failures >= MAX_FAILURES:
+                raise Stopped(
+                    f"{MAX_FAILURES} videos failed in a row. Check the connection and the free"
+                    " space, and upgrade yt-dlp"
+                ) from error
+        finally:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _page(self, entry: Entry) -> Json:
+        time.sleep(max(0.0, self._next_turn - time.monotonic()))
+        self._next_turn = time.monotonic() + self._plan.pause
+        return self._site.page(entry)
+
+    def _too_long(self, seconds: float | None) -> bool:
+        return (seconds or 0) > 60 * self._plan.max_minutes
+
+    def _fits(self, video: str, seconds: float | None) -> bool:
+        if self._too_long(seconds):
+            self._ledger.leave_out(video, TOO_LONG, seconds)
+            return False
+        if self._seconds + (seconds or 0) > 3600 * self._plan.hours:
+            raise _Full
+        return True
+
+    def _take(self, entry: Entry, target: str) -> None:
+        # A duration may be unknown until the page is read, or even the file.
+        if not self._fits(entry.id, entry.duration):
+            return
+        info = self._page(entry)
+        live = info.get("live_status") in ("is_live", "is_upcoming") or info.get("is_live")
+        if not self._fits(entry.id, float("inf") if live else info.get("duration")):
+            return
+        # The media comes first: its address expires, and comments can take hours.
+        file = files.join(self._site.download(info), self._scratch, entry.id)
+        seconds = info.get("duration") or probe(file).duration
+        if probe(file).duration < 0.9 * seconds - 2:
+            raise Failed("its file is shorter than its page says")
+        if not self._fits(entry.id, seconds):
+            return
+        visit = self._visit(info, entry.id)
+        source = target != _MIX and self._taken[target] < self._plan.sources
+        visit.video |= {"duration": seconds, "source": source}
+        if self._plan.mix and on_youtube(info):
+            visit.related = self._site.mix(entry.id, self._plan.mix)
+        self._media.mkdir(exist_ok=True)
+        visit.file = Path(shutil.move(file, self._media / file.name)).name
+        self._ledger.add(visit, target)
+        self._related += visit.related
+        self._taken[target] += 1
+        self._seconds += seconds
+        self._progress.update(seconds / 3600)
+        self._progress.set_postfix_str(f"{self._taken.total():,} videos")
+
+    def _visit(self, info: Json, video: str) -> Visit:
+        comments, state = self._site.comments(info)
+        self._failures = 0
+        info = info | {"id": video}
+        row = yt_dlp_video(info) | {"comment_list": state}
+        if state == "complete":
+            row["comment_count"] = len(comments)
+        return Visit(row, [yt_dlp_comment(info, comment) for comment in comments])

@@ -77,7 +77,8 @@ def _within(low: float, high: float, margin: float) -> Verdict:
 def _rise_with_k(tables: Tables) -> Finding:
     rows, words = best_judgments(tables["effectiveness"], held_out=True)
     omega = PAPER_OMEGA if (rows["omega"] == PAPER_OMEGA).any() else 1.0
-    rows = _where(rows, partitioner="figure3", omega=omega, baseline=PAPER_K)
+    everyone = _where(rows, omega=omega, baseline=PAPER_K)
+    rows = _where(everyone, partitioner="figure3")
     verdicts, measured = [], []
     for metric in PAPER_METRICS:
         few, middle, many = (_where(rows, metric=metric, k=k).iloc[0] for k in (20, PAPER_K, 80))
@@ -85,8 +86,12 @@ def _rise_with_k(tables: Tables) -> Finding:
         verdicts.append(by_interval(-few["difference_high"], -few["difference_low"], margin))
         verdicts.append(_within(many["difference_low"], many["difference_high"], margin))
         measured.append(f"{metric} {few['mean']:.3f}, {middle['mean']:.3f}, {many['mean']:.3f}")
+    rival = everyone.query("partitioner == 'spectral' and metric == 'MAP' and k in (20, 60, 80)")
+    spectral = [f"{mean:.3f}" for mean in rival.sort_values("k")["mean"]]
     return Finding(
-        all_of(verdicts), f"At k = 20, 60, 80 and omega {omega:g} ({words}): {'; '.join(measured)}."
+        all_of(verdicts),
+        f"With Figure 3 at k = 20, 60, 80 and omega {omega:g} ({words}): {'; '.join(measured)}."
+        + (f" With spectral parts, MAP is {', '.join(spectral)}." if spectral else ""),
     )
 
 
@@ -137,12 +142,16 @@ def _linear_cost(tables: Tables) -> Finding:
     fit = 1 - (errors**2).mean() / batches["seconds"].var(ddof=0)
     months = _where(batches[batches["months"] >= 1], partitioner="figure3")
     involved = (months["users_involved"] / months["users"]).median()
+    others = batches[(batches["months"] >= 1) & (batches["partitioner"] != "figure3")]
+    shares = (others["users_involved"] / others["users"]).groupby(others["partitioner"]).median()
+    elsewhere = "".join(f"; on {name} parts, {share:.1%}" for name, share in shares.items())
     linear = by_interval(fit - GOOD_FIT, fit - POOR_FIT)
     small = by_interval(SMALL - involved, LARGE - involved)
     return Finding(
         all_of([linear, small]),
         f"Eq. 8 predicts the time of a batch left out of its fit with R² = {fit:.2f}. "
-        f"The parts that are united or split hold {involved:.1%} of all users.",
+        f"On Figure 3's parts the median batch makes {months['unions'].median():.0f} unions, and "
+        f"the parts united or split hold {involved:.1%} of all users{elsewhere}.",
     )
 
 

@@ -32,7 +32,7 @@ from vidrec_lab.social.jaccard import InvertedIndex
 from vidrec_lab.social.labels import part_sizes
 from vidrec_lab.social.partition import partition
 from vidrec_lab.social.periods import Periods
-from vidrec_lab.social.updates import Communities, Update
+from vidrec_lab.social.updates import Communities, Update, update_cost
 
 FIGURE5, JOIN_ONLY, STALE, REBUILD = "Figure 5", "join only", "no update", "rebuild"
 # Each constant of Eq. 8, and the count that it multiplies.
@@ -95,7 +95,7 @@ def update_costs(
                 if months >= 1:
                     row["like_rebuild"] = adjusted_rand_score(fresh.labels[present], after[present])
                 rows.append(row | (asdict(update) if update else {}))
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).astype(dict.fromkeys(asdict(Update()), "Int64"))
 
 
 def fit_cost_model(costs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -105,8 +105,9 @@ def fit_cost_model(costs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """
     from scipy.optimize import nnls
 
-    batches = costs[(costs["policy"] == FIGURE5) & (costs["edges"] > 0)]
-    if len(batches := batches.drop_duplicates(list(CONSTANTS.values()))) < 2:
+    batches = costs[costs["policy"] == FIGURE5].astype(dict.fromkeys(asdict(Update()), int))
+    batches = batches[batches["edges"] > 0].drop_duplicates(list(CONSTANTS.values()))
+    if len(batches) < 2:
         raise Unsupported("the update months hold too few new comments to fit Eq. 8")
     counts, seconds = batches[list(CONSTANTS.values())].to_numpy(), batches["seconds"].to_numpy()
     scale = np.maximum(counts.max(axis=0), 1)
@@ -117,7 +118,9 @@ def fit_cost_model(costs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     every = np.arange(len(batches))
     constants = pd.DataFrame({"constant": list(CONSTANTS), "count": list(CONSTANTS.values())})
     constants["nanoseconds"] = np.where(counts.any(axis=0), 1e9 * fitted(every), np.nan)
-    predicted = [counts[left_out] @ fitted(every != left_out) for left_out in every]
+    predicted = [
+        update_cost(batch, *fitted(every != at)) for at, batch in enumerate(batches.itertuples())
+    ]
     return constants, batches.assign(predicted_seconds=predicted).reset_index(drop=True)
 
 

@@ -82,21 +82,25 @@ def neighbours(lists: Lists, user: int, weights: Ints, found: Ints) -> Ints:
     return found[:count]
 
 
-@kernel()
-def root(parents: Ints, node: int) -> int:
-    """The smallest member of a node's set, in a union-find forest."""
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
+def singletons(nodes: int) -> Ints:
+    """A union-find forest with each node alone; 32 bits wide, so that more of it stays in cache."""
+    return np.arange(nodes, dtype=np.int32)
 
 
 @kernel()
 def unite(parents: Ints, one: int, other: int) -> bool:
-    """Join two nodes' sets; False if they were one already."""
-    one, other = root(parents, one), root(parents, other)
-    parents[max(one, other)] = min(one, other)
-    return one != other
+    """Join two nodes' sets by Rem's algorithm; False if they were one already.
+
+    No parent is above its child, so a set's root is its smallest member.
+    """
+    while parents[one] != parents[other]:
+        if parents[one] < parents[other]:
+            one, other = other, one
+        above, parents[one] = parents[one], parents[other]
+        if above == one:
+            return True
+        one = above
+    return False
 
 
 @kernel()
@@ -130,5 +134,5 @@ def star_edges(incidence: sparse.csr_array) -> Ints:
 
 def components(incidence: sparse.csr_array) -> Ints:
     """For each user, the smallest user of the same connected component."""
-    roots: Ints = join(np.arange(incidence.shape[1]), star_edges(incidence), 1)
+    roots: Ints = join(singletons(incidence.shape[1]), star_edges(incidence), 1)
     return roots

@@ -6,11 +6,12 @@ taking the edges in the opposite order and stopped at k sets. docs/communities.m
 """
 
 import heapq
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.arrays import Ints
+from vidrec_lab.arrays import Array, Ints
 from vidrec_lab.compiled import kernel
 from vidrec_lab.social.graph import (
     Lists,
@@ -18,6 +19,7 @@ from vidrec_lab.social.graph import (
     join,
     lists_of,
     neighbours,
+    singletons,
     star_edges,
     unite,
 )
@@ -62,7 +64,7 @@ def _single_linkage(incidence: sparse.csr_array, k: int) -> Ints:
     A heavy edge inside a part changes nothing, and one between parts has an end outside the
     largest. So heavy edges are sought only on the videos of users who come near to being cut off.
     """
-    alone = np.arange(incidence.shape[1])
+    alone = singletons(incidence.shape[1])
     stars = star_edges(incidence)
     heavy, searched, reach = alone, np.zeros(incidence.shape[0], dtype=bool), k
     while _count(heavy) >= k:
@@ -74,30 +76,32 @@ def _single_linkage(incidence: sparse.csr_array, k: int) -> Ints:
             return roots
         reach = min(8 * reach, len(alone))
         searched |= unsettled | _videos_outside_largest(incidence, join(heavy, stars, reach))
-        heavy = _heavy_sets(lists_of(incidence[searched]))
+        heavy = _heavy_sets(lists_of(incidence[searched]), alone.copy())
     weights, edges = _heavy_forest(lists_of(incidence))
     return np.asarray(join(alone, edges[np.lexsort((edges, -weights))], k))
 
 
 def _count(parents: Ints) -> int:
-    return int(np.count_nonzero(parents == np.arange(len(parents))))
+    return int(np.count_nonzero(parents == singletons(len(parents))))
 
 
-def _videos_outside_largest(incidence: sparse.csr_array, roots: Ints) -> Ints:
-    outside: Ints = incidence @ (roots != np.bincount(roots).argmax()) > 0
-    return outside
+def _videos_outside_largest(incidence: sparse.csr_array, roots: Ints) -> Array:
+    outside = roots != np.bincount(roots).argmax()
+    found = np.zeros(incidence.shape[0], dtype=bool)
+    entries = np.flatnonzero(outside[incidence.indices])
+    found[np.searchsorted(incidence.indptr, entries, side="right") - 1] = True
+    return found
 
 
 @kernel()
-def _heavy_sets(lists: Lists) -> Ints:
-    """A union-find forest of the users who share two videos, that is, who lie on a 4-cycle.
+def _heavy_sets(lists: Lists, parents: Ints) -> Ints:
+    """`parents`, after uniting the users who share two videos, that is, who lie on a 4-cycle.
 
     Each cycle is met from its corner of highest degree (Chiba and Nishizeki's order), so a comment
     costs the shorter of its two lists, and a user who is on every video costs one pass.
     """
     video_starts, users, user_starts, videos = lists
     sizes, degrees = video_starts[1:] - video_starts[:-1], user_starts[1:] - user_starts[:-1]
-    parents = np.arange(len(degrees))
     met_from, met_through = np.full(len(sizes), -1), np.full(len(sizes), -1)
     for video in range(len(sizes)):
         for user in users[video_starts[video] : video_starts[video + 1]]:
@@ -126,7 +130,7 @@ def _heavy_forest(lists: Lists) -> tuple[Ints, Ints]:
     best, edges = np.ones(size, np.int64), np.zeros(size, np.int64)
     taken = np.zeros(size, np.bool_)
     for start in range(size):
-        waiting = [(0, 0, start)]
+        waiting: list[tuple[Any, Any, Any]] = [(0, 0, start)]
         while waiting:
             user = heapq.heappop(waiting)[2]
             if taken[user]:

@@ -41,7 +41,7 @@ def communities(incidence: sparse.csr_array, resolution: float = 1.0, seed: int 
         if moved.max() + 1 == len(moved):
             return labels
         labels = moved[labels]
-        counts, strengths = counts @ membership(moved), np.bincount(moved, strengths)
+        counts, strengths = counts @ membership(moved), strengths @ membership(moved)
 
 
 def _k_communities(incidence: sparse.csr_array, k: int, seed: int) -> Ints:

@@ -10,7 +10,7 @@ from vidrec_lab.arrays import Array, Ints, offsets_of
 from vidrec_lab.errors import InputError
 from vidrec_lab.social.descriptors import Descriptors, descriptor_vectors
 from vidrec_lab.social.edges import NO_EDGE, follow_new_edges, heaviest_known_parts, lightest_edge
-from vidrec_lab.social.graph import Lists, join, lists_of
+from vidrec_lab.social.graph import Lists, join, lists_of, singletons
 from vidrec_lab.social.hashing import ChainedHash, user_names
 from vidrec_lab.social.labels import UNSEEN, part_sizes, pooled, renumbered
 from vidrec_lab.social.linkage import figure3
@@ -126,7 +126,7 @@ class Communities:
     def _restructure(self, before: Lists, active: Array) -> None:
         """Unite the parts that a heavy new edge joins, then split until there are as many again."""
         counts, sizes = self._counts, part_sizes(self.labels)
-        parents, flags = np.arange(len(sizes)), np.zeros(len(sizes), dtype=bool)
+        parents, flags = singletons(len(sizes)), np.zeros(len(sizes), dtype=bool)
         counts.edges = follow_new_edges(
             before, self._lists, self.labels, active, counts.w, parents, flags
         )

@@ -1,0 +1,133 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.metrics import adjusted_rand_score, silhouette_samples
+
+from vidrec_lab.errors import InputError
+from vidrec_lab.social import spectral
+from vidrec_lab.social.graph import interest_graph, paper_example
+from vidrec_lab.social.labels import pooled
+from vidrec_lab.social.louvain import communities
+from vidrec_lab.social.partition import PARTITIONERS, figure3, figure3_literal, partition
+from vidrec_lab.social.silhouette import silhouettes
+
+ISLANDS = sparse.csr_array(np.repeat(np.eye(4, dtype=np.int32), [2, 5, 1, 3], axis=1))
+
+
+def test_the_graph_of_the_papers_example():
+    edges = {(u + 1, v + 1): w for u, v, w in interest_graph(paper_example()).edges(data="weight")}
+    assert edges == {(1, 2): 2, (1, 4): 1, (3, 4): 2, (3, 5): 2, (4, 5): 2}
+
+
+@pytest.mark.parametrize("cut", [figure3, figure3_literal])
+def test_the_papers_example_at_every_k(cut):
+    assert [cut(paper_example(), k).tolist() for k in range(1, 6)] == [
+        [0, 0, 0, 0, 0],
+        [0, 0, 1, 1, 1],
+        [0, 0, 1, 1, 2],
+        [0, 0, 1, 2, 3],
+        [0, 1, 2, 3, 4],
+    ]
+
+
+def test_the_scalable_form_equals_the_literal_one(incidences):
+    for rng, incidence in incidences(500, videos=25, users=60):
+        users = len(set(incidence.indices))
+        k = int(rng.integers(1, min(users, rng.choice([4, 60])) + 1))
+        assert figure3(incidence, k).tolist() == figure3_literal(incidence, k).tolist()
+
+
+def test_the_forms_agree_on_heavy_tailed_comments(small_demo):
+    incidence = small_demo.incidence[:, :300]
+    for k in 2, 20, 250:
+        assert (figure3(incidence, k) == figure3_literal(incidence, k)).all()
+
+
+def test_the_literal_graph_refuses_a_large_collection():
+    crowd = sparse.csr_array(np.ones((1, 100_000), np.int32))
+    with pytest.raises(InputError, match="pairs of users"):
+        figure3_literal(crowd, 2)
+    assert np.bincount(figure3(crowd, 3)).tolist() == [99_998, 1, 1]
+
+
+def test_more_components_than_k_are_all_kept_or_pooled():
+    labels = figure3(ISLANDS, 2)
+    assert np.bincount(labels).tolist() == [2, 5, 1, 3]
+    assert np.bincount(pooled(labels, 2)).tolist() == [6, 5]
+    assert (pooled(labels, 9) == labels).all()
+
+
+@pytest.mark.parametrize("name", PARTITIONERS)
+@pytest.mark.parametrize(("k", "cause"), [(0, "1 or more"), (2.5, "whole"), (6, "users, 5")])
+def test_an_impossible_k_is_refused(name, k, cause):
+    with pytest.raises(InputError, match=cause):
+        partition(paper_example(), k, name)
+
+
+@pytest.mark.parametrize("name", ["spectral", "louvain", "random"])
+def test_each_partitioner_labels_exactly_the_present_users(name, incidences):
+    for rng, incidence in incidences(40):
+        present = incidence.sum(axis=0) > 0
+        k = int(rng.integers(1, present.sum() + 1))
+        labels = partition(incidence, k, name, seed=3)
+        assert ((labels >= 0) == present).all()
+        parts = len(set(labels[present]))
+        assert labels.max() + 1 == parts
+        assert parts <= k if name == "spectral" else parts == k
+        assert (labels == partition(incidence, k, name, seed=3)).all()
+
+
+def test_only_the_graph_aware_partitioners_recover_planted_groups(planted):
+    incidence, groups = planted
+    found = {
+        name: adjusted_rand_score(groups, partition(incidence, 4, name)) for name in PARTITIONERS
+    }
+    assert min(found["spectral"], found["louvain"]) > 0.95
+    assert abs(found["random"]) < 0.05
+
+
+@pytest.mark.parametrize("dense_videos", [500, 0])
+def test_the_embedding_spans_the_user_graphs_eigenvectors(planted, monkeypatch, dense_videos):
+    monkeypatch.setattr(spectral, "_DENSE_VIDEOS", dense_videos)
+    weights = (planted[0].T @ planted[0]).toarray()
+    roots = np.sqrt(weights.sum(axis=1))
+    plain = np.linalg.eigh(weights / roots / roots[:, None])[1][:, -4:]
+    ours = spectral.embedding(planted[0], 4)
+    np.testing.assert_allclose(ours @ ours.T, plain @ plain.T, atol=1e-5)
+
+
+def test_louvain_reaches_the_modularity_of_networkx(small_demo):
+    incidence = small_demo.incidence[:, :400]
+    graph, labels = interest_graph(incidence), communities(incidence)
+    ours = [set(np.flatnonzero(labels == part)) for part in set(labels)]
+    theirs = nx.community.louvain_communities(graph, seed=0)
+    assert nx.community.modularity(graph, ours) > 0.97 * nx.community.modularity(graph, theirs)
+
+
+def test_a_partitioner_of_your_own_is_checked():
+    example = paper_example()
+    assert partition(example, 2, lambda _, k: [7, -3, 7, 2, 2]).tolist() == [0, -1, 0, 1, 1]
+    for wrong in [0, 1], [0.5] * 5, [-1] * 5, None:
+        with pytest.raises(InputError, match="partitioner"):
+            partition(example, 2, lambda _, k, wrong=wrong: wrong)
+    with pytest.raises(InputError, match="choose from figure3"):
+        partition(example, 2, "metis")
+
+
+def test_silhouettes_equal_scikit_learns(incidences):
+    compared = 0
+    for rng, incidence in incidences(40):
+        labels = partition(incidence, 1, lambda a, _, rng=rng: rng.integers(5, size=a.shape[1]))
+        users, parts = incidence.T.toarray()[labels >= 0], labels[labels >= 0]
+        if 1 < len(set(parts)) < len(parts) and len(np.unique(users, axis=0)) > 2:
+            compared += 1
+            for distance, ours in silhouettes(incidence, labels).items():
+                points = users > 0 if distance == "jaccard" else users.astype(float)
+                theirs = silhouette_samples(points, parts, metric=distance)
+                np.testing.assert_allclose(ours, theirs, atol=1e-6)
+    assert compared > 20
+
+
+def test_one_part_has_no_silhouette():
+    assert np.isnan(silhouettes(paper_example(), np.zeros(5, int))["jaccard"]).all()

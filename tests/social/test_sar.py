@@ -1,0 +1,152 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builders import collection_of, vidrec_lab
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vidrec_lab as vl
+from vidrec_lab.errors import DataWarning
+from vidrec_lab.recommenders import sar
+from vidrec_lab.social import baselines
+from vidrec_lab.social.descriptors import Descriptors, approximate_relevance, descriptor_vectors
+from vidrec_lab.social.graph import paper_example
+from vidrec_lab.social.hashing import ChainedHash, shift_add_xor, user_names
+from vidrec_lab.social.jaccard import InvertedIndex
+from vidrec_lab.social.partition import figure3, partition
+
+NAMES = st.text("abé漢", max_size=5)
+ISLANDS = {"a": [1, 2], "b": [2, 3], "c": [4], "d": [5, 6], "e": []}
+
+
+def all_scores(incidence, labels):
+    found = Descriptors(descriptor_vectors(incidence, labels))
+    return np.array([found.relevance(vector) for vector in found.vectors.toarray().astype(int)])
+
+
+def test_eq_6_equals_its_plain_form_and_bounds_eq_5(incidences):
+    for rng, incidence in incidences(40):
+        users, rows = len(set(incidence.indices)), np.arange(incidence.shape[0])
+        labels = partition(incidence, int(rng.integers(1, users + 1)), "random")
+        vectors = descriptor_vectors(incidence, labels).toarray().tolist()
+        scores, exact = all_scores(incidence, labels), InvertedIndex(incidence).jaccard(rows)
+        plain = [[approximate_relevance(query, video) for video in vectors] for query in vectors]
+        np.testing.assert_allclose(scores, plain)
+        assert (scores >= exact).all()
+        np.testing.assert_allclose(all_scores(incidence, figure3(incidence, users)), exact)
+        sizes = incidence.sum(axis=1)
+        ratio = np.minimum.outer(sizes, sizes) / np.maximum.outer(sizes, sizes).clip(1)
+        np.testing.assert_allclose(all_scores(incidence, partition(incidence, 1, "random")), ratio)
+
+
+def test_videos_with_no_user_in_common_can_score_one():
+    assert all_scores(paper_example(), figure3(paper_example(), 2))[1, 5] == 1
+
+
+def test_eq_7_by_hand():
+    # 31 ^ (992 + 7 + 97) = 1111, then 1111 ^ (35552 + 277 + 98) = 34816.
+    assert [shift_add_xor(name, 2**32) for name in ("", "a", "ab")] == [31, 1111, 34816]
+
+
+@given(
+    st.lists(st.lists(st.tuples(NAMES, st.integers(0, 9)), max_size=25), max_size=5),
+    st.lists(NAMES),
+)
+def test_the_hash_table_behaves_as_a_dict(batches, asked):
+    table, plain = ChainedHash(), {}
+    for batch in batches:
+        table.put([name for name, _ in batch], [part for _, part in batch])
+        plain.update(batch)
+        names = [*asked, *plain]
+        assert table.get(names).tolist() == [plain.get(name, -1) for name in names]
+        assert len(table) == len(plain) <= len(table.bucket_lengths())
+
+
+def test_buckets_and_comparisons_are_those_of_eq_7():
+    names = [name.decode() for name in user_names(np.arange(5000))] + ["é漢" * 9]
+    table = ChainedHash(names, np.arange(len(names)))
+    lengths = table.bucket_lengths()
+    buckets = [shift_add_xor(name, len(lengths)) for name in names]
+    assert len(table) == len(names)
+    assert len(lengths) == 5003
+    assert (lengths == np.bincount(buckets, minlength=len(lengths))).all()
+    table.get(names[-1:])
+    assert table.comparisons == 1  # the newest key is at the head of its chain
+    table.get(names)
+    assert table.lookups == len(names) + 1
+    assert table.comparisons - 1 == (lengths * (lengths + 1) // 2).sum()
+
+
+def test_the_timed_baselines_give_the_same_answers(incidences):
+    for rng, incidence in incidences(10):
+        exact = InvertedIndex(incidence).jaccard(np.arange(incidence.shape[0]))
+        for video, scores in enumerate(exact):
+            for scan in baselines.jaccard_nested, baselines.jaccard_hash_set:
+                np.testing.assert_allclose(scan(incidence, incidence[[video]].indices), scores)
+        parts = rng.integers(9, size=20)
+        for kind in ChainedHash, baselines.LinearDictionary, baselines.NativeDictionary:
+            found = kind(user_names(np.arange(20)), parts).get(user_names(np.arange(22)))
+            assert found.tolist() == [*parts, -1, -1]
+
+
+def test_the_linear_dictionary_counts_its_comparisons():
+    listed = baselines.LinearDictionary(["a", "ab", "b"], np.arange(3))
+    assert listed.get(["ab", "abc"]).tolist() == [1, -1]
+    assert listed.comparisons == 2 + 3
+
+
+@pytest.mark.parametrize("partitioner", ["figure3", "spectral"])
+def test_hashing_changes_no_list(small_demo, partitioner):
+    settings = {"k": "12", "partitioner": partitioner, "content": "text"}
+    plain, hashed = (
+        vl.run({"CSF": vl.method(name, **settings)}, small_demo, small_demo.ids).table
+        for name in ("CSF-SAR", "CSF-SAR-H")
+    )
+    assert len(plain) > 500
+    assert plain.equals(hashed)
+
+
+def test_the_hashed_ranker_uses_a_table_that_ignores_the_pseudonyms(small_demo):
+    renamed = replace(small_demo, users=small_demo.users + "x")
+    rankers = [vl.SAR(k=5, hashed=True).fit(videos) for videos in (small_demo, renamed)]
+    for ranker in rankers:
+        ranker.scores(np.arange(3))
+    assert rankers[0].table.lookups == small_demo.incidence[:3].nnz
+    assert rankers[0].table.comparisons == rankers[1].table.comparisons
+
+
+@pytest.mark.parametrize("hashed", [False, True])
+def test_unseen_users_are_skipped_and_reported(hashed):
+    method = vl.SAR(k=2, partitioner=lambda _, k: [0, 0, 1, -1, 1, 1], hashed=hashed)
+    ranker = method.fit(collection_of(ISLANDS))
+    assert ranker.vectorise(np.array([0, 2, 3, 99])).tolist() == [1, 1]
+    assert not ranker.scores(np.array([2, 4])).any()
+    assert "14.3% of the videos' users are in none" in ranker.notes[0]
+
+
+def test_more_components_than_k_are_reported_and_can_be_pooled():
+    videos = collection_of(ISLANDS)
+    with pytest.warns(DataWarning, match="3 parts, not k=2"):
+        assert vl.SAR(k=2).fit(videos).vectors.shape == (5, 3)
+    assert vl.SAR(k=2, pool=True).fit(videos).files.toarray().tolist() == [
+        [2, 2, 0, 0, 0],
+        [0, 0, 1, 2, 0],
+    ]
+
+
+def test_a_second_fit_reads_the_partition_from_disk(monkeypatch):
+    first = vl.SAR(k=4).fit(collection_of(ISLANDS)).labels
+    monkeypatch.setattr(sar, "partition", None)
+    assert (vl.SAR(k=4).fit(collection_of(ISLANDS)).labels == first).all()
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [("k=0", "k=0"), ("k=7", "above the number of users, 6"), ("partitioner=x", "'louvain'")],
+)
+def test_the_command_line_names_a_bad_setting(tmp_path, setting, cause):
+    folder = collection_of(ISLANDS).save(tmp_path / "c").folder
+    result = vidrec_lab("recommend", folder, "--method", "SR-SAR", "--video", "a", "--set", setting)
+    assert result.exit_code != 0
+    assert cause in result.output

@@ -8,6 +8,7 @@ import numpy as np
 
 from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.compiled import kernel
+from vidrec_lab.content.simd import best_buy, relax
 
 ONE = 1 << 29  # a SimC of 1; sums of three still fit
 _NEVER = (1 << 31) - 1
@@ -56,9 +57,7 @@ def price_bound(weights: Ints, columns: int, enough: float) -> float:
             total += price
             tags[j], demand[j] = np.int32(j) - price, -1
         for i in range(rows):
-            best = np.int32(0)
-            for j in range(width):
-                best = max(best, np.int32(weights[i, j] + tags[j]))
+            best = best_buy(weights, tags, i)
             total += best & ~mask
             demand[best & mask] += best > mask
         lowest = min(lowest, total / ONE)
@@ -89,11 +88,7 @@ def assign(weights: Ints, columns: int) -> Ints:
         row, base = start, np.int32(ONE + mask + 1)
         for visit in range(rows):
             visited[visit], bases[visit] = row, base
-            nearest, line = np.int32(_NEVER), weights[row]
-            for j in range(width):
-                through = min(reach[j], np.int32(base - line[j] + prices[j]))
-                reach[j] = through
-                nearest = min(nearest, np.int32(through | closed[j]))
+            nearest = relax(weights, prices, reach, closed, row, base)
             column, length = nearest & mask, np.int32(nearest & ~mask)
             if owner[column] < 0:
                 break

@@ -7,6 +7,7 @@ from vidrec_lab.compiled import kernel
 
 GRID = 8
 BLOCKS = GRID * GRID
+NORMAL_SIZE, NOISE_FLOOR = 10.0, 4.0  # grey levels
 
 
 @kernel()
@@ -80,3 +81,12 @@ def signatures(blocks: Floats, starts: Ints, q: int = 2, tolerance: float = 3.0)
     values = _block_values(np.ascontiguousarray(blocks, dtype=np.float32), starts, q, tolerance)
     rows = values.reshape(len(starts), (q - 1) * BLOCKS)
     return np.sort(rows, axis=1) if q == 2 else rows
+
+
+def normalised(signatures: Floats) -> Floats:
+    """Signatures of about one size, so that a change of contrast leaves them as they were (CSF+).
+
+    The floor keeps the noise of a still shot from being blown up to that size.
+    """
+    magnitude = np.abs(signatures).mean(axis=1, keepdims=True)
+    return np.asarray(signatures * (NORMAL_SIZE / (magnitude + NOISE_FLOOR)), np.float32)

@@ -14,7 +14,7 @@ from vidrec_lab.content.emd import sim_c
 
 # Added to each pair, so that among matchings of equal weight the largest wins.
 _PREFER_MORE_PAIRS = 1e-9
-EXCERPT_POWER = 0.8
+EXCERPT_POWER = 0.65
 
 
 def matching(distances: Floats, scale: float = 1.0, threshold: float = np.inf) -> tuple[Ints, Ints]:

@@ -12,7 +12,7 @@ from vidrec_lab.content import cuboids
 from vidrec_lab.media.extraction import features
 from vidrec_lab.media.keyframes import keyframes
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,17 @@ class Series:
 
 
 def series_of(
-    videos: Collection, step: float = 1.0, q: int = 2, tolerance: float = 3.0, still: float = 0.0
+    videos: Collection,
+    step: float = 1.0,
+    q: int = 2,
+    tolerance: float = 3.0,
+    still: float = 0.0,
+    normalise: bool = False,
 ) -> Series:
     """Every video's signatures, extracted if need be. A video without media has none.
 
     Signatures whose mean absolute change is below `still` grey levels are left out.
+    `normalise` takes out the gain of the rest.
     """
     extractor = keyframes(step)
 
@@ -64,7 +70,9 @@ def series_of(
             starts = cuboids.gram_starts(found["shot"], q)
             signatures = cuboids.signatures(found["blocks"], starts, q, float(tolerance))
             moving = np.abs(signatures).mean(axis=1) >= still
-            values.append(signatures[moving])
+            values.append(
+                cuboids.normalised(signatures[moving]) if normalise else signatures[moving]
+            )
             times.append(found["time"][starts[moving]].astype(np.float32))
             shots.append(found["shot"][starts[moving]])
             lengths[row] = moving.sum()
@@ -73,7 +81,7 @@ def series_of(
         return packed | {"offsets": offsets_of(lengths)}
 
     def load() -> Series:
-        key = digest(VERSION, extractor.key(videos), q, float(tolerance), float(still))
+        key = digest(VERSION, extractor.key(videos), q, float(tolerance), float(still), normalise)
         return Series(**cached("signatures", key, pack), key=key)
 
-    return videos.memo(("series", step, q, tolerance, still), load)
+    return videos.memo(("series", step, q, tolerance, still, normalise), load)

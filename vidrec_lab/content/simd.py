@@ -1,7 +1,8 @@
-"""The innermost loop of the EMD matrix, written as vector instructions.
+"""The three innermost loops of kJ, written as vector instructions.
 
-LLVM maps the vectors to whatever the processor has. Left to itself it would vectorise along the
-64 blocks, and then spend as long again adding up the lanes of each result.
+LLVM maps the vectors to whatever the processor has. Its own vectoriser spends about as long on
+remainders, overlap checks and adding up lanes as on the work, since the rows here are short.
+Arrays must be contiguous, and as wide as a whole number of `LANES`.
 """
 
 from typing import Any
@@ -11,62 +12,118 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 16  # signatures side by side in a panel
+LANES = 16  # numbers in a vector
 DEPTH = 8  # signatures compared with a panel at once
+_FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+_index = ir.IntType(64)
 
 
-def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    vector = ir.VectorType(ir.FloatType(), LANES)
-    index = ir.IntType(64)
-    absolute, multiply_add = (
-        cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * arity), f"llvm.{name}.v{LANES}f32"
-        )
-        for name, arity in (("fabs", 1), ("fmuladd", 3))
-    )
-    arrays = [
-        context.make_array(signature.args[at])(context, builder, arguments[at]) for at in range(3)
-    ]
-    rows, panels, out = (array.data for array in arrays)
-    row_count, blocks = cgutils.unpack_tuple(builder, arrays[0].shape)
-    _, width = cgutils.unpack_tuple(builder, arrays[2].shape)
-    row, panel = arguments[3:]
+class _Table:
+    """An array argument, read and written a vector at a time."""
 
-    def at(base: Any, line: Any, line_length: Any, place: Any) -> Any:
-        return builder.gep(base, [builder.add(builder.mul(line, line_length), place)])
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        if kind.layout != "C":
+            raise TypeError("vector loops need contiguous arrays")
+        array = context.make_array(kind)(context, builder, value)
+        self.builder, self.data = builder, array.data
+        self.shape = cgutils.unpack_tuple(builder, array.shape)
+        self.vector = {types.float32: _FLOATS, types.int32: _INTS}[kind.dtype]
 
-    def as_vector(pointer: Any) -> Any:
-        return builder.bitcast(pointer, vector.as_pointer())
+    def at(self, line: Any, place: Any) -> Any:
+        start = self.builder.mul(line, self.shape[-1])
+        return self.builder.gep(self.data, [self.builder.add(start, place)])
 
-    def spread(value: Any) -> Any:
-        first = builder.insert_element(ir.Constant(vector, None), value, index(0))
-        zeros = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-        return builder.shuffle_vector(first, first, zeros)
+    def _lanes(self, line: Any, group: Any) -> Any:
+        pointer = self.at(line, self.builder.mul(group, _index(LANES)))
+        return self.builder.bitcast(pointer, self.vector.as_pointer())
 
-    # Past the last row, repeat it: the same values go to the same place.
-    last = builder.sub(row_count, index(1))
-    wanted = [builder.add(row, index(step)) for step in range(DEPTH)]
-    lines = [builder.select(builder.icmp_signed("<", r, last), r, last) for r in wanted]
-    totals = [cgutils.alloca_once_value(builder, ir.Constant(vector, None)) for _ in lines]
-    share = spread(builder.fdiv(ir.FloatType()(1), builder.sitofp(blocks, ir.FloatType())))
-    with cgutils.for_range(builder, blocks) as loop:
-        lanes = at(as_vector(panels), panel, blocks, loop.index)
-        theirs = builder.load(lanes, align=4)
-        for line, total in zip(lines, totals, strict=True):
-            ours = spread(builder.load(at(rows, line, blocks, loop.index)))
-            gap = builder.call(absolute, [builder.fsub(theirs, ours)])
-            builder.store(builder.call(multiply_add, [gap, share, builder.load(total)]), total)
-    for line, total in zip(lines, totals, strict=True):
-        place = builder.mul(panel, index(LANES))
-        builder.store(builder.load(total), as_vector(at(out, line, width, place)), align=4)
-    return context.get_dummy_value()
+    def load(self, line: Any, group: Any) -> Any:
+        return self.builder.load(self._lanes(line, group), align=4)
+
+    def store(self, value: Any, line: Any, group: Any) -> None:
+        self.builder.store(value, self._lanes(line, group), align=4)
+
+    def groups(self) -> Any:
+        return cgutils.for_range(self.builder, self.builder.udiv(self.shape[-1], _index(LANES)))
 
 
-def _typed(_: Any, rows: Any, panels: Any, out: Any, row: Any, panel: Any) -> Any:
+def _tables(context: Any, builder: Any, signature: Any, arguments: Any) -> list[_Table]:
+    pairs = zip(signature.args, arguments, strict=True)
+    return [_Table(context, builder, *pair) for pair in pairs if isinstance(pair[0], types.Array)]
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    kind = values[0].type
+    result = kind.element if name.startswith("vector.reduce") else kind
+    full_name = f"llvm.{name}.v{LANES}{'f32' if kind == _FLOATS else 'i32'}"
+    shape = ir.FunctionType(result, [kind] * len(values))
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, full_name), values)
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _index(0))
+    return builder.shuffle_vector(first, first, _INTS(None))
+
+
+def _emd_tile(_: Any, rows: Any, panels: Any, out: Any, row: Any, panel: Any) -> Any:
     """Write the EMD of `DEPTH` rows from `row` on, against the signatures of one panel."""
-    if any(array.layout != "C" or array.dtype != types.float32 for array in (rows, panels, out)):
-        return None
-    return types.void(rows, panels, out, types.int64, types.int64), _emit
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows, panels, out = _tables(context, builder, signature, arguments)
+        (row, panel), (count, blocks) = arguments[3:], rows.shape
+        # Past the last row, repeat it: the same values go to the same place.
+        last = builder.sub(count, _index(1))
+        wanted = [builder.add(row, _index(step)) for step in range(DEPTH)]
+        lines = [builder.select(builder.icmp_signed("<", at, last), at, last) for at in wanted]
+        totals = [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in lines]
+        single = ir.FloatType()
+        share = _spread(builder, builder.fdiv(single(1), builder.sitofp(blocks, single)))
+        with cgutils.for_range(builder, blocks) as block:
+            theirs = panels.load(builder.mul(panel, blocks), block.index)
+            for line, total in zip(lines, totals, strict=True):
+                ours = _spread(builder, builder.load(rows.at(line, block.index)))
+                gap = _call(builder, "fabs", builder.fsub(theirs, ours))
+                builder.store(_call(builder, "fmuladd", gap, share, builder.load(total)), total)
+        for line, total in zip(lines, totals, strict=True):
+            out.store(builder.load(total), line, panel)
+
+    return types.void(rows, panels, out, types.int64, types.int64), emit
 
 
-emd_tile: Any = intrinsic(_typed)
+def _best_buy(_: Any, weights: Any, tags: Any, row: Any) -> Any:
+    """`max(0, (weights[row] + tags).max())`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        weights, tags = _tables(context, builder, signature, arguments)
+        best = cgutils.alloca_once_value(builder, _INTS(None))
+        with weights.groups() as group:
+            worth = weights.load(arguments[2], group.index)
+            value = builder.add(worth, tags.load(_index(0), group.index))
+            builder.store(_call(builder, "smax", builder.load(best), value), best)
+        return _call(builder, "vector.reduce.smax", builder.load(best))
+
+    return types.int32(weights, tags, types.int64), emit
+
+
+def _relax(_: Any, weights: Any, prices: Any, reach: Any, closed: Any, row: Any, base: Any) -> Any:
+    """Lower `reach` to `base - weights[row] + prices`, and give `(reach | closed).min()`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        weights, prices, reach, closed = _tables(context, builder, signature, arguments)
+        row, base = arguments[4], _spread(builder, arguments[5])
+        nearest = cgutils.alloca_once_value(builder, _INTS([2**31 - 1] * LANES))
+        with weights.groups() as group:
+            here = _index(0), group.index
+            cost = builder.sub(prices.load(*here), weights.load(row, group.index))
+            through = _call(builder, "smin", reach.load(*here), builder.add(base, cost))
+            reach.store(through, *here)
+            still_open = builder.or_(through, closed.load(*here))
+            builder.store(_call(builder, "smin", builder.load(nearest), still_open), nearest)
+        return _call(builder, "vector.reduce.smin", builder.load(nearest))
+
+    return types.int32(weights, prices, reach, closed, types.int64, types.int32), emit
+
+
+emd_tile: Any = intrinsic(_emd_tile)
+best_buy: Any = intrinsic(_best_buy)
+relax: Any = intrinsic(_relax)

@@ -95,4 +95,6 @@ class FrameHash:
     def fit(self, videos: Collection) -> Ranker:
         resolve_signal(videos, "cuboid")
         hashes, offsets = hashes_of(videos)
-        return Scorer(lambda queries: hash_similarity(hashes, offsets, queries))
+        return Scorer(
+            lambda queries: np.array([hash_similarity(hashes, offsets, q) for q in queries])
+        )

@@ -72,6 +72,7 @@ class Content:
     q: Annotated[int, Field(ge=2, le=16)] = 2
     tolerance: Annotated[float, Field(ge=0)] = 3.0
     still: Annotated[float, Field(ge=0)] = 0.0
+    normalise: bool = False
 
     def fit(self, videos: Collection) -> Ranker:
         ordered = self.measure != "kj"
@@ -80,7 +81,9 @@ class Content:
         )
         notes = (f"content: {SIGNALS[signal]}",)
         if signal == "cuboid":
-            series = series_of(videos, self.step, self.q, self.tolerance, self.still)
+            series = series_of(
+                videos, self.step, self.q, self.tolerance, self.still, self.normalise
+            )
             threshold = np.inf if self.threshold is None else self.threshold
             return CuboidRanker(series, Measure(self.measure, self.scale, threshold), videos, notes)
         if ordered:

@@ -73,6 +73,8 @@ def method(name: str, **settings: Any) -> Recommender:
     builder = _Builder(settings)
     try:
         built = METHODS[name](builder)
+        if "index" in settings:
+            built = builder(vl.Indexed, method=built)
     except ValidationError as error:
         wrong = error.errors()[0]
         field = str(wrong["loc"][0]) if wrong["loc"] else ""

@@ -229,6 +229,7 @@ def test_a_refresh_adds_only_new_comments_and_resumes(site, tmp_path):
     before = crawl(tmp_path, PLAN).videos
     site.videos[A].users.append(6)
     site.videos[E].users.append(77)
+    site.videos[E].title = "Renamed"
     site.videos[C].refusal = "Private video"
     site.faults[f"watch {D}"] = [429]
     assert refresh(tmp_path, PLAN).stopped
@@ -237,7 +238,7 @@ def test_a_refresh_adds_only_new_comments_and_resumes(site, tmp_path):
     assert not {f"watch {A}", f"media picture/{E}"} & set(site.asked)
     assert commenters(after) == {A: 7, C: 3, E: 3} and C in left_out["vanished"]
     assert after.users[:-1].equals(before.users) and after.comments[:-2].equals(before.comments)
-    assert after.videos["source"].equals(before.videos["source"])
+    assert after.videos[["source", "title"]].equals(before.videos[["source", "title"]])
     assert after.media.equals(before.media)
 
 

@@ -24,7 +24,7 @@ TABLES = {
     "links.csv": "source,target\nlinked,007\nlinked,outside\n",
     "features.csv": "video_id;x;y\n007;0,5;1,250\nfeatured;-1;2e-1\n",
     "ratings.csv": "query,video,rating,rater\n007,rated,2,SECRET-z\n007,NA,5,SECRET-a\n"
-    "007,rated,4,SECRET-z\n",
+    "007,rated,4,SECRET-Z\n",
 }
 
 
@@ -85,6 +85,11 @@ def test_no_name_is_stored_and_the_key_changes_no_fingerprint(tmp_path):
     assert (one.folder / store.KEY_FILE).stat().st_mode & 0o077 == 0
 
 
+def test_a_category_is_the_same_in_any_case(tmp_path):
+    videos = imported(tmp_path, {"videos.csv": "video_id,category\na,Pets\nA,PETS\nb,\n"})
+    assert list(videos.videos["category"]) == ["Pets", "Pets", ""]
+
+
 def test_an_empty_or_deleted_author_links_nothing(tmp_path):
     rows = "".join(f"{v},{user}\n" for v in "ab" for user in ("", " ", "[deleted]", "Deleted User"))
     files = {
@@ -105,6 +110,7 @@ def test_an_empty_or_deleted_author_links_nothing(tmp_path):
         ("comments.csv", "video_id,user_id,time\na,u,03/04/2024\n", "ambiguous"),
         ("comments.csv", "video_id,user_id,time,time_precision\na,u,2024,week\n", "not exact"),
         ("videos.csv", "video_id,title\na,x\na,x\na,y\n", "row 4"),
+        ("videos.csv", "video_id,views\na,1\nTotal,1\n", "row of totals"),
         ("ratings.csv", "query,video,rating\na,b,0\n", "from 1 to 5"),
         ("features.csv", "video_id,x,y\na,1,\n", "row 2: y"),
         ("videos.csv", "video_id\n", "no videos"),
@@ -174,6 +180,8 @@ def test_yt_dlp_files_under_their_default_names(tmp_path):
     assert list(videos.comments["time_precision"].dropna()) == ["day", "month", "year"]
     assert videos.counts()["users"] == 2
     assert videos.videos["published"][0] == pd.Timestamp("2020-01-02")
+    write_clip(tmp_path / "later" / "Renamed [-aB3dEfGh1k].mp4")
+    assert len(import_folder(tmp_path / "later", tmp_path / "c", update=True)) == 3
 
 
 def test_four_tools_that_saw_one_comment_count_it_once(tmp_path):

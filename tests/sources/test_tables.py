@@ -23,6 +23,7 @@ SAVED = {
     "title": 'My "comments, 2024\n\n' + PLAIN,
     "empty rows": PLAIN.replace("\n", "\n\n,\n  \n"),
     "headers": PLAIN.replace("video_id,user_id", " Video ID ,userId"),
+    "fenced": f"```csv\n{PLAIN}```\n",
     "spaces": PLAIN.replace(",", " , "),
     "trailing separator": PLAIN.replace("\n", ",\n"),
     "joined files": PLAIN.replace("007,007\n", "007,007\n\ufeffVideo ID,user_id\n"),
@@ -151,7 +152,7 @@ def test_numbers():
     assert list(counts(column("1.234", "12.000"))) == [1234, 12000]
     assert list(counts(column("5.0", "1200.0"))) == [5, 1200]
     assert list(seconds(column("3:25", "1:00:01", "PT3M", "2.5"))) == [205, 3601, 180, 2.5]
-    for cells in (["1,234"], ["1.5", "2,5"], ["many"], ["inf"], ["1e999"]):
+    for cells in (["1,234"], ["1.5", "2,5"], ["many"], ["inf"], ["\uff11"], ["1e999"]):
         with pytest.raises(InputError, match="row"):
             numbers(column(*cells))
     with pytest.raises(InputError, match="thousands"):

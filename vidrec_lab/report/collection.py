@@ -22,7 +22,8 @@ def tails(table: pd.DataFrame) -> Figure:
     for axes, (measure, rows) in zip(panels, groups, strict=True):
         axes.plot(rows["at_least"], 100 * rows["share"], color=BLUE, marker="o", markersize=2)
         axes.set(title=measure, xlabel="at least")
-        log_axis(axes, "x")
+        if rows["at_least"].max() > 10 * rows["at_least"].min():
+            log_axis(axes, "x")
         log_axis(axes, "y")
         axes.xaxis.set_major_formatter(ticker.FuncFormatter(_short))
     panels[0].set_ylabel("% that reach it")

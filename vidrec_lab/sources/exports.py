@@ -1,6 +1,7 @@
 """What other tools save: yt-dlp, youtube-comment-downloader, the Data API, YouTube Data Tools."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -38,7 +39,7 @@ def _text(value: object) -> str:
 
 
 def _number(value: Any) -> float | None:
-    return None if value in (None, "") else float(value)
+    return None if value in (None, "") or not math.isfinite(float(value)) else float(value)
 
 
 def _seconds(value: Any) -> float | None:
@@ -153,7 +154,9 @@ class JsonExports:
             raise
         except json.JSONDecodeError as error:
             raise InputError(f"{path.name} is cut short or is not JSON: {error}") from error
-        except (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError):
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"{path.name} holds a wrong date or number: {error}") from error
+        except (LookupError, TypeError, AttributeError, RecursionError):
             raise InputError(f"{path.name} is not an export that the kit knows") from None
         if not found.videos and not found.comments:
             raise InputError(f"{path.name} holds no video and no comment")

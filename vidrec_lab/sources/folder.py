@@ -2,9 +2,10 @@
 
 import os
 import re
+import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -45,7 +46,7 @@ def import_folder(
         privacy.key_for_update(Path(to))
     else:
         store.check_destination(Path(to), overwrite)
-    draft = read_folder(Path(path))
+    draft = read_folder(Path(path), Collection.open(to).ids if update else ())
     if crawled and "published" in draft.videos:
         day = (
             pd.to_datetime(draft.videos["published"]).max().normalize()
@@ -91,7 +92,7 @@ def name_unread(files: list[Path], folder: Path) -> None:
         _warn(f"not understood, so not imported: {names}")
 
 
-def read_folder(folder: Path) -> Draft:
+def read_folder(folder: Path, known_ids: Iterable[str] = ()) -> Draft:
     """Everything that a folder holds. A table's word counts before an export's."""
     tables, others, clips, unread = [], [], [], []
     saved = exports.JsonExports()
@@ -116,7 +117,7 @@ def read_folder(folder: Path) -> Draft:
     if unplaced:
         _warn(f"left out {unplaced:,} Data API comment(s) whose video no page names")
     draft = _joined(tables, [*others, from_json])
-    ids = {*draft.videos["video_id"], *draft.comments["video_id"].unique()}
+    ids = {*known_ids, *draft.videos["video_id"], *draft.comments["video_id"].unique()}
     draft.media = dict(_media(clips, saved.named, ids))
     return draft
 
@@ -162,7 +163,9 @@ def _video_id(path: Path, named: dict[Path, str], ids: set[str]) -> str:
     bracketed = re.search(r"\[([^\[\]]+)\]$", unmerged)
     if bracketed and bracketed[1] in ids and path.stem not in ids:
         return bracketed[1]
-    return path.stem
+    # macOS may store an accent apart from its letter.
+    composed = unicodedata.normalize("NFC", path.stem)
+    return composed if composed in ids and path.stem not in ids else path.stem
 
 
 def _readable(path: Path) -> bool:

@@ -28,6 +28,11 @@ def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id")
     return table
 
 
+def _folded(words: pd.Series) -> pd.Series:
+    """Names that people type, unlike ids, are the same in any letter case."""
+    return words.str.normalize("NFKC").str.casefold()
+
+
 def read_videos(path: Path) -> Draft:
     sheet = read_sheet(path, ["video_id"], _VIDEO_COLUMNS)
     videos = pd.DataFrame(
@@ -42,6 +47,8 @@ def read_videos(path: Path) -> Draft:
         }
     )
     videos["tags"] = videos["tags"].str.replace(r"\s*\|\s*", "|", regex=True)
+    spellings = videos["category"].groupby(_folded(videos["category"]))
+    videos["category"] = spellings.transform("first")
     return Draft(videos=one_row_each(sheet, videos))
 
 
@@ -86,8 +93,11 @@ def read_features(path: Path) -> Draft:
         raise InputError(f"{path.name} has no columns of numbers after video_id")
     values = {}
     for name in names:
-        # A vector has no thousands marks, so a comma in it is a decimal one.
-        column = Column(sheet.file, name, sheet[name].cells.str.replace(",", "."))
+        column = sheet[name]
+        # Vectors often have three decimals, and 1.250 or 1,250 alone in one is not 1250.
+        both = all(column.cells.str.contains(mark, regex=False).any() for mark in ".,")
+        if not both:
+            column = Column(sheet.file, name, column.cells.str.replace(",", "."))
         values[name] = numbers(column)
         column.refuse(values[name].isna(), "is missing; give every number, or drop the row")
     table = one_row_each(sheet, pd.DataFrame({"video_id": sheet["video_id"].ids(), **values}))
@@ -99,7 +109,9 @@ def read_ratings(path: Path) -> Draft:
     grade = numbers(sheet["rating"])
     sheet["rating"].refuse((grade < WORST) | (grade > BEST), "is not from 1 to 5")
     pairs = {side: sheet[side].ids() for side in ("query", "video")}
-    table = pd.DataFrame(pairs).assign(kind="ratings", grade=grade, rater=sheet["rater"].cells)
+    table = pd.DataFrame(pairs).assign(
+        kind="ratings", grade=grade, rater=_folded(sheet["rater"].cells)
+    )
     named = pd.DataFrame({"video_id": pd.concat(pairs.values()).unique()})
     return Draft(videos=named, judged=conform("judged", table.dropna(subset="grade")))
 

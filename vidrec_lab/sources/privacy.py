@@ -11,9 +11,7 @@ from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import InputError
 
 # One "[deleted]" under every video would link them all.
-_NOBODY = (
-    r"\s*|\W*(?:deleted|removed)(?:[ _-](?:user|account))?\W*|[\[(<](?:unknown|anonymous)[\])>]"
-)
+_NOBODY = r" *|[\[(<]?(deleted|removed)([ _-](user|account))?[\])>]?|\[(unknown|anonymous)\]"
 _RATER = "rater #"
 _BATCH = 500_000
 

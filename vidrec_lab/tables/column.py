@@ -7,7 +7,7 @@ import pandas as pd
 from vidrec_lab.errors import InputError
 
 # #NAME? and its kin in any language, and a long number rounded to 1.23457E+17.
-_SPOILED = r"#[^\s#]+[?!]|#N/A|\d[.,]\d+E\+\d+"
+_SPOILED = r"#[^ #]+[?!]|#N/A|[0-9][.,][0-9]+E\+[0-9]+"
 _NO_VALUE = ["", "-", "--", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"]
 
 
@@ -34,6 +34,10 @@ class Column:
         """The cells as typed, unless one is missing or a spreadsheet has spoiled it."""
         if not optional:
             self.refuse(self.cells == "", "is empty")
+            totals = self.cells.tail(1).str.fullmatch("(Grand )?(Totals?|TOTALS?|Sum):?")
+            self.refuse(
+                totals, "seems to be a row of totals; delete it, or move it up if it is an id"
+            )
         self.refuse(
             self.cells.str.fullmatch(_SPOILED),
             "is what a spreadsheet made of an id; restore it, and keep the column as text",

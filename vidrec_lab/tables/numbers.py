@@ -7,10 +7,10 @@ import pandas as pd
 
 from vidrec_lab.tables.column import Column
 
-_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SPACES = " '\u00a0\u202f\u2019"
-_CLOCK = r"^(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$"
-_ISO_DURATION = r"^PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?$"
+_CLOCK = r"^(?:([0-9]+):)?([0-9]+):([0-5][0-9](?:\.[0-9]+)?)$"
+_ISO_DURATION = r"^PT(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?$"
 
 
 def _floats(text: pd.Series) -> pd.Series:
@@ -21,7 +21,9 @@ def _read(text: pd.Series, decimal: str, whole: bool) -> pd.Series:
     """The numbers under one convention; NaN where a cell breaks it."""
     other = "," if decimal == "." else "."
     marks = f"[{other}{_SPACES}]"
-    grouped = text.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:[{decimal}]\d+)?")
+    grouped = text.str.fullmatch(
+        rf"[+-]?[1-9][0-9]{{0,2}}(?:{marks}[0-9]{{3}})+(?:[{decimal}][0-9]+)?"
+    )
     if grouped.any():
         text = text.mask(grouped, text.str.replace(marks, "", regex=True))
     if decimal == ",":

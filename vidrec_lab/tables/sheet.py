@@ -24,6 +24,7 @@ HEADER_WITHIN = 30  # lines
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 1 << 20
 _CHUNK_ROWS = 100_000
+_FILLER = ["", "```"]  # the second ends a table that was pasted from Markdown
 _SAVE_AS = 'is not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
 
 
@@ -195,10 +196,10 @@ def _without_filler(cells: pd.DataFrame, required: Sequence[str]) -> pd.DataFram
     if cells.empty:
         return cells
     first = cells[required[0] if required else cells.columns[0]]
-    spelling = r"\W*" + r"[\W_]*".join(map(re.escape, _letters(str(first.name))))
-    suspects = cells[(first == "") | first.str.fullmatch(spelling, case=False)]
-    empty = (suspects == "").all(axis=1)
-    worded = suspects[~empty & (first[suspects.index] != "")]
+    spelling = "\ufeff?" + "[ _.-]*".join(map(re.escape, _letters(str(first.name))))
+    suspects = cells[first.isin(_FILLER) | first.str.fullmatch(spelling, case=False)]
+    empty = suspects.isin(_FILLER).all(axis=1)
+    worded = suspects[~first[suspects.index].isin(_FILLER)]
     header = [_letters(name) for name in cells]
     repeats = [row for row, *words in worded.itertuples() if list(map(_letters, words)) == header]
     filler = [*suspects.index[empty], *repeats]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from vidrec_lab.tables.column import Column
 
 _DATE = "datetime64[ms]"
-_EPOCH = r"(?:\d{9,10}|\d{12,13}|\d{15,16}|\d{18,19})(?:\.\d+)?"
+_EPOCH = r"[0-9]{9,10}(?:[0-9]{3}){0,3}(?:\.[0-9]+)?"
 _ISO = r"(?:19|20)\d\d(?:\d{4}(?:T\d+Z?)?|-\d\d(?:-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?)?)?"
 _CLOCK = (
     r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[AaPp]\.?[Mm]\.?)?"
@@ -19,7 +19,7 @@ _CLOCK = (
 )
 _YEAR_LAST = r"^(\d{1,2})([/.-]) ?(\d{1,2})[/.-] ?(\d{4}|\d\d)$"
 _YEAR_FIRST = r"\d{4}[/.-]\d{1,2}[/.-]\d{1,2}"
-_MONTH = r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _ADVICE = "write dates as 2024-02-01 or 2024-02-01 13:30:00"
 _BATCH = 500_000
 
@@ -35,18 +35,18 @@ def times(column: Column) -> tuple[pd.Series, pd.Series]:
         found[other] = _from_words(column, text[other])
     values = pd.Series(found, text.index)
     column.refuse(~values.between("1900", "2100"), f"is not a date; {_ADVICE}")
-    level = np.select(
-        [
-            epoch | text.str.contains(r"\d[:T]\d"),
-            text.str.len() == 4,
-            text.str.fullmatch(rf"\d{{4}}-\d\d|(?:{_MONTH[4:]})\W+\d{{4}}", case=False),
-        ],
-        np.array([0, 3, 2], dtype=np.int8),
-        np.int8(1),
-    )
+    clocked = epoch | text.str.contains(":", regex=False)
+    level = np.zeros(len(text), dtype=np.int8)
+    level[~clocked] = _level_of(text[~clocked])
     names = pd.Categorical.from_codes(level, ["exact", "day", "month", "year"], ordered=True)
     rows = column.cells.index
     return values.reindex(rows), pd.Series(names, text.index).reindex(rows)
+
+
+def _level_of(text: pd.Series) -> np.ndarray:
+    """0 for an exact time, 1 for a day, 2 for a month and 3 for a year."""
+    month = text.str.fullmatch(rf"[0-9]{{4}}-[0-9]{{2}}|{_MONTH}[ ,./-]+[0-9]{{4}}", case=False)
+    return np.select([text.str.contains("[0-9]T[0-9]"), month, text.str.len() == 4], [0, 2, 3], 1)
 
 
 def _from_epoch(text: pd.Series) -> np.ndarray:
@@ -87,7 +87,7 @@ def _from_words(column: Column, text: pd.Series) -> np.ndarray:
             first, _, second, year = match.groups()
             year = year if len(year) == 4 else ("19" if int(year) > 68 else "20") + year
             return f"{year}-{second}-{first}" if day_first else f"{year}-{first}-{second}"
-        named = re.search(_MONTH, day) and re.search(r"\d{4}|\d-[A-Za-z]+-\d\d$", day)
+        named = re.search(_MONTH, day.lower()) and re.search(r"\d{4}|\d-[A-Za-z]+-\d\d$", day)
         return day if named or re.fullmatch(_YEAR_FIRST, day) else ""
 
     return _per_value(days, lambda d: _parse(d.map(spelled_out), "mixed")) + since_midnight

@@ -20,6 +20,8 @@ from vidrec_lab.sources.exports import Json, on_youtube, yt_dlp_comment, yt_dlp_
 
 MAX_FAILURES = 5  # in a row
 _MIX = "mix"
+# Titles and categories may be the user's own, so a refresh leaves them.
+_REFRESHED = ("video_id", "owner", "views", "comment_count", "comment_list")
 
 
 class _Full(Exception):
@@ -68,7 +70,9 @@ class Crawler:
         self._progress.reset(len(videos))
         for video in videos:
             with self._attempt(video):
-                self._ledger.add(self._visit(self._page(watch(video)), video))
+                visit = self._visit(self._page(watch(video)), video)
+                visit.video = {name: visit.video[name] for name in _REFRESHED}
+                self._ledger.add(visit)
             self._progress.update()
 
     def _listing(self, url: str) -> Iterator[Entry]:

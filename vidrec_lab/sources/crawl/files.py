@@ -11,6 +11,8 @@ from vidrec_lab.cache import digest
 from vidrec_lab.errors import MediaError
 from vidrec_lab.media.decode import opened, video_stream
 
+_KEPT_AS_IT_IS = {"mov": ".mp4", "matroska": ".mkv"}
+
 
 def file_stem(video: str) -> str:
     """A name that stays in its folder whatever the id, and differs where only case does."""
@@ -19,6 +21,10 @@ def file_stem(video: str) -> str:
 
 def join(pieces: list[Path], folder: Path, video: str) -> Path:
     """Copy the first piece's picture and the last one's sound into one file, as they are."""
+    with opened(pieces[0]) as container:
+        suffix = _KEPT_AS_IT_IS.get(container.format.name.split(",")[0])
+    if suffix and len(pieces) == 1:
+        return pieces[0].replace(folder / f"{file_stem(video)}{suffix}")
     with ExitStack() as stack:
         # A muxed file is opened twice, so that each stream is read at its own pace.
         picture, sound = (stack.enter_context(opened(pieces[end])) for end in (0, -1))

@@ -102,7 +102,8 @@ class Ledger:
 
         Users come in the order of the crawl, so their numbers do not depend on when it was saved.
         """
-        videos, comments, users, links, media = {}, [], [], [], {}
+        videos: dict[str, Json] = {}
+        comments, users, links, media = [], [], [], {}
         for video, said, related, file in self._db.execute("SELECT * FROM unsaved ORDER BY rowid"):
             row = json.loads(video)
             id_ = row["video_id"]

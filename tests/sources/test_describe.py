@@ -47,7 +47,7 @@ def test_missing_and_failed_media(tmp_path):
         videos = assemble(Draft(pd.DataFrame({"video_id": ["d"]}), media=files), "x", b"key")
     files["c"].unlink()
     states = describe.media_states(videos)
-    assert list(states["state"]) == ["playable", "failed", "failed", "no media"]
+    assert list(states["state"]) == ["playable", "failed", "failed", "none"]
     assert "empty" in states["cause"]["b"] and "moved" in states["cause"]["c"]
 
 

@@ -142,7 +142,7 @@ def comments_by_month(videos: Collection) -> pd.DataFrame:
 
 def media_states(videos: Collection) -> pd.DataFrame:
     """Each video's media: `state`, and the `cause` of a failure. Nothing is decoded for this."""
-    states = dict.fromkeys(videos.ids, ("no media", ""))
+    states = dict.fromkeys(videos.ids, ("none", ""))
     extractor = keyframes()
     for video, path, digest, problem in videos.media.itertuples(index=False):
         stored = extraction.locate(videos, extractor, digest)

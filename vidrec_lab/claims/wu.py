@@ -158,11 +158,16 @@ def less_work(tables: Tables) -> Finding:
 def longer_tail(tables: Tables) -> Finding:
     table = tables["strength"]
     table = table[(table["mainstream"] == 0.1) & (table["queries"] == HUBS)]
-    if (promoted := _row(table, method=PROMOTED)) is None:
-        raise NotTestable("the stand-in for promoted videos needs dates, and a mainstream of 0.1")
-    means = ", ".join(f"{row.method} {row.mean:.2f}" for row in table.itertuples())
-    part = _part(promoted, f"LTS above the {PROMOTED} list's", sign=-1)
-    return _whole(tables, part, aside=f"LTS: {means}.")
+    stand_ins = [_row(table, method=name) for name in PROMOTED]
+    parts = [
+        _part(row, f"LTS above {row['method']}", sign=-1) for row in stand_ins if row is not None
+    ]
+    if not parts:
+        raise NotTestable("the stand-ins for promoted videos need dates, and a mainstream of 0.1")
+    means = "; ".join(f"{row.method} {row.mean:.2f}" for row in table.itertuples())
+    whole = _whole(tables, *parts, aside=f"LTS: {means}.")
+    agree = len({part.verdict for part in parts}) == 1
+    return whole if agree else whole._replace(verdict=Verdict.INCONCLUSIVE)
 
 
 def best_parameters(tables: Tables) -> Finding:
@@ -250,7 +255,8 @@ CLAIMS = [
         "Exploratory lists reach further into the long tail than promoted videos (0.54 to 0.32).",
         "long_tail",
         "On the paper's queries, with the most viewed tenth as the mainstream, LTS is above that "
-        "of a new-and-popular list.",
+        "of a new-and-popular list, drawn both from the whole site and from the network. Where "
+        "these two stand-ins disagree, the result is inconclusive.",
         longer_tail,
     ),
     Claim(

@@ -52,6 +52,7 @@ def coverage(lists: Ints, catalogue: int) -> float:
 
 def gini(lists: Ints, catalogue: int) -> float:
     """The Gini index of how often each video is listed: 0 if all equally, near 1 if one alone."""
-    times = np.sort(np.bincount(lists[lists >= 0], minlength=catalogue))
+    listed = np.sort(np.unique(lists[lists >= 0], return_counts=True)[1])
+    times = np.pad(listed, (catalogue - len(listed), 0))
     balance = 2 * np.arange(1, catalogue + 1) - catalogue - 1
     return float(balance @ times / (catalogue * times.sum())) if times.any() else 0.0

@@ -12,15 +12,17 @@ from vidrec_lab.evaluation.long_tail import coverage, gini, list_means, long_tai
 from vidrec_lab.evaluation.metrics import GOOD
 from vidrec_lab.experiments.networks import Key, Sample, Samples
 from vidrec_lab.experiments.relevant_lists import check_lengths
+from vidrec_lab.recommenders.base import batches, top_lists
 from vidrec_lab.recommenders.baselines import Random
 from vidrec_lab.recommenders.site import NewAndPopular
 
-OURS, PROMOTED = "exploratory", "new and popular"
+OURS = "exploratory"
+PROMOTED = SITE_WIDE, IN_NETWORK = "new and popular, site-wide", "new and popular, in the network"
 
 
 @dataclass(frozen=True)
 class ShortLists:
-    """Every method's list for each video of each network, by the network's seed."""
+    """Each method's list, as rows of the collection, for each video of each network, by seed."""
 
     samples: Samples
     lists: dict[int, dict[str, Ints]]
@@ -30,18 +32,26 @@ class ShortLists:
 
 
 def short_lists(samples: Samples, length: int = 4) -> ShortLists:
-    """All methods choose among one network's videos. Without dates, nothing counts as new."""
+    """All but the site-wide list choose among one network's videos.
+
+    Without dates nothing is new, and both stand-ins for the promoted list drop out.
+    """
     check_lengths(length)
     videos = samples.videos
-    fixed = {PROMOTED: NewAndPopular().fit(videos)} if samples.has("dates") else {}
+    fixed = {IN_NETWORK: NewAndPopular().fit(videos)} if samples.has("dates") else {}
     fixed["most viewed"] = NewAndPopular(newest=1).fit(videos)
     lists = {}
     for sample in samples.each:
         network, seed = sample.network(), sample.settings.seed
         ours = {OURS: network.exploratory(), "relevant": network.relevant()}
         others = fixed | {"random": Random(seed).fit(videos)}
-        lists[seed] = {name: one.top(sample.everyone, length)[0] for name, one in ours.items()}
-        lists[seed] |= {name: sample.lists(one, length) for name, one in others.items()}
+        own = {name: one.top(sample.everyone, length)[0] for name, one in ours.items()}
+        own |= {name: sample.lists(one, length) for name, one in others.items()}
+        lists[seed] = {name: np.where(at < 0, -1, sample.rows[at]) for name, at in own.items()}
+        if promoted := fixed.get(IN_NETWORK):
+            parts = batches(sample.rows, len(videos))
+            found = [top_lists(promoted, part, length, len(videos))[0] for part in parts]
+            lists[seed][SITE_WIDE] = np.concatenate(found)
     return ShortLists(samples, lists)
 
 
@@ -49,11 +59,12 @@ def example(found: ShortLists, queries: int = 3) -> pd.DataFrame:
     """The exploratory lists of a few videos from different cliques of the first network."""
     sample = found.samples.each[0]
     network, views = sample.network(), found.samples.videos.videos["views"]
+    lists = network.exploratory().top(sample.everyone, found.of(sample)[OURS].shape[1])[0]
     below = views.rank(pct=True).to_numpy()[sample.rows]
     rows = [
         (network.cliques[query] + 1, rank, network.cliques[video] + 1, below[video])
         for query in network.representatives()[:queries]
-        for rank, video in enumerate(found.of(sample)[OURS][query], start=1)
+        for rank, video in enumerate(lists[query], start=1)
         if video >= 0
     ]
     return pd.DataFrame(rows, columns=["clicked clique", "rank", "clique", "views quantile"])
@@ -73,13 +84,20 @@ def strength(found: ShortLists, mainstream: Sequence[float]) -> pd.DataFrame:
             (method, share, queries): values
             for method, lists in found.of(sample).items()
             for share, tail in tails.items()
-            for queries, values in sample.by_queries(
-                list_means(lists, tail[sample.rows][lists])
-            ).items()
+            for queries, values in sample.by_queries(list_means(lists, tail[lists])).items()
         }
 
     names = ["method", "mainstream", "queries"]
     return found.samples.average(measure, names, lambda key: (OURS, *key[1:]))
+
+
+def _related(sample: Sample, lists: Ints) -> Floats:
+    """1 or 0 at each place of each list; NaN where it is unjudged."""
+    if sample.judged is None:
+        return np.full(lists.shape, np.nan)
+    ids = sample.videos.ids
+    grades = sample.judged.grades(ids[sample.rows.repeat(lists.shape[1])], ids[lists.ravel()])
+    return np.where(np.isnan(grades), np.nan, grades >= GOOD).reshape(lists.shape)
 
 
 def strength_and_relevance(found: ShortLists, mainstream: float = 0.1) -> pd.DataFrame:
@@ -89,10 +107,8 @@ def strength_and_relevance(found: ShortLists, mainstream: float = 0.1) -> pd.Dat
     def measure(sample: Sample) -> dict[Key, Floats]:
         values = {}
         for method, lists in found.of(sample).items():
-            grades = sample.graded(lists)
-            related = np.where(np.isnan(grades), np.nan, grades >= GOOD)
-            values[method, "LTS"] = list_means(lists, tail[sample.rows][lists])
-            values[method, "relevance"] = list_means(lists, related)
+            values[method, "LTS"] = list_means(lists, tail[lists])
+            values[method, "relevance"] = list_means(lists, _related(sample, lists))
         return {key: np.where(sample.askable, v, np.nan) for key, v in values.items()}
 
     table = found.samples.average(measure, ["method", "metric"], lambda key: (OURS, key[1]))
@@ -105,6 +121,8 @@ def reach(found: ShortLists) -> pd.DataFrame:
     def measure(sample: Sample) -> dict[Key, float]:
         values = {}
         for method, lists in found.of(sample).items():
+            if method == SITE_WIDE:
+                continue
             values[method, "coverage"] = coverage(lists, len(lists))
             values[method, "Gini index"] = gini(lists, len(lists))
             values[method, "empty lists"] = float(np.mean(lists[:, 0] < 0))

@@ -24,7 +24,7 @@ from vidrec_lab.search.topk import best_rows
 
 QUERIES, HUB_DEGREE = 10, 30
 NETWORKS, NETWORKS_OF_ALL = 30, 4
-MAX_SIZE = 3000  # a sample's grades and baseline scores are dense
+MAX_SIZE = 2000  # a sample's grades, baseline scores and drawing are dense
 HUBS, EVERY = "hubs", "all videos"
 Key = tuple[Any, ...]
 

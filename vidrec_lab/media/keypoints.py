@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+from numba.extending import intrinsic
 
 from vidrec_lab.arrays import Array, Arrays, Floats, Ints, offsets_of
 from vidrec_lab.compiled import kernel
 from vidrec_lab.media import decode
 from vidrec_lab.media.extraction import Extractor
 
-MATCHING_VERSION = 1
+MATCHING_VERSION = 3
 WIDTH, PATCH = 192, 21  # pixels
 KEYFRAMES, LEAST_STEP = 24, 1.5  # at most this many, at least this many seconds apart
 POINTS, CELLS = 64, 4  # a keyframe's points are spread over a grid, so no caption takes them all
-CLOSE_BITS = 32  # of 256
+CLOSE_BITS, RATIO = 48, 0.8  # a match differs in few of 256 bits, and far fewer than the runner-up
 AGREEING, SLACK = 8, 4.0  # this many points must land within this many pixels
 REGION, REGIONS = 24, 6  # in this many squares of this side, more than a shared logo covers
 
@@ -44,8 +46,9 @@ def describe(grey: Array) -> tuple[Floats, Array]:
     strongest = np.argsort([-corner.response for corner in corners], kind="stable")
     points = np.array([corner.pt for corner in corners], np.float32)[strongest]
     # ORB finds one corner at several scales, which must not count as several matches.
-    apart = np.abs(points[:, None] - points).max(axis=2) > SLACK
-    first = ~np.tril(~apart, -1).any(axis=1)
+    x, y = points.T.copy()
+    near = (np.abs(x[:, None] - x) <= SLACK) & (np.abs(y[:, None] - y) <= SLACK)
+    first = near.argmax(axis=1) == np.arange(len(points))
     points, strongest = points[first], strongest[first]
     cell = (points * CELLS // (WIDTH, height)) @ (1, CELLS)
     stronger_in_cell = np.tril(cell[:, None] == cell, -1).sum(axis=1)
@@ -78,19 +81,17 @@ def _same_picture(ours: Floats, theirs: Floats) -> bool:
     return len(set(map(tuple, regions))) >= REGIONS and min(len(columns), len(rows)) >= 3
 
 
-@kernel(inline="always")
-def _bits(word: np.uint64) -> np.uint64:
-    # The compiler knows this loop, and makes it one instruction.
-    count = np.uint64(0)
-    while word:
-        word &= word - np.uint64(1)
-        count += np.uint64(1)
-    return count
+def _count_bits(_: Any, word: Any) -> Any:
+    """The number of set bits, as one machine instruction."""
+    return word(word), lambda _context, builder, _signature, words: builder.ctpop(words[0])
+
+
+_bits: Any = intrinsic(_count_bits)
 
 
 @kernel()
 def nearest_points(ours: Array, theirs: Array, offsets: Ints) -> Ints:
-    """For each of their keyframes and each of our points, the nearest of its points; -1 if far.
+    """For each of their keyframes and each of our points, the matching one of its points, or -1.
 
     Descriptors are four 64-bit words. This is OpenCV's brute-force matcher, without its overhead.
     """
@@ -98,13 +99,29 @@ def nearest_points(ours: Array, theirs: Array, offsets: Ints) -> Ints:
     for point in range(len(ours)):
         a, b, c, d = ours[point, 0], ours[point, 1], ours[point, 2], ours[point, 3]
         for frame in range(len(offsets) - 1):
-            least = np.uint64(CLOSE_BITS + 1)
+            least, second, best = np.uint64(256), np.uint64(256), -1
             for at in range(offsets[frame], offsets[frame + 1]):
                 apart = _bits(a ^ theirs[at, 0]) + _bits(b ^ theirs[at, 1])
                 apart += _bits(c ^ theirs[at, 2]) + _bits(d ^ theirs[at, 3])
                 if apart < least:
-                    least, nearest[frame, point] = apart, at
+                    least, second, best = apart, least, at
+                elif apart < second:
+                    second = apart
+            if least <= CLOSE_BITS and least < RATIO * second:
+                nearest[frame, point] = best
     return nearest
+
+
+def _promising(ours: Arrays, matched: Array) -> Ints:
+    """Pairs of their keyframe and ours with enough matches, far enough apart, to be worth a fit."""
+    other, point = np.nonzero(matched)
+    own = np.searchsorted(ours["offsets"], point, side="right") - 1
+    column, row = (ours["points"][point] // REGION).astype(int).T
+    side = 2 * WIDTH // REGION + 1
+    hit = np.zeros((len(matched), len(ours["offsets"]) - 1, side * side), dtype=bool)
+    hit[other, own, row * side + column] = True
+    votes = np.add.reduceat(matched, ours["offsets"][:-1], axis=1)
+    return np.argwhere((votes >= AGREEING) & (np.count_nonzero(hit, axis=2) >= REGIONS))
 
 
 def near_duplicate_share(ours: Arrays, theirs: Arrays) -> float:
@@ -115,8 +132,7 @@ def near_duplicate_share(ours: Arrays, theirs: Arrays) -> float:
         return np.nan
     words = (video["descriptors"].view(np.uint64) for video in (ours, theirs))
     nearest = nearest_points(*words, theirs["offsets"])
-    votes = np.add.reduceat(nearest >= 0, starts[:-1], axis=1)
-    for other, own in np.argwhere(votes >= AGREEING).tolist():
+    for other, own in _promising(ours, nearest >= 0).tolist():
         if here[own] and there[other]:
             continue
         matched = starts[own] + np.flatnonzero(nearest[other, starts[own] : starts[own + 1]] >= 0)

@@ -53,7 +53,10 @@ def normalised_cut(weights: sparse.csr_array, k: int, seed: int = 0) -> Ints:
         return np.arange(size) if k > 1 else np.zeros(size, dtype=np.int64)
     if k <= AT_ONCE or size <= DENSE_FITS:
         return _k_means(eigenvectors(weights, k, seed)[1], k, seed)
-    pieces = groups(normalised_cut(weights, AT_ONCE, seed))
+    points = eigenvectors(weights, AT_ONCE, seed)[1]
+    # At unit length the pieces are of a size; else each stage would only peel off the fringe.
+    points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+    pieces = groups(_k_means(points, AT_ONCE, seed))
     return _cut_each(weights, pieces, shares(k, pieces), seed)
 
 
@@ -70,10 +73,13 @@ def groups(labels: Ints) -> list[Ints]:
 
 
 def shares(k: int, pieces: list[Ints]) -> list[int]:
-    """One part for each piece, and the rest of k in proportion to their sizes."""
-    reached = np.cumsum([0, *map(len, pieces)])
-    extra = np.diff(np.round(max(k - len(pieces), 0) * reached / max(reached[-1], 1)))
-    return [1 + int(more) for more in extra]
+    """k shared in proportion to the pieces' sizes, with at least one each (Sainte-Laguë)."""
+    sizes = np.array([len(piece) for piece in pieces], dtype=np.int64)
+    # Each piece bids for a second part, a third, and so on up to its size.
+    bidder = np.repeat(np.arange(len(sizes)), sizes - 1)
+    bids = sizes[bidder] / (np.arange(len(bidder)) - np.searchsorted(bidder, bidder) + 1.5)
+    won = bidder[np.argsort(-bids, kind="stable")[: max(k - len(pieces), 0)]]
+    return list(map(int, 1 + np.bincount(won, minlength=len(sizes))))
 
 
 def _cut_each(weights: sparse.csr_array, pieces: list[Ints], ks: list[int], seed: int) -> Ints:

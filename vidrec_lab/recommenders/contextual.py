@@ -17,7 +17,7 @@ from vidrec_lab.network.signals import Signals, signals_of, signals_version
 from vidrec_lab.recommenders.base import STRICT, Count, Seed, Share
 from vidrec_lab.recommenders.neighbours import Source, pages, with_links
 
-VERSION = 1
+VERSION = 3
 
 
 @dataclass(frozen=True, config=STRICT)

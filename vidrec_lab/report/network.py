@@ -1,18 +1,33 @@
 """Drawings of the contextual network, its Dex curve and its long tail."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy import sparse
+from scipy.sparse import csgraph
 
+from vidrec_lab.arrays import Floats
 from vidrec_lab.network.graph import Network
 from vidrec_lab.network.partition import ISOLATED
 from vidrec_lab.report.plots import legend_above
 from vidrec_lab.report.style import BLUE, GREY, INK, ORANGE, PALETTE, RED, canvas, looks, styled
 
 _SHAPES = "osD^vP"
-_OTHER_CLIQUE = 0.08  # the pull of an edge between cliques, against 1 within
+_ACROSS, _FARTHEST = 2.0, 7.0  # lengths, where an edge within a clique has 1
+
+
+def _layout(lengths: sparse.csr_array, seed: int) -> Floats:
+    """Points whose distances follow those along the edges (Kamada and Kawai)."""
+    import networkx as nx
+
+    apart = np.minimum(csgraph.shortest_path(lengths, directed=False), _FARTHEST)
+    start = np.random.default_rng(seed).normal(size=(len(apart), 2))
+    wanted = {video: dict(enumerate(row)) for video, row in enumerate(apart.tolist())}
+    found = nx.kamada_kawai_layout(nx.empty_graph(len(apart)), wanted, dict(enumerate(start)))
+    return np.array(list(found.values()))
 
 
 @styled()
@@ -21,18 +36,12 @@ def cliques(network: Network, seed: int = 0) -> Figure:
 
     The layout draws cliques together, so it shows the partition and is no evidence for it.
     """
-    import networkx as nx
-
     linked = np.flatnonzero(network.cliques != ISOLATED)
     edges = sparse.triu(network.weights).tocoo()
     inside = network.cliques[edges.row] == network.cliques[edges.col]
-    graph = nx.Graph()
-    pulls = np.where(inside, 1, _OTHER_CLIQUE)
-    graph.add_weighted_edges_from(zip(edges.row, edges.col, pulls, strict=True))
+    lengths = sparse.csr_array((np.where(inside, 1, _ACROSS), edges.coords), shape=edges.shape)
     at = np.zeros((len(network.nodes), 2))
-    layout = nx.spring_layout(graph, k=0.12, seed=seed, method="energy", gravity=3, iterations=60)
-    for video, place in layout.items():
-        at[video] = place
+    at[linked] = _layout(lengths[linked][:, linked], seed)
     figure, (axes,) = canvas(height=4.0, wide=True)
     lines = np.stack([at[edges.row], at[edges.col]], axis=1)
     axes.add_collection(LineCollection(list(lines[~inside]), colors="#DDDDDD", linewidths=0.2))
@@ -41,8 +50,9 @@ def cliques(network: Network, seed: int = 0) -> Figure:
     for clique, representative in enumerate(network.representatives()):
         members = linked[network.cliques[linked] == clique]
         axes.scatter(
-            *at[members].T,
-            s=8 + 60 * network.nodes[members],
+            at[members, 0],
+            at[members, 1],
+            s=8 + 40 * network.nodes[members],
             color=colours[clique % len(colours)],
             marker=_SHAPES[clique // len(colours) % len(_SHAPES)],
             edgecolors="white",
@@ -50,7 +60,7 @@ def cliques(network: Network, seed: int = 0) -> Figure:
             zorder=2,
         )
         label = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
-        offset = {"xytext": (3, 3), "textcoords": "offset points"}
+        offset: Any = {"xytext": (3, 3), "textcoords": "offset points"}
         axes.annotate(str(clique + 1), tuple(at[representative]), size=6, bbox=label, **offset)
     isolated = len(network.nodes) - len(linked)
     aside = f"; {isolated} isolated videos are not drawn" if isolated else ""
@@ -119,13 +129,14 @@ def sweeps(table: pd.DataFrame) -> Figure:
 @styled()
 def trade_off(table: pd.DataFrame) -> Figure:
     """Long-tail strength against relevance, a point per method with an interval each way."""
-    figure, (axes,) = canvas(height=2.4)
+    figure, (axes,) = canvas(height=3.0)
     look, handles = looks(list(table["method"].unique())), {}
     for method, rows in table.groupby("method", sort=False):
         both = rows.set_index("metric").reindex(["relevance", "LTS"])
         (x, y), (colour, marker, _) = both["mean"], look[method]
-        axes.hlines(y, *both.loc["relevance", ["low", "high"]], colour, linewidth=1)
-        axes.vlines(x, *both.loc["LTS", ["low", "high"]], colour, linewidth=1)
+        (left, bottom), (right, top) = both["low"], both["high"]
+        axes.hlines(y, left, right, colour, linewidth=1)
+        axes.vlines(x, bottom, top, colour, linewidth=1)
         (handles[method],) = axes.plot(x, y, color=colour, marker=marker, ls="", ms=6)
     axes.set(xlabel="share of the list that is related", ylabel="long-tail strength")
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))

@@ -1,0 +1,106 @@
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from builders import collection_of, vidrec_lab
+from hypothesis import given
+from hypothesis import strategies as st
+from linked import chain_of_cliques, linked, listed
+
+import vidrec_lab as vl
+from vidrec_lab.collection.schema import conform
+from vidrec_lab.recommenders.contextual import Contextual
+from vidrec_lab.recommenders.site import LinkOrder, NewAndPopular, TextGraph
+
+NAMES = "abcdefgh"
+TODAY = pd.Timestamp("2020-01-01 15:00")
+
+
+def column(*values):
+    return st.lists(st.sampled_from(values), min_size=len(NAMES), max_size=len(NAMES))
+
+
+@given(
+    st.lists(st.text(NAMES + "xy", max_size=3), min_size=8, max_size=8).filter(any),
+    column(0, 0, 50, np.nan),
+    column("", "red fox", "red hen"),
+    column(TODAY, TODAY - pd.Timedelta(days=9), pd.NaT),
+    st.sampled_from(["dex", "dex-median", "eigengap", 1, 3, 99]),
+)
+def test_any_network_serves_every_linked_video(pages, views, titles, dates, cliques):
+    """Isolated videos, separate parts, links that leave, releases on the crawl date, no views."""
+    pages = dict(zip(NAMES, map(" ".join, pages), strict=True))
+    videos = linked(pages, views=views, title=titles, published=dates)
+    pairs = {(a, b) for a in NAMES for b in pages[a].split() if b in NAMES and a != b}
+    pairs |= {(b, a) for a, b in pairs}
+    with warnings.catch_warnings(action="error"):
+        network, _ = Contextual(cliques=cliques).network(videos)
+    assert np.isfinite(network.weights.data).all() and np.isfinite(network.nodes).all()
+    clique = dict(zip(NAMES, network.cliques, strict=True))
+    relevant = listed(vl.Relevant(cliques=cliques), videos)
+    assert set(relevant) == {a for a, _ in pairs}
+    assert all((q, v) in pairs and clique[q] == clique[v] for q in relevant for v in relevant[q])
+    for query, found in listed(vl.Exploratory(cliques=cliques), videos).items():
+        assert len({clique[video] for video in [query, *found]}) == len(found) + 1
+
+
+def test_what_drops_out_is_named():
+    videos = linked({"a": "b", "b": "c", "c": ""}, views=[1, np.nan, 3])
+    assert vl.Relevant().fit(videos).notes[2:] == (
+        "missing, so left out: titles, frames, comment counts, dates",
+        "left out where missing: views",
+    )
+
+
+def test_a_release_after_the_crawl_is_refused():
+    videos = replace(linked({"a": "b", "b": ""}, published=TODAY), crawled="2019-12-31")
+    with pytest.raises(vl.InputError, match="a was published on 2020-01-01, after the crawl"):
+        vl.Relevant().fit(videos)
+
+
+@pytest.mark.parametrize("signal", ["text", "users"])
+def test_neighbours_stand_in_for_links_and_say_so(signal):
+    users = {"a": [1], "b": [1, 2], "c": [3], "d": [3]}
+    titles = ["red fox", "red hen", "blue sky", "blue sea"] if signal == "text" else ""
+    videos = collection_of(users, title=titles)
+    assert listed(vl.Relevant(), videos) == {"a": ["b"], "b": ["a"], "c": ["d"], "d": ["c"]}
+    assert f"nearest neighbours by {signal}" in vl.Relevant().fit(videos).notes[0]
+
+
+def test_nothing_to_link_by_is_unsupported():
+    with pytest.raises(vl.Unsupported, match="no signal"):
+        vl.Relevant().fit(collection_of({"a": [1], "b": [2]}))
+
+
+def test_a_second_fit_reads_the_cache_and_a_changed_collection_does_not(monkeypatch):
+    first = listed(vl.Relevant(), chain_of_cliques(3, 5))
+    monkeypatch.setattr(Contextual, "build", lambda *_: 1 / 0)
+    assert listed(vl.Relevant(), chain_of_cliques(3, 5)) == first
+    videos = chain_of_cliques(3, 5)
+    with pytest.raises(ZeroDivisionError):
+        listed(vl.Relevant(), replace(videos, links=conform("links", videos.links[:-1])))
+
+
+def test_baselines():
+    videos = linked(
+        {"a": "x d b", "b": "", "c": "a", "d": ""},
+        title=["red fox den", "red hen", "red fox", "sky"],
+        views=[5, 900, 7, 80],
+        published=pd.to_datetime(["2020-01-01", "2019-01-01", "2020-01-01", "2019-06-01"]),
+    )
+    assert listed(LinkOrder(), videos) == {"a": ["d", "b"], "c": ["a"]}
+    assert listed(TextGraph(), videos)["a"] == ["c", "b", "d"]
+    assert listed(TextGraph(neighbours=1), videos)["a"] == ["c"]
+    assert listed(NewAndPopular(), videos)["d"] == ["c", "a", "b"]
+    assert listed(NewAndPopular(newest=1), videos)["a"] == ["b", "d", "c"]
+
+
+def test_the_command_line(tmp_path):
+    chain_of_cliques(3, 6, views=np.arange(18.0) + 1).save(tmp_path / "c")
+    ask = ("recommend", tmp_path / "c", "--video", "01-02", "--csv", "--method")
+    result = vidrec_lab(*ask, "exploratory", "--set", "cliques=3")
+    assert [line.split(",")[2] for line in result.stdout.split()[1:]] == ["02-05", "00-05"]
+    refused = vidrec_lab(*ask, "relevant", *(f"--set=beta{n}=0" for n in (1, 2, 3)))
+    assert refused.exit_code and "cannot all be 0" in refused.stderr

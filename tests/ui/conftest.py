@@ -176,7 +176,6 @@ class Jupyter:
         assert page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
 
     def restart_kernel(self, page):
-        page.evaluate("jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
 
     def stop(self):

@@ -33,7 +33,7 @@ def candidate(page):
 
 
 def sign_in(page, name):
-    page.get_by_label("Your name").fill(name)
+    page.get_by_label("Your name").press_sequentially(name)
     button(page, "Start").click()
     expect(page.locator(".vl-done")).to_be_visible()
 
@@ -51,11 +51,13 @@ def grades(videos):
 
 
 def test_exploring_in_jupyterlab(jupyter, page, tiny):
-    jupyter.open(page, "12_explore", collection=str(tiny.folder), video="words")
+    jupyter.open(page, "12_explore", collection=str(tiny.folder), video="old")
     query = page.locator(".vl-query .vl-title")
-    expect(query).to_have_text("Only a title")
+    expect(query).to_have_text("An AVI file")
+    page.locator("mjx-container").first.wait_for()
+    expect(page.locator("table.dataframe").last).to_contain_text(titles(tiny)["friend"])
 
-    page.get_by_label("Find a video by title or id").fill("THE query")
+    page.get_by_label("Find a video by title or id").press_sequentially("THE query")
     expect(page.locator(".vl-tile")).to_have_count(1)
     page.locator(".vl-tile").click()
     expect(query).to_have_text("The query")
@@ -107,6 +109,8 @@ def test_a_rating_outlives_the_kernel(jupyter, page, tiny):
     assert grades(tiny) == {("Ann", first): 4, ("Ann", second): 2}
 
     jupyter.restart_kernel(page)
+    button(page, "3 Somewhat").click()  # in the form that the old kernel left behind
+    expect(page.locator(".vl-status")).to_contain_text("Not saved")
     jupyter.run_all(page)
     expect(page.get_by_text("Raters so far: 1.")).to_be_visible()
     sign_in(page, " ann")

@@ -53,11 +53,12 @@ def test_the_terms_of_a_fusion_that_keeps_its_own_settings(tiny, rule, weight, b
     assert (friend["content"] > 0) == both
 
 
-def test_why_shows_the_matching_behind_the_score(tiny):
-    explorer = vl.explore(tiny)
+@pytest.mark.parametrize("normalise", [False, True])
+def test_why_shows_the_matching_behind_the_score(tiny, normalise):
+    explorer = vl.explore(tiny, methods={"CR": vl.Content(normalise=normalise), "SR": "SR"})
     why = explorer.why("friend", "SR")
     assert why["people"] == {"shared": 3, "query": 4, "video": 3, "same_owner": False}
-    series, shots = series_of(tiny), why["shots"]
+    series, shots = series_of(tiny, normalise=normalise), why["shots"]
     query, friend = tiny.rows(["query", "friend"])
     similarities = sim_c(emd_matrix(series[query], series[friend]))
     matched = similarities[tuple(np.transpose(shots["matched"]))]

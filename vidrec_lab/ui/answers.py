@@ -17,14 +17,14 @@ from vidrec_lab.ratings import Answer
 MAX_FILE_BYTES = 20 * 2**20
 
 
-class _SavedAnswer(BaseModel, strict=True):
+class _SavedAnswer(BaseModel):
     query: str
     video: str
     grade: Annotated[int, Field(ge=1, le=5)]
     time: Annotated[int, Field(ge=0, lt=2**53)]
 
 
-class _SavedFile(BaseModel, strict=True):
+class _SavedFile(BaseModel):
     """What page.js saves."""
 
     format: Literal["vidrec-lab answers 1"]

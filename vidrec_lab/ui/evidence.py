@@ -10,8 +10,7 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import NOBODY
 from vidrec_lab.content.emd import emd_matrix, sim_c
 from vidrec_lab.content.measures import matching
-from vidrec_lab.content.series import series_of
-from vidrec_lab.recommenders.content import Content
+from vidrec_lab.recommenders.content import CuboidRanker
 from vidrec_lab.ui.widget import Json
 
 PAIRS_SHOWN = 4
@@ -39,19 +38,17 @@ def _picture(similarities: Floats) -> str:
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
-def matched_shots(videos: Collection, how: Content, query: int, video: int) -> Json | None:
+def matched_shots(ranker: CuboidRanker, query: int, video: int) -> Json | None:
     """The SimC matrix, kJ's matching on it, and the best match of the best pairs of shots.
 
     None if either video has no signatures.
     """
-    series = series_of(videos.blind, how.step, how.q, how.tolerance, how.still)
+    series, how = ranker.series, ranker.measure
     if not len(series[query]) or not len(series[video]):
         return None
     distances = emd_matrix(series[query], series[video])
     similarities = sim_c(distances, how.scale)
-    rows, columns = matching(
-        distances, how.scale, np.inf if how.threshold is None else how.threshold
-    )
+    rows, columns = matching(distances, how.scale, how.threshold)
     ours, theirs = series.span(query), series.span(video)
     best: dict[tuple[int, int], Json] = {}
     for at in np.argsort(-similarities[rows, columns], kind="stable"):

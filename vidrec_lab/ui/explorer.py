@@ -10,8 +10,8 @@ import traitlets
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.evaluation.pooling import source_videos
-from vidrec_lab.recommenders.base import Recommender
-from vidrec_lab.recommenders.content import SIGNALS, Content, resolve_signal
+from vidrec_lab.recommenders.base import Recommender, notes_of
+from vidrec_lab.recommenders.content import Content, CuboidRanker
 from vidrec_lab.recommenders.fusion import Fusion
 from vidrec_lab.recommenders.named import method
 from vidrec_lab.recommenders.sar import SAR
@@ -135,12 +135,12 @@ class Explorer(MediaWidget):
                 relevance = self._rankings.score(how, self._query, row)
             except Unsupported:
                 return found
-            ordered = how.measure != "kj" and how.signal == "auto"
-            signal = resolve_signal(videos, "cuboid" if ordered else how.signal)
-            measure = how.measure if signal == "cuboid" else "cosine"
-            found["content"] = {"signal": SIGNALS[signal], "measure": measure, "value": relevance}
-            if signal == "cuboid":
-                found["shots"] = evidence.matched_shots(videos, how, self._query, row)
+            ranker = self._rankings.ranker(how)
+            signal = notes_of(ranker)[0].removeprefix("content: ")
+            found["content"] = {"signal": signal, "measure": "cosine", "value": relevance}
+            if isinstance(ranker, CuboidRanker):
+                found["content"]["measure"] = how.measure
+                found["shots"] = evidence.matched_shots(ranker, self._query, row)
         return found
 
     def __repr__(self) -> str:

@@ -107,10 +107,13 @@ class Rankings:
             return FusedRanker(parts[0], parts[1], settings.omega, settings.rule)
         return Scorer(lambda queries: self._row(_Key(settings), int(queries[0])))
 
+    def ranker(self, settings: Recommender) -> Ranker:
+        return self._fit(_Key(settings))
+
     def notes(self, settings: Recommender) -> tuple[str, ...]:
         """What the method says of the signals that it uses."""
         if not isinstance(settings, Fusion):
-            return notes_of(self._fit(_Key(settings)))
+            return notes_of(self.ranker(settings))
         return tuple(note for part in _weighted(settings) for note in self.notes(part))
 
     def score(self, settings: Recommender, query: int, video: int) -> float:

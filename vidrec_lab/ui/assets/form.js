@@ -148,8 +148,8 @@ function study(root, questions, media, store, known = "") {
     }
   }
 
-  const begin = () => start().then(() => root.focus({ preventScroll: true }));
-  name.onkeydown = (event) => event.key === "Enter" && begin();
+  const begin = () => start().then(() => (name.isConnected ? name : root).focus({ preventScroll: true }));
+  name.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && begin());
   root.onkeydown = null;
   const task =
     `You will see ${counted(questions.pairs.length, "pair")} of videos. ` +

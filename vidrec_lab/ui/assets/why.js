@@ -1,6 +1,13 @@
 // The panel that says why a video is in a list.
 
-const MEASURES = { kj: "κJ", dtw: "DTW", erp: "ERP", all_pairs: "κJ of all pairs", cosine: "Cosine" };
+const MEASURES = {
+  kj: "κJ",
+  excerpt: "κJ for excerpts",
+  all_pairs: "κJ of all pairs",
+  dtw: "DTW relevance",
+  erp: "ERP relevance",
+  cosine: "Cosine",
+};
 const digits = (score) => (score >= 1000 || !score ? score.toFixed(0) : score.toPrecision(3));
 const clock = (time) => `${Math.floor(time / 60)}:${String(Math.floor(time % 60)).padStart(2, "0")}`;
 

@@ -28,7 +28,7 @@ def planted():
 
 
 def test_values_on_planted_cliques(planted):
-    table = lists.by_length(planted, [5, 20]).query("method == 'relevant' and queries != 'hubs'")
+    table = lists.by_length(planted, [5, 20]).query("method == 'relevant' and asked != 'hubs'")
     assert mean(table, length=20, metric=lists.MAP) == 1
     assert mean(table, length=5, metric=lists.PRECISION) == 1
     assert mean(table, length=20, metric=lists.PRECISION) == pytest.approx(9 / 20)
@@ -38,7 +38,7 @@ def test_values_on_planted_cliques(planted):
     # The mainstream is the last four videos; of the cliques, only the third lists one, among two.
     found = explore.short_lists(planted)
     strength = explore.strength(found, [0.1])
-    assert mean(strength, method="exploratory", queries="all videos") == 3.5 / 4
+    assert mean(strength, method="exploratory", asked="all videos") == 3.5 / 4
     assert mean(explore.reach(found), method="exploratory", metric="coverage") == pytest.approx(0.1)
     both = explore.strength_and_relevance(found)
     assert [mean(both, method=m, metric="relevance") for m in ("exploratory", "relevant")] == [0, 1]
@@ -111,6 +111,7 @@ def test_a_bare_network_gives_no_nan_and_supports_nothing():
     videos = linked({"a": "b x", "b": "", "c": "d", "d": "c", "e": "y", "f": ""}, views=0.0)
     samples, tables = all_tables(videos)
     assert all(table["mean"].notna().all() for table in tables.values() if "mean" in table)
+    tables["crawl"]["size"] = 300
     assert YES not in {verdict(claim, tables) for claim in wu.CLAIMS}
     title = draw.cliques(samples.each[0].network()).axes[0].get_title()
     assert title == "4 videos in 2 cliques; 2 isolated videos are not drawn"
@@ -118,7 +119,9 @@ def test_a_bare_network_gives_no_nan_and_supports_nothing():
 
 @pytest.fixture(scope="module")
 def demo_tables(small_demo):
-    return all_tables(small_demo)[1]
+    tables = all_tables(small_demo)[1]
+    assert {verdict(claim, tables) for claim in wu.CLAIMS} == {UNTESTED}, "too small to decide"
+    return Tables(tables | {"crawl": tables["crawl"].assign(size=300)})
 
 
 def bent(tables, claim, outcome):

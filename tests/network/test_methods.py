@@ -46,6 +46,11 @@ def test_any_network_serves_every_linked_video(pages, views, titles, dates, cliq
         assert len({clique[video] for video in [query, *found]}) == len(found) + 1
 
 
+def test_without_any_signal_the_page_order_decides():
+    videos = linked({"a": "d b c", "b": "", "c": "", "d": ""})
+    assert listed(vl.Relevant(within_clique=False), videos)["a"] == ["d", "b", "c"]
+
+
 def test_what_drops_out_is_named():
     videos = linked({"a": "b", "b": "c", "c": ""}, views=[1, np.nan, 3])
     assert vl.Relevant().fit(videos).notes[2:] == (

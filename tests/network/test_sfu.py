@@ -8,7 +8,7 @@ LINES = [
     "-aaa\tann\t653\tMusic\t424\t13021\t4.3\t13\t7\tNA\tgone\t007",
     "NA\tbob\t 0 \t UNA \t10\t0\t0\t0\t-3",
     "007",
-    "ccc\tann\t737\tComedy\t5\t9\t5\t1\t0\t-aaa",
+    '"ccc"\t"ann"\t737.0\tComedy\t5\t9\t5\t1\t0\t"-aaa"',
 ]
 
 
@@ -59,6 +59,7 @@ def test_a_crawl_may_have_no_links(tmp_path):
         ("x\tann\t653\tMusic", "line 5.*cut short"),
         ("x\tann\t653\tMusic\t4\t1.234\t4\t1\t1", "line 5: '1.234' is no whole number of views"),
         ("x\tann\t99999999\tMusic\t4\t1\t4\t1\t1", "not an age"),
+        ("Total\t\t1390\t\t439\t13030\t9\t14\t4", "line 5.*describes no video"),
         ("x,ann,653,Music,4,1,4,1,1", "an id and a tab"),
     ],
 )

@@ -19,7 +19,8 @@ from vidrec_lab.experiments.exploratory_lists import PROMOTED
 from vidrec_lab.experiments.networks import HUBS
 
 NETWORK = "contextual_network"
-NEAR_NORMAL = 0.08  # the Kolmogorov-Smirnov test's 5% bound for 300 values
+PAPERS_SIZE, LEAST_SIZE = 300, 50  # videos in a network
+NEAR_NORMAL = 1.36  # over the root of the size: the Kolmogorov-Smirnov test's 5% bound
 MODULARITY_SLACK = 0.02
 
 
@@ -49,11 +50,20 @@ def _part(
     return Finding(verdict, f"{what}: {value:{form}} ({low:{form}} to {high:{form}})")
 
 
+def _crawl(tables: Tables) -> pd.Series:
+    crawl = tables["crawl"].iloc[0]
+    if crawl["size"] < LEAST_SIZE:
+        raise NotTestable(
+            f"a network of {crawl['size']} videos is too small; it takes {LEAST_SIZE}"
+        )
+    return crawl
+
+
 def _whole(tables: Tables, *parts: Finding, aside: str = "") -> Finding:
     measured = "; ".join(part.measured for part in parts)
     if all(part.verdict == Verdict.NOT_TESTABLE for part in parts):
         raise NotTestable(measured)
-    crawl = tables["crawl"].iloc[0]
+    crawl = _crawl(tables)
     sentences = [f"{measured[0].upper()}{measured[1:]}.", aside]
     if missing := [signal for signal in ("titles", "frames") if not crawl[signal]]:
         sentences.append(f"The network had no {' or '.join(missing)}.")
@@ -63,20 +73,21 @@ def _whole(tables: Tables, *parts: Finding, aside: str = "") -> Finding:
 
 
 def _site_crawl(tables: Tables) -> pd.Series:
-    crawl = tables["crawl"].iloc[0]
+    crawl = _crawl(tables)
     if not crawl["site links"]:
-        raise NotTestable("the claim is about a site's links, and this collection has none")
+        raise NotTestable("the claim is about a crawl along a site's links, and this is none")
     return crawl
 
 
 def _ablated(tables: Tables, variant: str, metric: str = lists.MAP) -> pd.Series | None:
-    return _row(tables["ablation"], variant=variant, metric=metric, queries=HUBS)
+    return _row(tables["ablation"], variant=variant, metric=metric, asked=HUBS)
 
 
 def normal_views(tables: Tables) -> Finding:
     table = tables["normality"]
     distance = _row(table, measure="distance from normal")
-    part = _part(distance, "Distance from the normal curve", NEAR_NORMAL, lower=True)
+    bound = NEAR_NORMAL / min(_crawl(tables)["size"], PAPERS_SIZE) ** 0.5
+    part = _part(distance, f"Distance from normal (bound {bound:.3f})", bound, lower=True)
     shift = _part(_row(table, measure="mean above the crawl's"), "mean ln(views) less the crawl's")
     return Finding(part.verdict, f"{part.measured}; {shift.measured}.")
 
@@ -109,7 +120,7 @@ def troughs(tables: Tables) -> Finding:
 def long_lists(tables: Tables) -> Finding:
     crawl = _site_crawl(tables)
     table, judgments = best_judgments(tables["length"])
-    table = table[(table["length"] > 15) & (table["queries"] == HUBS)]
+    table = table[(table["length"] > 15) & (table["asked"] == HUBS)]
     parts = []
     for baseline in (lists.TEXT_GRAPH, lists.LINK_ORDER):
         rows = table[(table["method"] == baseline) & (table["metric"] == lists.MAP)]
@@ -157,7 +168,7 @@ def less_work(tables: Tables) -> Finding:
 
 def longer_tail(tables: Tables) -> Finding:
     table = tables["strength"]
-    table = table[(table["mainstream"] == 0.1) & (table["queries"] == HUBS)]
+    table = table[(table["mainstream"] == 0.1) & (table["asked"] == HUBS)]
     stand_ins = [_row(table, method=name) for name in PROMOTED]
     parts = [
         _part(row, f"LTS above {row['method']}", sign=-1) for row in stand_ins if row is not None
@@ -190,6 +201,7 @@ def best_parameters(tables: Tables) -> Finding:
 
 
 def premises(tables: Tables) -> Finding:
+    _site_crawl(tables)
     bounds = {"unrelated title matches": 0.25, "linked to a near-duplicate": 0.1}
     table = tables["premises"]
     parts = [_part(_row(table, measure=what), what, bound) for what, bound in bounds.items()]
@@ -202,7 +214,8 @@ CLAIMS = [
         "5.1",
         "The logarithms of a network's view counts are close to normal.",
         NETWORK,
-        f"The mean Kolmogorov-Smirnov distance from the fitted normal is under {NEAR_NORMAL}.",
+        "The mean Kolmogorov-Smirnov distance from the fitted normal is under that test's 5% bound "
+        "for 300 values, or for as many as a smaller network has.",
         normal_views,
     ),
     Claim(

@@ -87,7 +87,7 @@ def strength(found: ShortLists, mainstream: Sequence[float]) -> pd.DataFrame:
             for queries, values in sample.by_queries(list_means(lists, tail[lists])).items()
         }
 
-    names = ["method", "mainstream", "queries"]
+    names = ["method", "mainstream", "asked"]
     return found.samples.average(measure, names, lambda key: (OURS, *key[1:]))
 
 

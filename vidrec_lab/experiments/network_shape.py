@@ -23,6 +23,7 @@ def crawl_facts(samples: Samples) -> pd.DataFrame:
     facts = {
         "site links": not samples.videos.link_origin.startswith(NOT_THE_SITES),
         "networks": len(samples.each),
+        "size": len(samples.each[0].rows),
         "overlap": samples.overlap,
         "median degree": np.median(degrees),
         "highest degree": degrees.max(),

@@ -75,7 +75,7 @@ def by_length(samples: Samples, lengths: Sequence[int]) -> pd.DataFrame:
             lists |= {(name, n): longest[:, :n] for n in lengths}
         return _judge_all(sample, lists)
 
-    names = ["method", "length", "metric", "queries"]
+    names = ["method", "length", "metric", "asked"]
     return samples.labelled(samples.average(measure, names, lambda key: (OURS, *key[1:])))
 
 
@@ -96,7 +96,7 @@ def ablation(samples: Samples, length: int = 20) -> pd.DataFrame:
         lists = {(name,): one.top(sample.everyone, length)[0] for name, one in variants.items()}
         return _judge_all(sample, lists)
 
-    names = ["variant", "metric", "queries"]
+    names = ["variant", "metric", "asked"]
     table = samples.average(measure, names, lambda key: (FULL, *key[1:]))
     return samples.labelled(table.assign(length=length))
 

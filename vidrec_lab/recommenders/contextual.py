@@ -17,7 +17,9 @@ from vidrec_lab.network.signals import Signals, signals_of, signals_version
 from vidrec_lab.recommenders.base import STRICT, Count, Seed, Share
 from vidrec_lab.recommenders.neighbours import Source, pages, with_links
 
-VERSION = 3
+VERSION = 4
+# Too small to overturn a real difference: of equal edges, the earlier on its page wins.
+_TIE_BREAK = 1e-9
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -46,6 +48,7 @@ class Contextual:
         kept = weights.condense(signals.edges, signals.places, sim, self.prune)
         edges = signals.edges[kept]
         values = weights.edge_weights(edges, nodes, signals.links, sim[kept], self.gamma)
+        values = values * (1 + _TIE_BREAK / signals.places[kept])
         return undirected(edges, values, len(nodes)), weights.with_median(nodes, otherwise=0.0)
 
     def build(self, signals: Signals, walk: Walk) -> Network:

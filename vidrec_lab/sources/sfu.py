@@ -60,9 +60,11 @@ def _crawl_files(path: Path) -> list[Path]:
 
 def _read(file: Path) -> pd.DataFrame:
     try:
-        lines = pd.Series(file.read_text(encoding="utf-8-sig").split("\n"), dtype=str).str.rstrip()
+        lines = pd.Series(file.read_text(encoding="utf-8-sig").split("\n"), dtype=str)
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"{file} cannot be read as UTF-8 text: {error}") from error
+    # A spreadsheet may have quoted the fields, none of which has a quotation mark of its own.
+    lines = lines.str.replace('"', "").str.rstrip()
     lines = lines[lines != ""]
     cells = lines.str.split("\t", n=len(FIELDS), expand=True).reindex(columns=range(10))
     cells = cells.astype(str).fillna("").set_axis([*FIELDS, "related"], axis=1)
@@ -75,7 +77,9 @@ def _read(file: Path) -> pd.DataFrame:
 
     def number(field: str) -> pd.Series:
         text = cells[field]
-        refuse(~text.str.fullmatch(r"(-?[0-9]{1,15})?"), text, f"is no whole number of {field}")
+        refuse(
+            ~text.str.fullmatch(r"(-?[0-9]{1,15}(\.0)?)?"), text, f"is no whole number of {field}"
+        )
         values = text.where(text != "").astype(float)
         # The site reported a few counts below zero, which say nothing.
         return values.where(values >= 0)
@@ -84,6 +88,7 @@ def _read(file: Path) -> pd.DataFrame:
     refuse(~cells["id"].str.fullmatch(r"[\w-]+"), lines, "does not start with an id and a tab")
     short = (tabs > 0) & (tabs < len(FIELDS) - 1)
     refuse(short, lines, f"is cut short; the fields are {', '.join(FIELDS)}")
+    refuse((tabs > 0) & (cells["uploader"] + cells["category"] == ""), lines, "describes no video")
     age = number("age")
     refuse(age > MAX_AGE, cells["age"], f"is not an age in days since {EPOCH.date()}")
     columns = {

@@ -16,7 +16,8 @@ from vidrec_lab.errors import InputError, Unsupported
 
 WORST, BEST = 1.0, 5.0
 HELD_OUT = "held-out"
-# In order of preference, where a collection has several.
+PAPER_QUERIES = 10
+# In order of preference, among those that have as many queries as the papers did.
 ORIGINS = {
     "ratings": "raters' grades",
     "truth": "the generator's hidden truth (synthetic)",

@@ -15,10 +15,9 @@ from vidrec_lab.errors import DataWarning, Unsupported
 from vidrec_lab.evaluation.compare import Comparison
 from vidrec_lab.experiments.support import lacks
 from vidrec_lab.files import write_text
-from vidrec_lab.judgments import ORIGINS
 from vidrec_lab.paths import runs_folder, working_folder
-from vidrec_lab.recommenders.content import SIGNALS
 from vidrec_lab.report import export, latex
+from vidrec_lab.report.captions import caption
 from vidrec_lab.report.record import RECORD, Record
 from vidrec_lab.sources.demo import demo
 
@@ -66,6 +65,7 @@ class Lab:
         if shell := get_ipython():
             shell.set_custom_exc((Unsupported,), self._skip)
             warnings.showwarning = _show_warning
+            pd.set_option("display.html.use_mathjax", False)
         if self.videos.origin == "synthetic":
             _show("This collection is synthetic. It shows the code at work and confirms no claim.")
         if missing := lacks(name, self.videos):
@@ -80,42 +80,28 @@ class Lab:
 
     def say(self, *sentences: str) -> None:
         """Show a computed conclusion as plain text, and keep it for the run's report."""
-        text = " ".join(sentences)
+        text = " ".join(filter(None, sentences))
         if text not in self._record.said:
             self._record.said.append(text)
             self._record.save(self.folder)
         _show(text)
 
-    def caption(self, table: pd.DataFrame, note: str = "") -> str:
-        """The data, and the `judgments` and `content` that the table's columns name."""
-
-        def named(column: str, words: dict[str, str]) -> str:
-            values = table[column].unique() if column in table else ()
-            return "; ".join(words.get(value, value) for value in values if value)
-
-        content = named("content", SIGNALS)
-        parts = [
-            f"Data: {self.videos.label}.",
-            f"Judgments: {named('judgments', ORIGINS) or 'none'}.",
-            f"Content: {content}." if content else "",
-            note,
-        ]
-        return " ".join(filter(None, parts))
-
     def table(self, name: str, table: pd.DataFrame | Comparison, note: str = "") -> None:
         """Save a table as CSV and as LaTeX."""
         rows = table.table if isinstance(table, Comparison) else table
         export.write_csv(rows, self.folder / f"{name}.csv")
-        write_text(self.folder / f"{name}.tex", latex.booktabs(table, self.caption(rows, note)))
+        write_text(
+            self.folder / f"{name}.tex", latex.booktabs(table, caption(self.videos, rows, note))
+        )
         self._keep(name, rows)
 
     def figure(self, name: str, figure: Figure, table: pd.DataFrame, note: str = "") -> None:
         """Caption a figure, save it as PDF, SVG and PNG with `table` as its CSV, and show it."""
-        caption = self._record.figures[name] = self.caption(table, note)
-        export.save_figure(figure, self.folder / name, table, caption, self.venue)
+        words = self._record.figures[name] = caption(self.videos, table, note)
+        export.save_figure(figure, self.folder / name, table, words, self.venue)
         self._keep(name, table)
         picture = (self.folder / f"{name}.png").read_bytes()
-        display(Image(picture, width=int(130 * figure.get_figwidth()), alt=caption))
+        display(Image(picture, width=int(130 * figure.get_figwidth()), alt=words))
 
     def _keep(self, name: str, table: pd.DataFrame) -> None:
         self._record.tables[name] = list(table.select_dtypes(exclude=["number", "bool"]))

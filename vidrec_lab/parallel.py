@@ -1,15 +1,47 @@
-"""Run one function over many inputs, with progress."""
+"""Run one function over many inputs, with progress: on local processes or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+from contextlib import contextmanager
 from typing import TypeVar
 
-from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
 from tqdm import tqdm
+
+from vidrec_lab.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+@contextmanager
+def _local_pool(workers: int) -> Iterator[Executor]:
+    # Unlike the standard pool, loky's needs no `__main__` guard, and can stop a busy worker.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers)
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(kill_workers=True)
+        raise
+    pool.shutdown()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: install vidrec-lab's `cluster` extra") from error
+    try:
+        client = Client(address, timeout=15, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker as error:
+            raise BrokenExecutor from error
 
 
 def each(
@@ -20,21 +52,31 @@ def each(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[tuple[Item, Result]]:
-    """Yield `(item, function(item))` as each finishes, on `jobs` processes (default: all cores)."""
+    """Yield `(item, function(item))` as each finishes.
+
+    The work runs on `jobs` processes (default: all cores), or on the workers of a Dask
+    `scheduler`, which repeats the task of a worker that dies. No `label`, no progress bar.
+    """
     if not items:
         return
+    from joblib import cpu_count
+
     workers = min(jobs or cpu_count(), len(items))
-    with tqdm(total=len(items), desc=label, delay=1, mininterval=1) as progress:
-        if workers == 1:
+    with tqdm(
+        total=len(items), desc=label, delay=1, mininterval=1, leave=False, disable=not label
+    ) as progress:
+        if workers == 1 and scheduler is None:
             for item in items:
                 yield item, function(item)
                 progress.update()
             return
-        pool = ProcessPoolExecutor(workers)
         try:
-            pending = {pool.submit(function, item): item for item in items}
-            for future in as_completed(pending):
-                yield pending.pop(future), future.result()
-                progress.update()
-        finally:
-            pool.shutdown(kill_workers=True)
+            with _cluster(scheduler) if scheduler else _local_pool(workers) as pool:
+                pending = {pool.submit(function, item): item for item in items}
+                for future in as_completed(pending):
+                    yield pending.pop(future), future.result()
+                    progress.update()
+        except BrokenExecutor as error:
+            raise ChildProcessError(
+                f"{label}: a worker died, perhaps for lack of memory; try again with fewer jobs"
+            ) from error

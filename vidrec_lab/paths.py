@@ -20,3 +20,14 @@ def working_folder() -> Path:
 
 def runs_folder() -> Path:
     return working_folder() / "results" / "runs"
+
+
+def tool_folders() -> dict[str, str]:
+    """Environment variables that keep Matplotlib and Jupyter from writing to the home folder."""
+    cache = platformdirs.user_cache_path("vidrec-lab")
+    folders = {
+        "MPLCONFIGDIR": "matplotlib",
+        "IPYTHONDIR": "ipython",
+        "JUPYTER_RUNTIME_DIR": "jupyter",
+    }
+    return {variable: str(cache / name) for variable, name in folders.items()}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from vidrec_lab.judgments import HELD_OUT, ORIGINS
+from vidrec_lab.judgments import HELD_OUT, ORIGINS, PAPER_QUERIES
 
 
 class Verdict(StrEnum):
@@ -64,9 +64,14 @@ def best_judgments(table: pd.DataFrame, held_out: bool = False) -> tuple[pd.Data
     Held-out comments favour social methods, so they count only where `held_out` allows.
     """
     usable: Mapping[str, str] = {k: v for k, v in ORIGINS.items() if held_out or k != HELD_OUT}
-    for kind, words in usable.items():
-        if len(rows := table[table["judgments"] == kind]):
-            return rows, words
+    found = [(table[table["judgments"] == kind], words) for kind, words in usable.items()]
+    found = [(rows, words) for rows, words in found if len(rows)]
+    if found:
+        # A study that has only begun must not displace labels on many more queries.
+        enough = (
+            f for f in found if "queries" not in table or f[0]["queries"].max() >= PAPER_QUERIES
+        )
+        return next(enough, found[0])
     if (table["judgments"] == HELD_OUT).any():
         raise NotTestable("the only judgments are held-out comments, which favour social methods")
     raise NotTestable("the collection has no judgments")

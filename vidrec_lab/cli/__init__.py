@@ -1,6 +1,7 @@
 """The command line. Each module here adds its `COMMANDS`, and imports its work only when run."""
 
 import importlib
+import os
 import pkgutil
 import signal
 import sys
@@ -10,6 +11,7 @@ from typing import Any
 import click
 
 from vidrec_lab.errors import InputError
+from vidrec_lab.paths import tool_folders
 
 
 def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -43,4 +45,5 @@ for _module in pkgutil.iter_modules(__path__):
 def main() -> None:
     # A scheduler's kill should clean up partial files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    os.environ.update(tool_folders() | os.environ)
     cli()

@@ -172,7 +172,7 @@ class Collection:
     @property
     def label(self) -> str:
         """The name, origin and size, as figures and reports give them."""
-        return f"{self.name} ({self.origin}, {len(self):,} videos)"
+        return f"{self.name} ({self.origin}, {len(self):,} video{'s' * (len(self) != 1)})"
 
     def __repr__(self) -> str:
         return f"<Collection {self.label}>"

@@ -13,7 +13,7 @@ from vidrec_lab.content.simd import best_buy, relax
 ONE = 1 << 29  # a SimC of 1; sums of three still fit
 _NEVER = (1 << 31) - 1
 # How prices move. These change only how soon a bound gets tight, never an answer.
-_ROUNDS, _FIRST_STEP, _DECAY, _MOMENTUM, _MOST_DEMAND = 30, 0.08, 0.9, 0.8, 5
+_ROUNDS, _FIRST_STEP, _DECAY, _MOMENTUM, _MOST_DEMAND, _OPENING = 36, 0.08, 0.9, 0.8, 5, 0.6
 
 
 @kernel()
@@ -39,6 +39,26 @@ def weights_of(distances: Floats, columns: int, scale: float, threshold: float) 
 
 
 @kernel()
+def _opening_prices(weights: Ints, columns: int) -> Floats:
+    """Most of what each column is worth at best, above that of the columns that will go unused."""
+    best = np.zeros(weights.shape[1], np.int32)
+    for i in range(weights.shape[0]):
+        for j in range(weights.shape[1]):
+            best[j] = max(best[j], weights[i, j])
+    # Halving finds the level closely enough, and compiles far sooner than a sort.
+    level, unused = 0, columns - len(weights)
+    for halving in range(10):
+        below, trial = 0, np.int32(level + (ONE >> halving))
+        for j in range(columns):
+            below += best[j] < trial
+        level = int(trial) if below <= unused else level
+    prices = np.empty(len(best), np.float32)
+    for j in range(len(best)):
+        prices[j] = _OPENING * max(best[j] - level, 0)
+    return prices
+
+
+@kernel()
 def price_bound(weights: Ints, columns: int, enough: float) -> float:
     """A bound from the dual: put a price on each column, and let each row take its best buy.
 
@@ -47,14 +67,14 @@ def price_bound(weights: Ints, columns: int, enough: float) -> float:
     """
     rows, width = weights.shape
     mask = np.int32(column_mask(columns))
-    prices, drift = np.zeros(width, np.float32), np.zeros(width, np.float32)
+    prices, drift = _opening_prices(weights, columns), np.zeros(width, np.float32)
     tags, demand = np.empty(width, np.int32), np.empty(width, np.float32)
     lowest, step = np.inf, np.float32(0)
     for turn in range(_ROUNDS):
         total = 0
         for j in range(width):
             price = np.int32(np.int32(prices[j]) & ~mask)
-            total += price
+            total += int(price)
             tags[j], demand[j] = np.int32(j) - price, -1
         for i in range(rows):
             best = best_buy(weights, tags, i)

@@ -42,7 +42,7 @@ def _nearest(ours: Array, hashes: Array, starts: Ints, ends: Ints, out: Floats) 
             least = np.uint64(BITS)
             for at in range(len(theirs)):
                 least = min(least, _ones(one ^ theirs[at]))
-            total += BITS - np.int64(least)
+            total += BITS - int(np.int64(least))
         out[video] = total / (BITS * max(len(ours), 1))
 
 

@@ -67,7 +67,7 @@ def _nearest_bound(distances: Floats, scale: float) -> float:
         nearest[i] = least
     total = 0.0
     for distance in nearest.view(np.float32):
-        total += scale / (scale + distance)
+        total += scale / (scale + float(distance))
     return total
 
 
@@ -79,6 +79,7 @@ def _kappa_j_above(
     enough: Floats,
     scale: float,
     threshold: float,
+    screen: bool,
     out: Floats,
 ) -> None:
     rough_query = coarse(query)
@@ -89,7 +90,7 @@ def _kappa_j_above(
         needed = enough[at] * len(longer) / _ROUNDING
         if not len(shorter) or len(shorter) < needed:
             continue
-        if needed > 0:
+        if screen and needed > 0:
             rough = coarse(video)
             rows, columns = (rough_query, rough) if query_is_shorter else (rough, rough_query)
             if _nearest_bound(emd_padded(rows, columns), scale) < needed:
@@ -112,10 +113,12 @@ def scan(
     measure: Measure,
     rows: Ints | None = None,
     enough: Floats | None = None,
+    screen: bool = True,
 ) -> Floats:
     """`similarity` of the signatures `query` to each video of `series`, or to those at `rows`.
 
     A video may get 0 in place of its score where a bound proves that score below its `enough`.
+    `screen` tries a coarse bound first, which pays unless the videos are known to be close.
     """
     rows = np.arange(len(series)) if rows is None else rows
     spans = np.column_stack([series.offsets[rows], series.offsets[rows + 1]])
@@ -128,7 +131,7 @@ def scan(
     gain = measures.excerpt_gain(len(query), lengths) if measure.name == "excerpt" else 1.0
     floors = (np.zeros(len(rows)) if enough is None else enough) / gain
     query, values, out = read_only(query), read_only(series.values), np.zeros(len(rows))
-    how = float(measure.scale), float(measure.threshold)
+    how = float(measure.scale), float(measure.threshold), screen
     in_threads(
         lambda at: _kappa_j_above(query, values, spans[at], floors[at], *how, out[at]),
         len(rows),

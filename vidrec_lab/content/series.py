@@ -12,7 +12,8 @@ from vidrec_lab.content import cuboids
 from vidrec_lab.media.extraction import features
 from vidrec_lab.media.keyframes import keyframes
 
-VERSION = 2
+VERSION = 1
+Row = int | np.integer[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +29,10 @@ class Series:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def span(self, row: int) -> slice:
+    def span(self, row: Row) -> slice:
         return slice(self.offsets[row], self.offsets[row + 1])
 
-    def __getitem__(self, row: int) -> Floats:
+    def __getitem__(self, row: Row) -> Floats:
         return self.values[self.span(row)]
 
     @property

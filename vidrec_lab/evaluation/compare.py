@@ -53,15 +53,16 @@ class Comparison:
     def wide(self) -> pd.DataFrame:
         """Means as text, a method a row; an arrow marks a significant difference."""
         table = self.table
-        arrows = np.where(table["difference"] > 0, " ▲", " ▼")
+        arrows = np.where(table["difference"] > 0, "▲", "▼")
         marks = np.where(table["p_holm"] < ALPHA, arrows, "")
-        cells = table.assign(
-            cell=table["mean"].map("{:.3f}".format) + marks,
-            column=table["metric"] + "@" + table["cutoff"].astype(str),
-        )
-        others = table.columns[: table.columns.get_loc("mean")].drop(["method", "metric", "cutoff"])
-        grouped = cells.groupby([*others, "method", "column"], sort=False)["cell"].first()
-        return grouped.unstack(sort=False).rename_axis(columns=None)
+        cells = table.assign(cell=table["mean"].map("{:.3f}".format) + marks)
+        keys = table.columns[: table.columns.get_loc("mean")].drop(["method", "metric"])
+        groups = [key for key in keys if key == "cutoff" or table[key].nunique() > 1]
+        rows = [*sorted(groups, key="cutoff".__eq__), "method"]
+        order = cells[rows].drop_duplicates().sort_values(rows[:-1], kind="stable")
+        wide = cells.pivot(index=rows, columns="metric", values="cell")
+        wide = wide.loc[pd.MultiIndex.from_frame(order), table["metric"].unique()]
+        return wide.rename_axis(columns=None)
 
     @property
     def legend(self) -> str:

@@ -53,3 +53,22 @@ def holm(p: Floats) -> Floats:
     corrected = np.empty(len(p))
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(corrected, 1.0)
+
+
+def wilson(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    """The 95% interval of a share. Unlike a bootstrap's, it has width when every trial succeeds."""
+    z = 1.959964
+    middle = (successes + z**2 / 2) / (trials + z**2)
+    half = z * np.sqrt(successes * (trials - successes) / trials + z**2 / 4) / (trials + z**2)
+    return middle - half, middle + half
+
+
+def winning_shares(values: Floats, size: int, seed: int = 0) -> Floats:
+    """How often each column has the best mean over `size` rows drawn at random; ties are split."""
+    rng = np.random.default_rng(seed)
+    draws = [
+        rng.choice(len(values), min(size, len(values)), replace=False) for _ in range(RESAMPLES)
+    ]
+    means = values[np.array(draws)].mean(axis=1)
+    best = np.isclose(means, means.max(axis=1, keepdims=True))
+    return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0))

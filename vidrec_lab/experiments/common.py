@@ -7,7 +7,7 @@ import pandas as pd
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import Unsupported
 from vidrec_lab.evaluation.metrics import METRICS, evaluate
-from vidrec_lab.judgments import Judgments, available_kinds, judgments_of
+from vidrec_lab.judgments import HELD_OUT, PAPER_QUERIES, Judgments, available_kinds, judgments_of
 from vidrec_lab.recommenders.base import Recommender, run
 
 
@@ -41,3 +41,13 @@ def score(
     """Run and evaluate, with the kind of `judgments` as a column."""
     lists = run(methods, visible, judged.queries, top=max(cutoffs))
     return evaluate(lists, judged, cutoffs, metrics).assign(judgments=judged.kind)
+
+
+def labelled_view(videos: Collection, kind: str = "", queries: int = 0, seed: int = 0) -> Judgments:
+    """The judgments of a kind, by default the best, but never held-out comments."""
+    kinds = [one for one in ([kind] if kind else available_kinds(videos)) if one != HELD_OUT]
+    if not kinds:
+        raise Unsupported("this experiment needs judgments other than held-out comments")
+    found = [judgments_of(videos, one)[1] for one in kinds]
+    enough = (judged for judged in found if len(judged.queries) >= PAPER_QUERIES)
+    return next(enough, found[0]).sample(queries, seed)

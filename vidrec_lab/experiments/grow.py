@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from vidrec_lab.arrays import Arrays, Floats, Ints, offsets_of
+from vidrec_lab.arrays import Array, Arrays, Floats, Ints, offsets_of
 from vidrec_lab.cache import cached, digest
 from vidrec_lab.collection import Collection
+from vidrec_lab.collection.model import Origin
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.content.series import Series, series_of
 from vidrec_lab.errors import InputError, Unsupported
@@ -37,7 +38,8 @@ class Sized:
         others = np.setdiff1d(np.arange(len(self.videos)), self.queries)
         order = np.concatenate([self.queries, np.random.default_rng(seed).permutation(others)])
         elapsed = np.cumsum(self.videos.videos["duration"].fillna(0).to_numpy()[order])
-        rows = np.sort(order[: max(np.searchsorted(elapsed, hours * 3600), len(self.queries)) + 1])
+        enough = int(np.searchsorted(elapsed, hours * 3600))
+        rows = np.sort(order[: max(enough, len(self.queries)) + 1])
         if len(rows) == len(self.videos):
             return self
         queries = np.searchsorted(rows, self.queries)
@@ -56,7 +58,9 @@ def at_size(videos: Collection, hours: float, queries: int = 10, seed: int = 0) 
     """`hours` of the collection if it has that much media and has users, else a grown one."""
     if not 0 < hours <= MAX_HOURS or queries < 1:
         raise InputError(f"hours must lie above 0 and up to {MAX_HOURS:,}, with one query or more")
-    playable = videos.subset(videos.rows(videos.playable.index))
+    # A known copy would bring a query's shots back into the pool.
+    copies = videos.judged.loc[videos.judged["kind"] == "copies", "video"]
+    playable = videos.subset(videos.rows(videos.playable.index.difference(copies)))
     whole = as_it_is(playable, queries, seed)
     if whole.hours >= hours and playable.incidence.nnz:
         return whole.first(hours, seed)
@@ -76,17 +80,23 @@ def grow(source: Series, name: str, hours: float, queries: int = 10, seed: int =
     lengths = np.rint(seconds).astype(np.int64)
     key = digest(VERSION, source.key, float(hours), queries, seed)
     spliced = cached("grown", key, lambda: _splice(source, lengths, queries, seed))
-    table = pd.DataFrame({"video_id": [f"g{row:07}" for row in range(count)], "duration": lengths})
-    comments = made_up_comments(count, round(hours * COMMENTS_PER_HOUR), rng)
-    users = pd.DataFrame(index=range(int(comments["user"].max()) + 1))
-    videos = Collection(
-        f"{name}, grown",
-        "mixed",
-        conform("videos", table),
-        conform("users", users),
-        conform("comments", comments),
-    )
+    videos = commented(lengths, round(hours * COMMENTS_PER_HOUR), f"{name}, grown", "mixed", seed)
     return Sized(videos, Series(**spliced, key=key), np.arange(queries))
+
+
+def commented(
+    seconds: Array, comments: int, name: str, origin: Origin = "synthetic", seed: int = 0
+) -> Collection:
+    """Videos of these lengths, with nothing but made-up comments."""
+    ids = [f"g{row:07}" for row in range(len(seconds))]
+    rows = made_up_comments(len(seconds), comments, np.random.default_rng([seed, 2]))
+    return Collection(
+        name,
+        origin,
+        conform("videos", pd.DataFrame({"video_id": ids, "duration": seconds})),
+        conform("users", pd.DataFrame(index=range(int(rows["user"].max()) + 1))),
+        conform("comments", rows),
+    )
 
 
 def made_up_comments(videos: int, comments: int, rng: Generator) -> pd.DataFrame:

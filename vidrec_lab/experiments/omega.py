@@ -40,8 +40,8 @@ def fusion_scores(
             tables.append(as_table(name, visible, batch, lists))
     settings = {name: repr(how) for name, how in fusions.items()}
     seen = visible.blind.fingerprint
-    lists = Run(pd.concat(tables), settings, judged.queries, top, visible.label, seen)
-    return evaluate(lists, judged, metrics=METRICS)
+    run = Run(pd.concat(tables), settings, judged.queries, top, visible.label, seen)
+    return evaluate(run, judged, metrics=METRICS)
 
 
 def omega_sweep(

@@ -12,12 +12,17 @@ def _shared_users(videos: Collection) -> bool:
     return bool((np.bincount(videos.incidence.indices, minlength=1) > 1).any())
 
 
+def _dated(videos: Collection) -> bool:
+    comments = videos.comments
+    return bool((comments["time"].notna() & (comments["time_precision"] != "year")).any())
+
+
 def _content(videos: Collection) -> bool:
     return len(videos.playable) > 1 or any(videos.texts) or not videos.features.empty
 
 
 _CONTENT, _MEDIA = "content (media, titles or features)", "media for most videos"
-_USERS, _DATES = "users shared by videos", "dated comments"
+_USERS, _DATES = "users shared by videos", "comments dated to the month"
 _JUDGMENTS, _LABELS = "judgments", "judgments other than held-out comments"
 _LINKS = "links or a signal to find neighbours by"
 _HAS: dict[str, Callable[[Collection], bool]] = {
@@ -26,7 +31,7 @@ _HAS: dict[str, Callable[[Collection], bool]] = {
     _MEDIA: lambda videos: 2 * len(videos.playable) > len(videos),
     "any media": lambda videos: len(videos.playable) > 0,
     _USERS: _shared_users,
-    _DATES: lambda videos: bool(videos.comments["time"].notna().any()),
+    _DATES: lambda videos: _dated(videos),
     _JUDGMENTS: lambda videos: bool(available_kinds(videos)),
     _LABELS: lambda videos: bool(set(available_kinds(videos)) - {HELD_OUT}),
     _LINKS: lambda videos: len(videos.links) > 0 or _content(videos) or _shared_users(videos),

@@ -52,7 +52,7 @@ def perceptual_hash(grey: Array) -> np.uint64:
     return np.uint64(np.packbits(lowest > np.median(lowest)).view(">u8")[0])
 
 
-def analyse(path: Path, step: float = 1.0) -> Arrays:
+def analyse(path: str | Path, step: float = 1.0) -> Arrays:
     """Per keyframe: `time`, `shot`, `blocks` and `hash`. Per video: the rest.
 
     `shot_frames` is the first frame of each shot, `colours` the mean colour histogram, and

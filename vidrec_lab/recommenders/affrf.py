@@ -34,7 +34,10 @@ def _visual(videos: Collection) -> Relevance:
         for row, found in enumerate(features(videos, keyframes())):
             if found is not None:
                 colours[row] = found["colours"]
-                pace[row] = found["motion"], len(found["shot_frames"]) / max(found["seconds"], 1)
+                pace[row] = (
+                    found["motion"],
+                    len(found["shot_frames"]) / max(float(found["seconds"]), 1),
+                )
         return {"colours": colours, "pace": pace}
 
     packed = cached("visual", [1, keyframes().key(videos)], pack)

@@ -31,7 +31,8 @@ class Ranker(Protocol):
     `notes`, a tuple of sentences on the signals that it used.
     """
 
-    def scores(self, queries: Ints) -> Floats:
+    @property
+    def scores(self) -> Callable[[Ints], Floats]:
         """For each query row, a score per video. Higher is better; 0 or less is never listed."""
 
 
@@ -46,11 +47,16 @@ class Recommender(Protocol):
 class Scorer:
     """The plainest ranker: a function from query rows to scores."""
 
-    function: Callable[[Ints], Floats]
+    scores: Callable[[Ints], Floats]
     notes: tuple[str, ...] = ()
 
-    def scores(self, queries: Ints) -> Floats:
-        return self.function(queries)
+
+@dataclass(frozen=True)
+class Searcher:
+    """A ranker that can find its best videos without scoring them all."""
+
+    scores: Callable[[Ints], Floats]
+    top: Callable[[Ints, int], Lists]
 
 
 def notes_of(*rankers: Ranker) -> tuple[str, ...]:
@@ -110,7 +116,7 @@ def run(
     for name, method in methods.items():
         ranker = method.fit(videos.blind)
         notes[name] = notes_of(ranker)
-        with tqdm(total=len(rows), desc=name, unit="query", delay=5, mininterval=2) as progress:
+        with tqdm(total=len(rows), desc=name, delay=5, mininterval=2, leave=False) as progress:
             for batch in batches(rows, len(videos)):
                 lists = top_lists(ranker, batch, depth, len(videos))
                 tables.append(as_table(name, videos, batch, lists))

@@ -1,5 +1,6 @@
 """The baselines that a reviewer expects beside any recommender."""
 
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -11,7 +12,7 @@ from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.content.hashes import hash_similarity, hashes_of
 from vidrec_lab.errors import Unsupported
-from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer, Seed, Share
+from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer, Searcher, Seed, Share
 from vidrec_lab.recommenders.content import resolve_signal
 from vidrec_lab.recommenders.social import inverted_index
 
@@ -65,7 +66,7 @@ class ItemKNN:
             found[shared.row, shared.col] = shared.data / size
             return found
 
-        return Scorer(scores)
+        return Searcher(scores, partial(index.nearest, cosine=(self.shrink, self.alpha)))
 
 
 @dataclass(frozen=True, config=STRICT)

@@ -15,18 +15,17 @@ from vidrec_lab.recommenders.base import STRICT, Count, Lists, Ranker, Recommend
 from vidrec_lab.recommenders.content import CuboidRanker
 from vidrec_lab.recommenders.fusion import BoundedFusedRanker
 from vidrec_lab.search import indexed
-from vidrec_lab.search.cells import CellIndex
+from vidrec_lab.search.cells import CellIndex, default_budget
 from vidrec_lab.search.exact import Query
 from vidrec_lab.search.lsb import Forest
 from vidrec_lab.search.topk import best_rows
-
-BUDGET = 150
 
 
 @dataclass(frozen=True, config=STRICT)
 class Indexed:
     """`method` over `budget` candidates, from the kit's "cells" or the paper's "lsb" (Figure 6).
 
+    The budget defaults to a thirtieth of the collection, and at least 100.
     `first_k` stops Figure 6 as soon as it has seen K videos, as the paper's text does.
 
     Example:
@@ -35,7 +34,7 @@ class Indexed:
 
     method: Recommender
     index: Literal["cells", "lsb"] = "cells"
-    budget: Count = BUDGET
+    budget: Count | None = None
     first_k: bool = False
     seed: Seed = 0
 
@@ -48,19 +47,20 @@ class Indexed:
         series = content.series
         if series.values.shape[1] != BLOCKS or not len(series.values):
             raise Unsupported("an index needs bigram signatures (q=2), and there are none")
+        budget = self.budget or default_budget(len(series))
         if self.index == "cells":
             cells = CellIndex.of(series, self.seed)
-            note = f"search: {self.budget} candidates from the cell index"
+            note = f"search: {budget} candidates from the cell index"
             return IndexedRanker(
-                ranker, lambda q, k: indexed.by_cells(q, cells, max(self.budget, k), k), note
+                ranker, lambda q, k: indexed.by_cells(q, cells, max(budget, k), k), note
             )
         forest = Forest.of(series, seed=self.seed)
 
         def figure6(query: Query, k: int) -> Floats:
-            budget = k if self.first_k else max(self.budget, k)
-            return indexed.figure6(query, forest, budget, self.first_k)
+            enough = k if self.first_k else max(budget, k)
+            return indexed.figure6(query, forest, enough, self.first_k)
 
-        limit = "the first K" if self.first_k else self.budget
+        limit = "the first K" if self.first_k else budget
         return IndexedRanker(ranker, figure6, f"search: {limit} candidates from Figure 6")
 
 

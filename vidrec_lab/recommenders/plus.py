@@ -32,9 +32,8 @@ from vidrec_lab.recommenders.social import Social
 from vidrec_lab.search import exact
 from vidrec_lab.search.topk import best_rows
 
-VERSION = 2
+VERSION = 1
 SHRINK = 20.0
-APPEARANCE = 0.5  # beside a weight of 1 for the cuboids
 MOST_NEIGHBOURS = 30
 _PROBES = 16  # queries that show what an unrelated video scores
 Weight = Annotated[float, Field(ge=0)]
@@ -51,7 +50,7 @@ class CSFPlus:
     """
 
     signal: Signal = "auto"
-    graph: Weight = 5.0  # the weight of closeness in the joint nearest-neighbour graph
+    graph: Weight = 2.5  # per signal, the weight of closeness in the joint graph of neighbours
     calibrate: bool = True  # count each signal in units of what a near neighbour gains
     shrink: bool = True  # a shrunk cosine in place of Jaccard
     normalise: bool = True  # divide each signature by its own magnitude
@@ -83,8 +82,7 @@ class CSFPlus:
         if self.graph:
             key = [VERSION, videos.fingerprint, repr(signals), self.seed]
             embedding = cached("joint", key, lambda: _embed(graphs, self.seed))["rows"]
-        # Without calibration the graph keeps its size relative to the signals.
-        graph = self.graph * (1 if self.calibrate else np.mean([g["unit"] for g in graphs]))
+        graph = self.graph * sum(w * g["unit"] for w, g in zip(weights, graphs, strict=True))
         used = "social: shared users" if videos.incidence.nnz else "no social signal"
         notes = (*notes_of(*rankers), used)
         if not isinstance(rankers[0], CuboidRanker):
@@ -93,7 +91,7 @@ class CSFPlus:
             hashes = FrameHash().fit(videos)
             # Unrelated hashes agree in half their bits.
             rankers.append(Scorer(lambda queries: np.maximum(hashes.scores(queries) - 0.5, 0)))
-            weights.append(APPEARANCE * weights[0])
+            weights.append(weights[0])
         return BoundedPlusRanker(rankers, weights, embedding, float(graph), notes)
 
 

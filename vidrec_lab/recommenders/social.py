@@ -4,7 +4,7 @@ from pydantic.dataclasses import dataclass
 
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import Unsupported
-from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer
+from vidrec_lab.recommenders.base import STRICT, Ranker, Searcher
 from vidrec_lab.social.jaccard import InvertedIndex
 
 
@@ -23,4 +23,5 @@ class Social:
     """
 
     def fit(self, videos: Collection) -> Ranker:
-        return Scorer(inverted_index(videos).jaccard)
+        index = inverted_index(videos)
+        return Searcher(index.jaccard, index.nearest)

@@ -35,7 +35,7 @@ def _line(cells: Iterable[object]) -> str:
     def text(cell: object) -> object:
         return "" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else cell
 
-    return " & ".join(escape(text(cell)).replace(" $^", "$^") for cell in cells) + r" \\"
+    return " & ".join(escape(text(cell)) for cell in cells) + r" \\"
 
 
 def booktabs(table: pd.DataFrame | Comparison, caption: str) -> str:

@@ -9,7 +9,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from vidrec_lab.report.style import canvas, looks, styled
+from vidrec_lab.report.style import INK, LOOKS, PLAIN, canvas, looks, styled
 
 Columns = str | Sequence[str] | None
 
@@ -31,10 +31,9 @@ def legend_above(figure: Figure, handles: dict[Any, Any]) -> None:
     """One legend for all panels, in as many columns as fit."""
     labels = [str(label) for label in handles]
     fit = int(figure.get_figwidth() / (0.6 + 0.058 * max(map(len, labels))))
-    legend = figure.legend(
-        list(handles.values()), labels, loc="outside upper center", ncols=max(1, fit)
-    )
-    legend.set_in_layout(True)
+    columns = max(1, fit)
+    figure.legend(list(handles.values()), labels, loc="outside upper center", ncols=columns)
+    figure.set_figheight(figure.get_figheight() + 0.16 * ((len(labels) - 1) // columns))
 
 
 def _title(columns: list[str], key: tuple[Any, ...]) -> str:
@@ -112,15 +111,16 @@ def dots(
     *,
     xlabel: str = "",
     log: bool = False,
+    zero: bool = False,
     across: int = 3,
 ) -> Figure:
     """A marker per value of `row`, with a bar from `low` to `high` where the table has them.
 
-    With `line`, each row holds a marker for each of that column's values.
+    With `line`, each row holds a marker for each of that column's values. `zero` draws that line.
     """
     names = list(table[row].unique())
     lines = list(table[line].unique()) if line else []
-    look = looks(lines or names)
+    look = looks(lines) if line else {name: LOOKS.get(name, PLAIN) for name in names}
     height = 0.55 + len(names) * (0.1 + 0.05 * max(len(lines), 1))
     wide = None if max(len(str(name)) for name in names) < 25 else True
     figure, panels = _panels(table, panel, across, height, wide=wide, sharey=True)
@@ -130,10 +130,14 @@ def dots(
             name = point[line or row]
             shift = 0.7 * ((lines.index(name) + 0.5) / len(lines) - 0.5) if line else 0.0
             at, (colour, marker, _) = names.index(point[row]) + shift, look[name]
+            if not line and point.get("method") in LOOKS:
+                colour, marker, _ = LOOKS[point["method"]]
             axes.hlines(
                 at, point.get("low", np.nan), point.get("high", np.nan), colour, linewidth=1
             )
             (handles[name],) = axes.plot(point[x], at, color=colour, marker=marker, ls="", ms=5)
+        if zero:
+            axes.axvline(0, color=INK, linewidth=0.6)
         axes.set_yticks(range(len(names)), [str(name) for name in names])
         axes.set(xlabel=xlabel, ylim=(len(names) - 0.4, -0.6))
         if log:

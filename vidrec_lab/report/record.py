@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from vidrec_lab.claims.rules import Tables
+from vidrec_lab.claims.verdicts import Evidence
 from vidrec_lab.files import write_json
 from vidrec_lab.report.export import read_csv
 
@@ -17,6 +19,7 @@ class Record:
     data: str  # the collection's label
     fingerprint: str
     skipped: str = ""  # why the notebook stopped early
+    failed: str = ""
     said: list[str] = field(default_factory=list)  # its computed conclusions
     figures: dict[str, str] = field(default_factory=dict)  # name: caption
     tables: dict[str, list[str]] = field(default_factory=dict)  # name: its text columns
@@ -39,3 +42,12 @@ class Record:
 def records(run: Path) -> dict[str, Record]:
     """Each notebook's record in a run's folder, by the notebook's name."""
     return {path.parent.name: Record.load(path.parent) for path in sorted(run.glob(f"*/{RECORD}"))}
+
+
+def evidence(run: Path, fingerprint: str) -> dict[str, Evidence]:
+    """The tables of each notebook that ran on this data, and did not fail."""
+    return {
+        name: Evidence(Tables(record.read_tables(run / name)), record.skipped)
+        for name, record in records(run).items()
+        if record.fingerprint == fingerprint and not record.failed
+    }

@@ -29,6 +29,7 @@ class Look(NamedTuple):
     linestyle: str
 
 
+PLAIN = Look(INK, "o", "-")
 LOOKS = {
     "CR": Look(BLUE, "o", "--"),
     "CR-DTW": Look(SKY, "<", "-."),
@@ -45,12 +46,12 @@ LOOKS = {
     "random": Look(GREY, "x", ":"),
     "popularity": Look(GREY, "+", "--"),
     "TF-IDF": Look(SKY, "X", "--"),
-    "item-kNN": Look(WINE, "1", "-."),
-    "RP3beta": Look(ORANGE, "2", "-."),
+    "item-kNN": Look(WINE, "8", "-."),
+    "RP3beta": Look(ORANGE, "^", ":"),
     "frame-hash": Look(INDIGO, "H", "--"),
-    "figure3": Look(RED, "3", "-"),
-    "spectral": Look(BLUE, "4", "--"),
-    "louvain": Look(GREEN, "8", "-."),
+    "figure3": Look(RED, "v", "-"),
+    "spectral": Look(BLUE, "D", "--"),
+    "louvain": Look(GREEN, "s", "-."),
 }
 RC: Any = sns.axes_style("ticks") | {
     "font.family": "DejaVu Sans",

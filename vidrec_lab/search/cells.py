@@ -15,25 +15,29 @@ from vidrec_lab.content.emd import read_only
 from vidrec_lab.content.scan import coarse
 from vidrec_lab.content.series import Series
 
-VERSION = 2
-TREES = 12
-BROAD_DEPTH = 4
-LEAF_SIZE = 32
+VERSION = 4
+TREES = 16
+_LEAVES_PER_SIGNATURE = 24  # of an average video, so that two videos rarely share one by chance
 _SAMPLES = 48
-# What a signature paired at all, in a broad cell and in a leaf adds to kJ. Fitted by least
-# squares to exact scores on a collection that no benchmark uses.
-_ANY, _BROAD, _LEAF = 0.07, 0.6, 0.55
+# What a pair of signatures adds to kJ: anywhere; in one of 4 cells, times the usual SimC there; in
+# one of 16, times its square; and in one leaf. Fitted by least squares to exact scores, on a
+# collection grown with another seed than the benchmark's.
+_ANY, _BROAD, _LEAF = 0.08, ((4, 0.73, 1), (16, 1.49, 2)), 0.46
+
+
+def default_budget(videos: int) -> int:
+    return max(100, videos // 30)
 
 
 @dataclass(frozen=True)
 class CellIndex:
-    """Per tree: each signature's leaf, and the videos of each leaf's signatures in a row."""
+    """Per tree: each signature's leaf, the videos in each leaf, and their counts in broad cells."""
 
     leaves: Array  # (trees, signatures)
-    members: Array  # (trees, signatures), leaf after leaf; leaves are equally large
-    leaf_likeness: Floats  # (trees, leaves): the usual SimC within a cell
-    broad_counts: Array  # (trees, broad cells, videos)
-    broad_likeness: Floats  # (trees, broad cells)
+    members: Array  # (trees, signatures), leaf after leaf
+    edges: Ints  # where each leaf begins in `members`
+    counts: Floats  # (broad cells of all trees, videos)
+    worth: Floats  # of a pair in each broad cell
 
     @classmethod
     def of(cls, series: Series, seed: int = 0) -> "CellIndex":
@@ -41,43 +45,27 @@ class CellIndex:
 
     def estimate(self, series: Series, row: int) -> Floats:
         """Roughly the kJ of the video at `row` with each video."""
-        lengths = series.lengths
-        broad = np.zeros(len(series), np.float32)
-        counts = self.broad_counts.reshape(-1, len(series))
-        _add_broad(counts, self.broad_likeness.ravel(), row, broad)
-        close = np.zeros(len(series), np.float32)
-        for tree, leaves in enumerate(self.leaves):
-            ours = np.sort(leaves[series.span(row)])
-            _add_leaves(ours, self.members[tree], self.leaf_likeness[tree], close)
-        paired = _ANY * np.minimum(lengths, lengths[row])
-        paired += (_BROAD * broad + _LEAF * close) / len(self.leaves)
+        lengths, close = series.lengths, np.zeros(len(series), np.float32)
+        for leaves, members in zip(self.leaves, self.members, strict=True):
+            _count_pairs(np.sort(leaves[series.span(row)]), members, self.edges, close)
+        broad = self.worth @ np.minimum(self.counts, self.counts[:, [row]])
+        paired = _ANY * np.minimum(lengths, lengths[row]) + (broad + _LEAF * close) / TREES
         return np.asarray(paired / np.maximum(lengths, max(lengths[row], 1)))
 
 
-@kernel(fastmath=True)
-def _add_broad(counts: Array, likeness: Floats, row: int, out: Floats) -> None:
-    for cell in range(len(counts)):
-        ours = counts[cell, row]
-        for video in range(len(out)):
-            out[video] += likeness[cell] * min(ours, counts[cell, video])
-
-
 @kernel()
-def _add_leaves(ours: Array, members: Array, likeness: Floats, out: Floats) -> None:
-    """Each video gains a leaf's likeness once for each pair that it can form there."""
+def _count_pairs(ours: Array, members: Array, edges: Ints, out: Floats) -> None:
+    """Add the pairs that each video can form with `ours`, a sorted list of leaves."""
     at = 0
     while at < len(ours):
-        leaf, first = np.int64(ours[at]), at
+        leaf, first = ours[at], at
         while at < len(ours) and ours[at] == leaf:
             at += 1
         previous, repeats = -1, 0
-        for place in range(
-            len(members) * leaf // len(likeness), len(members) * (leaf + 1) // len(likeness)
-        ):
+        for place in range(edges[leaf], edges[leaf + 1]):
             repeats = repeats + 1 if members[place] == previous else 1
             previous = members[place]
-            if repeats <= at - first:
-                out[previous] += likeness[leaf]
+            out[previous] += repeats <= at - first
 
 
 @kernel(fastmath=True)
@@ -110,7 +98,7 @@ def _edges(size: int, cells: int) -> Ints:
 def _likeness(points: Floats, order: Ints, cells: int, rng: np.random.Generator) -> Floats:
     edges = _edges(len(order), cells)
     sizes = np.diff(edges)[:, None]
-    one = rng.integers(sizes, size=(cells, max(_SAMPLES // 2, 4096 // cells)))
+    one = rng.integers(sizes, size=(cells, 4096 // cells))
     other = (one + 1 + rng.integers(np.maximum(sizes - 1, 1), size=one.shape)) % sizes
     gaps = points[order[edges[:-1, None] + one]] - points[order[edges[:-1, None] + other]]
     return np.asarray((1 / (1 + np.abs(gaps).mean(axis=2))).mean(axis=1))
@@ -119,7 +107,7 @@ def _likeness(points: Floats, order: Ints, cells: int, rng: np.random.Generator)
 def _tree(points: Floats, depth: int, rng: np.random.Generator) -> Ints:
     """An order of the points in which every cell, at every depth, is an equal stretch."""
     order = rng.permutation(len(points))
-    for cells in 2 ** np.arange(depth):
+    for cells in (2**level for level in range(depth)):
         noise = rng.standard_normal((cells, points.shape[1]), np.float32)
         keys = _split_keys(points, order, cells, noise)
         cell = np.repeat(np.arange(cells), np.diff(_edges(len(order), cells)))
@@ -135,27 +123,26 @@ def _build(series: Series, seed: int) -> Arrays:
     # SimC is most sensitive among small changes, so split those finely.
     warped = np.arcsinh(points)
     size, videos = len(points), np.repeat(np.arange(len(series), dtype=np.int32), series.lengths)
-    depth = int(np.log2(max(size / LEAF_SIZE, 1)))
-    leaves, broad = 2**depth, 2 ** min(depth, BROAD_DEPTH)
-    index = {
-        "leaves": np.empty((TREES, size), np.int32),
-        "members": np.empty((TREES, size), np.int32),
-        "leaf_likeness": np.empty((TREES, leaves), np.float32),
-        "broad_counts": np.empty((TREES, broad, len(series)), np.float32),
-        "broad_likeness": np.empty((TREES, broad), np.float32),
-    }
+    usual = size / np.count_nonzero(series.lengths)
+    depth = int(np.log2(max(min(_LEAVES_PER_SIGNATURE * usual, size / 4), 1)))
+    edges = _edges(size, 2**depth)
+    leaves, members = np.empty((2, TREES, size), np.int32)
+    broad: list[list[tuple[Floats, Floats]]] = [[] for _ in range(TREES)]
 
     def plant(trees: slice) -> None:
         for tree in range(TREES)[trees]:
             rng = np.random.default_rng([seed, tree])
-            order, leaf = _tree(warped, depth, rng), index["leaves"][tree]
-            leaf[order] = np.repeat(np.arange(leaves), np.diff(_edges(size, leaves)))
-            index["members"][tree] = videos[np.argsort(leaf, kind="stable")]
-            cell = leaf.astype(np.int64) // (leaves // broad)
-            counts = np.bincount(cell * len(series) + videos, minlength=broad * len(series))
-            index["broad_counts"][tree] = counts.reshape(broad, -1)
-            index["leaf_likeness"][tree] = _likeness(points, order, leaves, rng)
-            index["broad_likeness"][tree] = _likeness(points, order, broad, rng)
+            order = _tree(warped, depth, rng)
+            leaves[tree, order] = np.repeat(np.arange(2**depth), np.diff(edges))
+            members[tree] = videos[np.argsort(leaves[tree], kind="stable")]
+            for wanted, weight, power in _BROAD:
+                cells = min(wanted, 2**depth)
+                cell = leaves[tree].astype(np.int64) // (2**depth // cells)
+                counts = np.bincount(cell * len(series) + videos, minlength=cells * len(series))
+                worth = weight * _likeness(points, order, cells, rng) ** power
+                broad[tree].append((counts.reshape(cells, -1), worth))
 
     in_threads(plant, TREES, 1_000 * size)
-    return index
+    levels = [level for tree in broad for level in tree]
+    counts, worth = (np.concatenate(part).astype(np.float32) for part in zip(*levels, strict=True))
+    return {"leaves": leaves, "members": members, "edges": edges, "counts": counts, "worth": worth}

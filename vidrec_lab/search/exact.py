@@ -24,14 +24,14 @@ class Query:
     def signatures(self) -> Floats:
         return self.series[self.row]
 
-    def scores(self, rows: Ints, floor: float = 0.0) -> Floats:
+    def scores(self, rows: Ints, floor: float = 0.0, screen: bool = True) -> Floats:
         """The scores of these videos, but for those that a bound proves to be below `floor`."""
         enough = (floor - self.bonus[rows]) / self.weight
-        content = scan(self.signatures, self.series, self.measure, rows, enough)
+        content = scan(self.signatures, self.series, self.measure, rows, enough, screen)
         return self.weight * content + self.bonus[rows]
 
 
-def best_of(query: Query, candidates: Ints, k: int) -> Floats:
+def best_of(query: Query, candidates: Ints, k: int, screen: bool = False) -> Floats:
     """A score for every video: exact for the k best candidates, and no higher for any other.
 
     The sooner the best candidates come, the more of the rest their scores rule out.
@@ -41,7 +41,7 @@ def best_of(query: Query, candidates: Ints, k: int) -> Floats:
     done, wave = 0, k
     while done < len(candidates):
         rows = candidates[done : done + wave]
-        scores[rows] = query.scores(rows, floor=best[0])
+        scores[rows] = query.scores(rows, best[0], screen)
         best = np.sort(np.concatenate([best, scores[rows]]))[-k:]
         done += wave
         wave = max(8 * thread_count(), done // 4)
@@ -52,4 +52,4 @@ def search(query: Query, k: int) -> Floats:
     """`best_of` the whole collection, the most promising first."""
     # A typical SimC is far below 1, so order by less than the whole bound.
     hope = 0.25 * np.minimum(length_bound(query.signatures, query.series, query.measure), 1)
-    return best_of(query, np.argsort(-(query.weight * hope + query.bonus), kind="stable"), k)
+    return best_of(query, np.argsort(-(query.weight * hope + query.bonus), kind="stable"), k, True)

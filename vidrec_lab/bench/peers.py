@@ -1,0 +1,177 @@
+"""The kit and a peer on the same work, in the same run, with their answers checked."""
+
+import importlib
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.collection import Collection
+from vidrec_lab.compiled import thread_count
+from vidrec_lab.content import cuboids
+from vidrec_lab.content.emd import emd_matrix
+from vidrec_lab.errors import InputError
+from vidrec_lab.evaluation.timing import race
+from vidrec_lab.experiments.efficiency import TOP, query_of, recall, top_of
+from vidrec_lab.experiments.grow import Sized
+from vidrec_lab.media import keyframes
+from vidrec_lab.search import exact, indexed
+from vidrec_lab.search.cells import CellIndex, default_budget
+from vidrec_lab.social.graph import interest_graph
+from vidrec_lab.social.jaccard import InvertedIndex
+from vidrec_lab.social.partition import figure3, figure3_literal
+
+Figures = dict[str, Any]
+
+
+def peer(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(f"the peer {module} is missing; install the `bench` extra") from error
+
+
+def agree(what: str, ours: Any, theirs: Any, tolerance: float = 1e-4) -> None:
+    if np.shape(ours) != np.shape(theirs) or not np.allclose(ours, theirs, tolerance, tolerance):
+        raise AssertionError(f"{what}: the kit and its peer give different answers")
+
+
+def emd(signatures: Floats) -> Figures:
+    """The matrix between two videos of ten minutes; POT does a sample of its pairs."""
+    ot = peer("ot")
+    rows = np.random.default_rng(0).integers(len(signatures), size=(2, 600))
+    first, second = signatures[rows[0]], signatures[rows[1]]
+    wide = first.astype(float), second.astype(float)
+    pairs = list(zip(*(side[:200] for side in wide), strict=True))
+    seconds, answers = race(
+        {
+            "kit": lambda _: emd_matrix(first, second),
+            "scipy": lambda _: cdist(*wide, "cityblock"),
+            "pot": lambda _: [ot.emd2_1d(a, b, metric="cityblock") for a, b in pairs],
+        },
+        [None],
+        repeats=20,
+    )
+    matrix = answers["kit"][0]
+    agree("EMD against SciPy", matrix, answers["scipy"][0] / cuboids.BLOCKS)
+    agree("EMD against POT", matrix.diagonal()[: len(pairs)], answers["pot"][0])
+    counts = {"kit": matrix.size, "scipy": matrix.size, "pot": len(pairs)}
+    each = {name: 1e9 * seconds[name][0] / count for name, count in counts.items()}
+    ratios = {f"emd_vs_{name}": each[name] / each["kit"] for name in ("pot", "scipy")}
+    return ratios | {f"emd_{name}_ns": ns for name, ns in each.items()} | {"emd_threads": 1}
+
+
+def _scipy_scan(sized: Sized, row: int) -> Floats:
+    query, scores = sized.series[row], np.zeros(len(sized.series))
+    for video in np.flatnonzero(sized.series.lengths):
+        similar = 1 / (1 + cdist(query, sized.series[video], "cityblock") / cuboids.BLOCKS)
+        matched = linear_sum_assignment(similar, maximize=True)
+        scores[video] = similar[matched].sum() / max(similar.shape)
+    return scores
+
+
+def search(sized: Sized, scanned: int = 4) -> Figures:
+    """Top 20 under kJ. The SciPy scan is slow, so it does only the first few of the queries."""
+    started = time.perf_counter()
+    cells, rows = CellIndex.of(sized.series), sized.queries.tolist()
+    build, budget = time.perf_counter() - started, default_budget(len(sized.series))
+
+    def bounded(row: int) -> Floats:
+        return exact.search(query_of(sized, row), TOP)
+
+    def through_index(row: int) -> Ints:
+        return top_of(indexed.by_cells(query_of(sized, row), cells, budget, TOP), row)
+
+    slow, scores = race({"kit": bounded, "scipy": lambda q: _scipy_scan(sized, q)}, rows[:scanned])
+    for row, ours, theirs in zip(rows, scores["kit"], scores["scipy"], strict=False):
+        best = top_of(ours, row)
+        agree("exact top 20", [ours[best], theirs[best]], [theirs[top_of(theirs, row)]] * 2, 1e-5)
+    fast, lists = race({"exact": lambda q: top_of(bounded(q), q), "cells": through_index}, rows)
+    return {
+        "exact_vs_scipy": slow["scipy"].sum() / slow["kit"].sum(),
+        "exact_kit_seconds": slow["kit"].mean(),
+        "exact_scipy_seconds": slow["scipy"].mean(),
+        "exact_queries": len(slow["kit"]),
+        "indexed_vs_exact": fast["exact"].sum() / fast["cells"].sum(),
+        "indexed_recall": np.mean(list(map(recall, lists["cells"], lists["exact"]))),
+        "indexed_seconds": fast["cells"].mean(),
+        "indexed_exact_seconds": fast["exact"].mean(),
+        "indexed_build_seconds": build,
+        "indexed_budget": budget,
+        "indexed_queries": len(rows),
+        "search_hours": sized.hours,
+        "search_data": sized.videos.label,
+        "search_threads": 1,
+    }
+
+
+def social(videos: Collection, k: int = 10) -> Figures:
+    """Every video's neighbours by cosine, which both can compute; index building included."""
+    knn, incidence = peer("implicit.nearest_neighbours"), videos.incidence
+    by_user, everyone = sparse.csr_matrix(incidence.T, dtype=float), np.arange(len(videos))
+
+    def theirs(_: None) -> Any:
+        # implicit counts a video as its own neighbour.
+        model = knn.CosineRecommender(K=k + 1, num_threads=thread_count())
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(by_user, show_progress=False)
+        return model.similarity
+
+    rivals = {
+        "kit": lambda _: InvertedIndex(incidence).nearest(everyone, k, cosine=(0, 0.5))[1],
+        "jaccard": lambda _: InvertedIndex(incidence).nearest(everyone, k)[1],
+        "implicit": theirs,
+    }
+    seconds, answers = race(rivals, [None], repeats=7, thread_count=thread_count())
+    totals = np.asarray(answers["implicit"][0].sum(axis=1)).ravel() - (incidence.sum(axis=1) > 0)
+    agree("neighbours against implicit", answers["kit"][0].sum(axis=1), totals)
+    return {
+        "social_vs_implicit": seconds["implicit"][0] / seconds["kit"][0],
+        **{f"social_{name}_seconds": times[0] for name, times in seconds.items()},
+        "social_data": videos.label,
+        "social_threads": thread_count(),
+    }
+
+
+def ingest(videos: Collection, most_seconds: float = 900) -> Figures:
+    """CPU time over all threads. The detectors differ, so their cuts are counted, not compared."""
+    scenedetect = peer("scenedetect")
+    files = videos.playable[videos.playable["path"] != ""]
+    lengths = videos.videos["duration"].to_numpy()[videos.rows(files.index)]
+    taken = max(1, int(np.searchsorted(np.cumsum(lengths), most_seconds, "right")))
+
+    def ours(path: str) -> int:
+        found = keyframes.analyse(path)
+        cuboids.signatures(found["blocks"], cuboids.gram_starts(found["shot"], 2))
+        return len(found["shot_frames"]) - 1
+
+    def theirs(path: str) -> int:
+        return max(len(scenedetect.detect(path, scenedetect.ContentDetector())) - 1, 0)
+
+    rivals = {"kit": ours, "scenedetect": theirs}
+    seconds, cuts = race(rivals, list(files["path"])[:taken], clock=time.process_time)
+    return {
+        "ingest_vs_scenedetect": seconds["scenedetect"].sum() / seconds["kit"].sum(),
+        **{f"ingest_{name}_cpu_seconds": times.sum() for name, times in seconds.items()},
+        **{f"ingest_{name}_cuts": sum(found) for name, found in cuts.items()},
+        "ingest_video_seconds": lengths[:taken].sum(),
+        "ingest_data": videos.label,
+    }
+
+
+def partition(videos: Collection, k: int = 20) -> Figures:
+    """Figure 3 without the user graph, against its literal form on NetworkX."""
+    rivals = {"kit": lambda i: figure3(i, k), "literal": lambda i: figure3_literal(i, k)}
+    seconds, labels = race(rivals, [videos.incidence])
+    agree("Figure 3", labels["kit"][0], labels["literal"][0], 0)
+    return {
+        "figure3_vs_literal": seconds["literal"][0] / seconds["kit"][0],
+        **{f"figure3_{name}_seconds": times[0] for name, times in seconds.items()},
+        "figure3_comments": len(videos.comments),
+        "figure3_edges": interest_graph(videos.incidence).number_of_edges(),
+    }

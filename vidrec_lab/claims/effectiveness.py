@@ -1,0 +1,185 @@
+"""Zhou et al.'s claims about content measures and fusion."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from vidrec_lab.claims.rules import (
+    Claim,
+    Finding,
+    NotTestable,
+    Tables,
+    Verdict,
+    all_of,
+    best_judgments,
+    by_interval,
+)
+from vidrec_lab.evaluation.compare import ALPHA
+from vidrec_lab.evaluation.metrics import PAPER_METRICS
+
+ROBUST_SHARE, FAR_ABOVE, SOCIAL_ONLY_SHARE = 0.8, 0.1, 0.1
+_CLAIMED_EDITS = (
+    "reencoded",
+    "brightened",
+    "contrast",
+    "logo",
+    "letterboxed",
+    "cropped",
+    "flipped",
+)
+_BEATS = (
+    "Supported if at one cut-off it is ahead on all of AR, AC and MAP, and it is behind on none at"
+    " any cut-off; contradicted if it is behind on one. Paired tests with Holm's correction."
+)
+
+
+def _paper_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """AR, AC and MAP under the best judgments, and a sentence on what they rest on."""
+    rows, words = best_judgments(table)
+    stand_in = set(rows.get("content", ())) - {"cuboid"}
+    content = f"; {stand_in.pop()} stands in for cuboids" if stand_in else ""
+    return rows[rows["metric"].isin(PAPER_METRICS)], f"Judged by {words}{content}."
+
+
+def _significant(rows: pd.DataFrame, sign: int) -> pd.Series:
+    return (rows["p_holm"] < ALPHA) & (sign * rows["difference"] > 0)
+
+
+def _baseline_beats(rivals: pd.DataFrame) -> Verdict:
+    if _significant(rivals, +1).any():
+        return Verdict.CONTRADICTED
+    ahead = _significant(rivals, -1).groupby(rivals["cutoff"]).all()
+    return Verdict.SUPPORTED if ahead.any() else Verdict.INCONCLUSIVE
+
+
+def _map_at_10(rows: pd.DataFrame, names: Sequence[str], column: str = "method") -> str:
+    at_10 = rows[(rows["metric"] == "MAP") & (rows["cutoff"] == 10)].set_index(column)["mean"]
+    return "MAP@10: " + ", ".join(f"{name} {at_10[name]:.3f}" for name in names) + "."
+
+
+def _require(rows: pd.DataFrame, methods: Sequence[str]) -> None:
+    if missing := [method for method in methods if method not in set(rows["method"])]:
+        raise NotTestable(f"this collection cannot run {' or '.join(missing)}")
+
+
+def _beats(table: pd.DataFrame, winner: str, rivals: Sequence[str]) -> Finding:
+    rows, basis = _paper_rows(table)
+    _require(rows, [winner, *rivals])
+    verdict = _baseline_beats(rows[rows["method"].isin(rivals)])
+    return Finding(verdict, f"{_map_at_10(rows, [winner, *rivals])} {basis}")
+
+
+def _robust(tables: Tables) -> Finding:
+    rows = tables["edits"].query("method == 'CR'")
+    rows = rows[rows["edit"].isin(_CLAIMED_EDITS)]
+    if rows.empty:
+        raise NotTestable("none of the known copies has an edit that the claim covers")
+    verdict = all_of(by_interval(row.low, row.high, ROBUST_SHARE) for row in rows.itertuples())
+    shares = ", ".join(f"{row.edit} {row.mean:.0%}" for row in rows.itertuples())
+    return Finding(verdict, f"Copies ranked above every other video: {shares}.")
+
+
+def _peak(tables: Tables) -> Finding:
+    rows, basis = _paper_rows(tables["fusion"].query("fusion == 'weighted' and cutoff == 10"))
+    ends = rows[rows["omega"].isin([0, 1])]
+    if ends["omega"].nunique() < 2:
+        raise NotTestable("the sweep leaves out omega 0 or 1")
+    distant = rows[(rows["omega"] - 0.7).abs() > 0.101]
+    if _significant(distant, +1).any():
+        verdict = Verdict.CONTRADICTED
+    else:
+        verdict = Verdict.SUPPORTED if _significant(ends, -1).all() else Verdict.INCONCLUSIVE
+    curve = rows[rows["metric"] == "MAP"].set_index("omega")["mean"]
+    shape = f"MAP@10 is {curve[0]:.3f} at omega 0, {curve[0.7]:.3f} at 0.7 and {curve[1]:.3f} at 1"
+    return Finding(verdict, f"{shape}; highest at {curve.idxmax():g} ({curve.max():.3f}). {basis}")
+
+
+def _weighted_wins(tables: Tables) -> Finding:
+    table = tables["fusion"].query("omega == 0.7 or fusion != 'weighted'")
+    return _beats(table.rename(columns={"fusion": "method"}), "weighted", ["mean", "max"])
+
+
+def _far_above(tables: Tables) -> Finding:
+    rows, basis = _paper_rows(tables["paper_methods"].query("cutoff == 10"))
+    _require(rows, ["CSF", "CR", "AFFRF"])
+    verdict = all_of(
+        by_interval(-row.difference_high, -row.difference_low, FAR_ABOVE * row.mean)
+        for row in rows[rows["method"].isin(["CR", "AFFRF"])].itertuples()
+    )
+    return Finding(verdict, f"{_map_at_10(rows, ['CSF', 'CR', 'AFFRF'])} {basis}")
+
+
+def _social_only(tables: Tables) -> Finding:
+    rows, words = best_judgments(tables["social_only"])
+    row = rows.iloc[0]
+    if row["content"] != "cuboid":
+        raise NotTestable("visual matching needs media for most videos")
+    share = f"{row['mean']:.0%} of SR's relevant results lie outside CR's best tenth."
+    verdict = by_interval(row["low"], row["high"], SOCIAL_ONLY_SHARE)
+    return Finding(verdict, f"{share} Judged by {words}. The share of copies is not measured.")
+
+
+CLAIMS = [
+    Claim(
+        "P1-4",
+        "4.1",
+        "Cuboids with EMD withstand global changes, edited frames and shifted content.",
+        "content_measures",
+        f"For each of {', '.join(_CLAIMED_EDITS)}: the share of copies that CR ranks above every"
+        f" other video. Supported if each 95% interval is above {ROBUST_SHARE:.0%}; contradicted if"
+        " one is below.",
+        _robust,
+    ),
+    Claim(
+        "P1-5",
+        "Fig. 7",
+        "kJ recommends better than ERP and DTW.",
+        "content_measures",
+        f"kJ against both. {_BEATS}",
+        lambda tables: _beats(tables["measures"], "CR", ["CR-DTW", "CR-ERP"]),
+    ),
+    Claim(
+        "P1-6",
+        "Fig. 8",
+        "Quality rises with omega to a peak at 0.7, then falls.",
+        "omega_sweep",
+        "On AR, AC and MAP at 10. Contradicted if an omega more than 0.1 from 0.7 beats it on one;"
+        " else supported if 0.7 beats both 0 and 1 on all. Paired tests with Holm's correction.",
+        _peak,
+    ),
+    Claim(
+        "P1-8",
+        "Fig. 10",
+        "CSF recommends better than SR.",
+        "method_comparison",
+        f"CSF against SR. {_BEATS}",
+        lambda tables: _beats(tables["paper_methods"], "CSF", ["SR"]),
+    ),
+    Claim(
+        "P1-9",
+        "Fig. 10",
+        "CSF is far ahead of CR and AFFRF.",
+        "method_comparison",
+        f"'Far' is read as {FAR_ABOVE:.0%}. Supported if CSF's lead over both, on AR, AC and MAP at"
+        " 10, has a 95% interval above that; contradicted if one interval is below.",
+        _far_above,
+    ),
+    Claim(
+        "P1-17",
+        "4.3",
+        "A weighted sum fuses better than the mean or the maximum.",
+        "omega_sweep",
+        f"Omega 0.7 against both. {_BEATS}",
+        _weighted_wins,
+    ),
+    Claim(
+        "P1-18",
+        "5.3.4",
+        "Many uploads are edited copies, and shared users find relevant clips that look different.",
+        "method_comparison",
+        "Only the second half can be checked: the share of SR's relevant top-10 results that lie"
+        f" outside CR's best tenth. Supported if its 95% interval is above {SOCIAL_ONLY_SHARE:.0%};"
+        " contradicted if below.",
+        _social_only,
+    ),
+]

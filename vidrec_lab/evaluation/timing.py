@@ -1,0 +1,38 @@
+"""Time work fairly."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from vidrec_lab.arrays import Floats
+from vidrec_lab.compiled import threads
+
+Name = TypeVar("Name")
+
+
+def race(
+    rivals: Mapping[Name, Callable[[Any], Any]],
+    inputs: Sequence[Any],
+    repeats: int = 1,
+    thread_count: int = 1,
+    clock: Callable[[], float] = time.perf_counter,
+) -> tuple[dict[Name, Floats], dict[Name, list[Any]]]:
+    """Each rival's seconds and answer for each input: the best of `repeats`, after a warm-up.
+
+    The rivals take turns, so a busy moment of the machine falls on all of them.
+    """
+    seconds = {name: np.full(len(inputs), np.inf) for name in rivals}
+    answers: dict[Name, list[Any]] = {name: [None] * len(inputs) for name in rivals}
+    with threads(thread_count), threadpool_limits(thread_count):
+        for rival in rivals.values():
+            rival(inputs[0])
+        for at, given in enumerate(inputs):
+            for _ in range(repeats):
+                for name, rival in rivals.items():
+                    started = clock()
+                    answers[name][at] = rival(given)
+                    seconds[name][at] = min(seconds[name][at], clock() - started)
+    return seconds, answers

@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
+from nbformat import v4
 
+from vidrec_lab.arrays import offsets_of
 from vidrec_lab.cli import cli
+from vidrec_lab.content.series import Series
 from vidrec_lab.media.encode import write_video
 from vidrec_lab.sources.assemble import Draft, assemble
 
@@ -31,3 +34,25 @@ def write_clip(path, shots=(20,), seed=0, rate=10):
 def vidrec_lab(*arguments):
     """Run the command line. An exception that would be a traceback fails the test."""
     return CliRunner().invoke(cli, [str(word) for word in arguments], catch_exceptions=False)
+
+
+def random_series(lengths, seed=0):
+    """Sorted signatures of widely varying size, with this many in each video."""
+    rng, total = np.random.default_rng(seed), int(np.sum(lengths))
+    values = np.sort(rng.laplace(size=(total, 64)) * rng.lognormal(0.5, 1, (total, 1)), axis=1)
+    times, shots = np.zeros(total, np.float32), np.arange(total, dtype=np.int32) // 3
+    key = f"random {list(lengths)} {seed}"
+    return Series(values.astype(np.float32), offsets_of(lengths), times, shots, key)
+
+
+def write_notebook(path, parameters, body):
+    """A notebook of a user's own, in which `lab`, `pd` and `Path` are ready."""
+    start = "from pathlib import Path\nimport pandas as pd\nimport vidrec_lab as vl\n"
+    cells = [
+        v4.new_code_cell(
+            f'collection = ""\nout = ""\n{parameters}', metadata={"tags": ["parameters"]}
+        ),
+        v4.new_code_cell(f'{start}lab = vl.Lab("{path.stem}", collection, out)\n{body}'),
+    ]
+    path.write_text(v4.writes(v4.new_notebook(cells=cells)))
+    return path

@@ -96,6 +96,12 @@ def bench(
     return {key: np.asarray(value).item() for key, value in figures.items()}
 
 
+def shown(value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
+
+
 def against_target(key: str, value: Any) -> str:
     if key in AT_LEAST:
         return f"target {AT_LEAST[key]:,} or more: {'met' if value >= AT_LEAST[key] else 'MISSED'}"

@@ -23,8 +23,8 @@ def bench(
         click.echo(json.dumps(figures, indent=2))
         return
     for key, value in figures.items():
-        shown = f"{value:,.{0 if value >= 100 else 3}f}" if isinstance(value, float) else str(value)
-        click.echo(f"{key:<40} {shown:>12}  {suite.against_target(key, value)}".rstrip())
+        target = suite.against_target(key, value)
+        click.echo(f"{key:<40} {suite.shown(value):>12}  {target}".rstrip())
 
 
 COMMANDS = [bench]

@@ -1,6 +1,7 @@
 """A synthetic collection that needs no download. It shows that the code works, and no more."""
 
 import secrets
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ def demo(folder: str | Path | None = None, seed: int = 0, originals: int = ORIGI
             with atomic_folder(folder) as home:
                 draft = _generate(home / store.MEDIA, seed, originals)
                 videos = assemble(draft, name, secrets.token_bytes(32), "synthetic", world.END)
-                videos.save(home)
+                replace(videos, link_origin="made-up related links").save(home)
     found = Collection.open(folder)
     if (found.name, found.origin) != (name, "synthetic"):
         raise InputError(f"{folder} holds {found.label}, not {name}")

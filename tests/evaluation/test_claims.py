@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import vidrec_lab as vl
+from vidrec_lab.claims import effectiveness, efficiency
+from vidrec_lab.claims.rules import Tables, Verdict
+from vidrec_lab.claims.verdicts import CLAIMS, Evidence, judge
+
+BY_ID = {claim.id: claim for claim in CLAIMS}
+OUTCOMES = (Verdict.SUPPORTED, Verdict.CONTRADICTED, Verdict.INCONCLUSIVE)
+
+
+def compared(means, baseline, judgments="categories"):
+    """Methods whose per-query values have exactly these means, and much noise."""
+    rng, tables = np.random.default_rng(0), []
+    for method, mean in means.items():
+        noise = rng.normal(0, 0.1, 50)
+        rows = pd.DataFrame(
+            {"method": method, "query": range(50), "value": mean + noise - noise.mean()}
+        )
+        tables += [rows.assign(metric=m, cutoff=c) for m in ("AR", "AC", "MAP") for c in (5, 10)]
+    return vl.compare(pd.concat(tables), baseline).table.assign(
+        judgments=judgments, content="cuboid"
+    )
+
+
+def fusion(means):
+    table = compared(means | {"0.7": 0.5}, "0.7")
+    omega = pd.to_numeric(table["method"], errors="coerce")
+    return {
+        "fusion": table.assign(
+            omega=omega, fusion=table.pop("method").where(omega.isna(), "weighted")
+        )
+    }
+
+
+def interval(low, high, **columns):
+    return pd.DataFrame([{"mean": (low + high) / 2, "low": low, "high": high, **columns}])
+
+
+def ratios(low, high, hours=200):
+    names = ("CSF / CSF-SAR", "CSF-SAR / CSF-SAR-H", "CSF-SAR-H / CR")
+    return {
+        "ratios": pd.concat(
+            interval(low, high, ratio=r, hours=hours, origin="mixed") for r in names
+        )
+    }
+
+
+def recall(low, high, origin="real"):
+    return {"recall": interval(low, high, index="lsb", origin=origin, emd_share=0.3)}
+
+
+RIVALS = [(0.2,), (0.8,), (0.5,)]
+# For each claim: how to make its tables, and what gives supported, contradicted and inconclusive.
+CASES = {
+    "P1-4": (
+        lambda *i: {"edits": interval(*i, method="CR", edit="logo")},
+        [(0.85, 1), (0.2, 0.6), (0.6, 0.9)],
+    ),
+    "P1-5": (
+        lambda r: {"measures": compared({"CR": 0.5, "CR-DTW": r, "CR-ERP": 0.2}, "CR")},
+        RIVALS,
+    ),
+    "P1-6": (lambda r: fusion({"0": r, "1": 0.2}), RIVALS),
+    "P1-8": (lambda r: {"paper_methods": compared({"CSF": 0.5, "SR": r}, "CSF")}, RIVALS),
+    "P1-9": (
+        lambda r: {"paper_methods": compared({"CSF": 0.5, "CR": r, "AFFRF": 0.2}, "CSF")},
+        [(0.2,), (0.5,), (0.455,)],
+    ),
+    "P1-11": (ratios, [(2, 3), (0.9, 1.1), (0.9, 2)]),
+    "P1-12": (ratios, [(0.9, 1.1), (2, 3), (0.9, 2)]),
+    "P1-15": (
+        lambda c: {"lookups": pd.DataFrame([{"names": "x", "comparisons": c, "uniform": 1.5}])},
+        [(1.5,), (3,), (1.7,)],
+    ),
+    "P1-16": (recall, [(0.96, 1), (0.3, 0.5), (0.9, 1)]),
+    "P1-17": (lambda r: fusion({"mean": r, "max": 0.2}), RIVALS),
+    "P1-18": (
+        lambda *i: {"social_only": interval(*i, judgments="ratings", content="cuboid")},
+        [(0.2, 0.4), (0, 0.05), (0, 0.4)],
+    ),
+}
+
+
+def verdict(claim, tables, origin="real"):
+    return judge(BY_ID[claim], Evidence(Tables(tables)), origin).verdict
+
+
+def test_every_checkable_claim_has_a_rule():
+    assert list(BY_ID) == [f"P1-{n}" for n in range(1, 19)] + [f"P2-{n}" for n in range(1, 10)]
+    assert set(CASES) == {claim.id for claim in effectiveness.CLAIMS + efficiency.CLAIMS}
+
+
+@pytest.mark.parametrize("claim", CASES)
+def test_each_rule_can_give_each_outcome(claim):
+    make, inputs = CASES[claim]
+    assert tuple(verdict(claim, make(*given)) for given in inputs) == OUTCOMES
+    assert verdict(claim, {}) == Verdict.NOT_TESTABLE
+    assert verdict(claim, make(*inputs[0]), "synthetic") == Verdict.NOT_TESTABLE
+
+
+def test_the_wrong_kind_of_evidence_decides_nothing():
+    held_out = compared({"CSF": 0.5, "SR": 0.2}, "CSF", "held-out")
+    assert verdict("P1-8", {"paper_methods": held_out}) == Verdict.NOT_TESTABLE
+    assert verdict("P1-16", recall(0.96, 1, "mixed")) == Verdict.NOT_TESTABLE
+    assert verdict("P1-11", ratios(2, 3, hours=5)) == Verdict.NOT_TESTABLE
+
+
+def test_a_study_that_has_only_begun_does_not_displace_other_labels():
+    begun = compared({"CSF": 0.5, "SR": 0.8}, "CSF", "ratings").assign(queries=2)
+    labels = compared({"CSF": 0.5, "SR": 0.2}, "CSF")
+    assert verdict("P1-8", {"paper_methods": pd.concat([begun, labels])}) == Verdict.SUPPORTED
+    whole = begun.assign(queries=10)
+    assert verdict("P1-8", {"paper_methods": pd.concat([whole, labels])}) == Verdict.CONTRADICTED

@@ -72,15 +72,20 @@ class Judgments:
         return cls(kind, ORIGINS[kind], queries, table, complete=kind != "ratings")
 
     @classmethod
-    def from_trec(cls, path: str | Path, best: float | None = None) -> "Judgments":
-        """Read qrels. Relevance 0 becomes grade 1, and `best` (default: the highest) grade 5."""
+    def from_trec(
+        cls, path: str | Path, best: float | None = None, complete: bool = False
+    ) -> "Judgments":
+        """Read qrels. Relevance 0 becomes grade 1, and `best` (default: the highest) grade 5.
+
+        With `complete`, a pair that the file leaves out is irrelevant, and not unjudged.
+        """
         table = trec.read(path, ("query", "iteration", "video", "relevance"), number="relevance")
         relevance = table["relevance"].clip(lower=0)
         best = best or max(float(relevance.max()), 1.0)
         if relevance.max() > best:
             raise InputError(f"{path} has a relevance above best={best:g}")
         table = conform("judged", table.assign(grade=WORST + (BEST - WORST) * relevance / best))
-        return cls("ratings", Path(path).name, sorted(set(table["query"])), table)
+        return cls("ratings", Path(path).name, sorted(set(table["query"])), table, complete)
 
     def to_trec(self, path: str | Path) -> None:
         """Write qrels with relevance 0 to 4: the mean grade, rounded down, less one."""

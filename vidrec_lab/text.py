@@ -1,8 +1,10 @@
 """TF-IDF vectors of titles, descriptions and tags."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import snowballstemmer
@@ -17,22 +19,29 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]{{2,}}")
 
 
-def tfidf(texts: Sequence[str], stem: bool = False) -> sparse.csr_array:
-    """One unit-length row per text, so a dot product is a cosine; an empty text gives zeros."""
-    stored = cached("tfidf", [VERSION, stem, list(texts)], lambda: _fit(texts, stem))
+def tfidf(texts: Sequence[str], stem: bool = False, phrases: bool = False) -> sparse.csr_array:
+    """One unit-length row per text, so a dot product is a cosine; an empty text gives zeros.
+
+    `phrases` adds each pair of neighbouring words, and drops what only one text has (CSF+).
+    """
+    key = [VERSION, stem, phrases, list(texts)]
+    stored = cached("tfidf", key, lambda: _fit(texts, stem, phrases))
     parts = (stored["data"], stored["indices"], stored["indptr"])
     return sparse.csr_array(parts, shape=tuple(stored["shape"]))
 
 
-def _fit(texts: Sequence[str], stem: bool) -> Arrays:
+def _fit(texts: Sequence[str], stem: bool, phrases: bool) -> Arrays:
     # scikit-learn takes a second to import, which a cached answer need not pay.
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
     root = cache(snowballstemmer.stemmer("english").stemWord) if stem else str
-    documents = [
-        [root(word) for word in _WORD.findall(text.casefold()) if word not in ENGLISH_STOP_WORDS]
-        for text in texts
-    ]
+    words = [_WORD.findall(text.casefold()) for text in texts]
+    documents = [[root(word) for word in text if word not in ENGLISH_STOP_WORDS] for text in words]
+    if phrases:
+        pairs = ([" ".join(pair) for pair in pairwise(text)] for text in words)
+        documents = [single + double for single, double in zip(documents, pairs, strict=True)]
+        holders = Counter(term for document in documents for term in set(document))
+        documents = [[term for term in document if holders[term] > 1] for document in documents]
     if any(documents):
         vectorizer = TfidfVectorizer(analyzer=list, sublinear_tf=True, dtype=np.float32)
         matrix = vectorizer.fit_transform(documents).sorted_indices()

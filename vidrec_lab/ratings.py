@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 _PATIENCE_SECONDS = 60
 _TABLE = """CREATE TABLE answers (
     query TEXT NOT NULL, video TEXT NOT NULL, grade INTEGER NOT NULL, rater TEXT NOT NULL,
-    time INTEGER NOT NULL, UNIQUE (rater, query, video, time, grade))"""
+    time INTEGER NOT NULL, scale TEXT NOT NULL, UNIQUE (rater, query, video, time, grade))"""
 _TYPES = {"query": "str", "video": "str", "grade": "float64", "rater": "str"}
 
 
@@ -32,6 +32,7 @@ class Answer(NamedTuple):
     grade: int
     rater: str
     time: int | None = None
+    scale: str = "five"
 
 
 @contextmanager
@@ -78,9 +79,35 @@ def add(folder: Path, given: Iterable[Answer]) -> int:
             if answer.grade not in range(1, 6):
                 raise InputError(f"a grade is a whole number from 1 to 5, not {answer.grade!r}")
             time = _now_or_later(store, answer) if answer.time is None else answer.time
-            row = (answer.query, answer.video, int(answer.grade), answer.rater, time)
-            store.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?)", row)
+            row = (answer.query, answer.video, int(answer.grade), answer.rater, time, answer.scale)
+            store.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)", row)
+        _one_scale(store, folder)
         return store.total_changes
+
+
+def _one_scale(store: sqlite3.Connection, folder: Path, *coming: str) -> None:
+    """A pair's grades are averaged, and "related" is not a 5 out of 5."""
+    used = [scale for (scale,) in store.execute("SELECT DISTINCT scale FROM answers")]
+    if len(scales := list(dict.fromkeys([*used, *coming]))) > 1:
+        raise InputError(
+            f"answers on the scales {scales[0]!r} and {scales[1]!r} cannot be mixed in {folder};"
+            " withdraw those of a trial, or import the videos again as a second collection"
+        )
+
+
+def check_scale(folder: Path, scale: str) -> None:
+    """Refuse a scale that the stored answers are not on."""
+    if (folder / FILE).exists():
+        with _connected(folder, "rw") as store:
+            if _has_table(store, folder):
+                _one_scale(store, folder, scale)
+
+
+def copy(folder: Path, to: Path) -> None:
+    """Give another collection these answers, whole even while someone is rating."""
+    if (folder / FILE).exists():
+        with _connected(folder, "rw") as store, _connected(to, "rwc") as other:
+            store.backup(other)
 
 
 def erase(folder: Path, rater: str) -> None:

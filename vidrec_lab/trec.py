@@ -10,6 +10,7 @@ import pandas as pd
 
 from vidrec_lab.errors import InputError
 from vidrec_lab.files import write_text
+from vidrec_lab.tables import check_size, open_text
 
 
 def write(path: str | Path, lines: Iterable[Sequence[object]]) -> None:
@@ -23,8 +24,9 @@ def write(path: str | Path, lines: Iterable[Sequence[object]]) -> None:
 
 def read(path: str | Path, columns: Sequence[str], number: str) -> pd.DataFrame:
     """The lines as a table of text, but for the column `number`."""
-    lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    rows = {at: line.split() for at, line in enumerate(lines, start=1) if line.strip()}
+    check_size(Path(path))
+    with open_text(Path(path)) as lines:
+        rows = {at: line.split() for at, line in enumerate(lines, start=1) if line.strip()}
     for at, fields in rows.items():
         if len(fields) != len(columns):
             raise InputError(f"{path}, line {at}: expected `{' '.join(columns)}`")

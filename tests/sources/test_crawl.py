@@ -242,6 +242,21 @@ def test_a_refresh_adds_only_new_comments_and_resumes(site, tmp_path):
     assert after.media.equals(before.media)
 
 
+def test_an_import_over_a_crawl_ends_it(site, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "videos.csv").write_text("video_id\nx\n")
+    words = ["import", "folder", tmp_path / "in", "--to", tmp_path / "c"]
+    files = crawl(tmp_path / "c", PLAN).videos.media["path"]
+    # A killed crawl has its state and its media, and no manifest yet.
+    (tmp_path / "c" / store.MANIFEST).unlink()
+    assert "unfinished crawl" in vidrec_lab(*words).stderr
+    assert vidrec_lab(*words, "--overwrite").exit_code == 0
+    with pytest.raises(InputError, match="was not crawled"):
+        crawl(tmp_path / "c", PLAN)
+    assert list(refresh(tmp_path / "c", PLAN).videos.ids) == ["x"]
+    assert all(Path(path).is_file() for path in files)
+
+
 def test_a_crawl_keeps_out_of_other_work(site, tmp_path):
     imported = collection_of({A: [1]}).save(tmp_path / "imported")
     with pytest.raises(InputError, match="was not crawled"):

@@ -53,7 +53,7 @@ def publisher(serve, monkeypatch, tmp_path):
 def test_the_tables_alone(publisher):
     result = publisher.run()
     assert result.exit_code == 0
-    assert "research use" in result.stderr and "no categories" in result.stderr
+    assert "No modified copy" in result.stderr and "no categories" in result.stderr
     videos = Collection.open(publisher.to)
     assert (len(videos), len(videos.comments), len(videos.media)) == (5, 30, 0)
     assert "--overwrite" in publisher.run().stderr

@@ -8,7 +8,7 @@ from builders import vidrec_lab, write_clip
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vidrec_lab import Collection, InputError
+from vidrec_lab import Collection, InputError, ratings
 from vidrec_lab.collection import store
 from vidrec_lab.errors import DataWarning
 from vidrec_lab.sources import folder as folders
@@ -148,6 +148,41 @@ def test_nothing_is_overwritten_unasked(tmp_path):
             imported(tmp_path, other, **options)
     assert len(Collection.open(tmp_path / "c")) == 6
     assert imported(tmp_path, other, overwrite=True, crawled="2024-06-01").crawled == "2024-06-01"
+
+
+def test_answers_outlive_an_overwrite_but_never_pass_to_other_videos(tmp_path):
+    def again(title, **options):
+        fill(tmp_path / "in", {"videos.csv": f"video_id,title\n1,{title}\n2,Dogs\n"})
+        return import_folder(tmp_path / "in", tmp_path / "c", **options)
+
+    ratings.add(again("Cats").folder, [ratings.Answer("1", "2", 4, "Ann")])
+    with pytest.raises(InputError, match="answers about '1'"):
+        again("Cars", overwrite=True)
+    write_clip(tmp_path / "in" / "1.mp4")
+    again("Cats", overwrite=True)
+    before = again("Kittens", overwrite=True)
+    write_clip(tmp_path / "in" / "1.mp4", seed=1)
+    with pytest.raises(InputError, match="answers about '1'"):
+        again("Kittens", overwrite=True)
+    assert Collection.open(tmp_path / "c").fingerprint == before.fingerprint
+    assert again("Cats", update=True).fingerprint != before.fingerprint
+    next((tmp_path / "c").glob("tables-*/videos.parquet")).write_text("damaged")
+    assert list(ratings.answers(again("Cats", overwrite=True).folder)["grade"]) == [4]
+
+
+def test_no_importer_takes_a_crawl_date_before_an_upload(tmp_path):
+    fill(tmp_path, {"0.txt": "a\tann\t653\tMusic\t9\t1\t5\t1\t1\n"})
+    words = ["import", "sfu", tmp_path / "0.txt", "--to", tmp_path / "c", "--crawled"]
+    assert "published on 2006-11-30, after" in vidrec_lab(*words, "2006-11-29").stderr
+    assert vidrec_lab(*words, "2006-11-30").exit_code == 0
+
+
+def test_features_leave_out_row_numbers_and_refuse_what_has_no_length(tmp_path):
+    videos = imported(tmp_path, {"features.csv": ",Unnamed: 0,video_id,x\n0,0,a,.5\n1,1,b,2\n"})
+    assert videos.features.to_dict() == {"x": {"a": 0.5, "b": 2}}
+    for value, cause in [("-1e200", "too large"), ("inf", "not a number"), ("NaN", "missing")]:
+        with pytest.raises(InputError, match=f"row 2: x .* is {cause}"):
+            imported(tmp_path, {"features.csv": f"video_id,x\na,{value}\n"}, overwrite=True)
 
 
 def test_too_many_files_and_two_files_for_one_id(tmp_path, monkeypatch):

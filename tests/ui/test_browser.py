@@ -183,3 +183,4 @@ def test_two_tabs_and_a_double_click_on_the_binary_page(page, study, tiny, tmp_p
         button(page, "Save my answers").click()
     saved = json.loads(download.value.path().read_text())
     assert {answer["video"]: answer["grade"] for answer in saved["answers"]} == expected
+    assert saved["scale"] == "binary"

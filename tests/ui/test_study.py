@@ -18,7 +18,12 @@ from vidrec_lab.experiments.omega import omega_sweep
 
 def saved_file(path, grades, rater="Ann", time=1, **changes):
     answers = [{"query": "query", "video": v, "grade": g, "time": time} for v, g in grades.items()]
-    saved = {"format": "vidrec-lab answers 1", "collection": "tiny", "rater": rater}
+    saved = {
+        "format": "vidrec-lab answers 1",
+        "collection": "tiny",
+        "scale": "five",
+        "rater": rater,
+    }
     path.write_text(json.dumps(saved | {"answers": answers} | changes))
     return path
 
@@ -92,6 +97,30 @@ def test_a_wrong_answer_is_refused(study, tiny, answer, message):
     with pytest.raises(vl.InputError, match=message):
         vl.Study(tiny, study.lists, "binary").rate(*answer)
     assert study.answers().empty
+
+
+def test_the_two_scales_are_never_mixed(study, tiny, tmp_path):
+    binary = vl.Study(tiny, study.lists, "binary")
+    five = saved_file(tmp_path / "five.json", {"old": 5})
+    yes_or_no = saved_file(tmp_path / "binary.json", {"old": 1}, "Bo", scale="binary")
+    with pytest.raises(vl.InputError, match="cannot be mixed"):
+        study.import_answers(five, yes_or_no)
+    assert study.import_answers(five) == 1
+    for attempt in (
+        binary.form,
+        lambda: binary.export(tmp_path / "page"),
+        lambda: binary.rate("Bo", "query", "copy", 1),
+        lambda: binary.import_answers(yes_or_no),
+    ):
+        with pytest.raises(vl.InputError, match="'five' and 'binary' cannot be mixed"):
+            attempt()
+    assert study.answers().to_numpy().tolist() == [["query", "old", 5, "Ann"]]
+    study.withdraw("Ann")
+    assert binary.import_answers(yes_or_no) == 1
+    row = {"kind": "ratings", "query": "query", "video": "old", "grade": 3}
+    graded = replace(tiny, judged=conform("judged", pd.DataFrame([row])))
+    with pytest.raises(vl.InputError, match="has ratings from 1 to 5"):
+        vl.Study(graded, study.lists, "binary").form()
 
 
 def test_the_page_is_the_same_whichever_method_listed_what(study, tiny, tmp_path):

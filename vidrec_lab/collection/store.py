@@ -21,6 +21,7 @@ MEDIA = "media"
 PRIVATE = "private"
 DERIVED = "derived"
 KEY_FILE = Path(PRIVATE, "pseudonym.key")
+CRAWL_FILE = Path(PRIVATE, "crawl.sqlite")
 
 
 def is_collection(folder: Path) -> bool:
@@ -34,6 +35,8 @@ def check_destination(folder: Path, overwrite: bool = False) -> None:
             raise InputError(f"{folder} already holds a collection; pass --overwrite to replace it")
     elif folder.exists() and (not folder.is_dir() or _strangers(folder)):
         raise InputError(f"{folder} exists and is not a collection; choose a new or empty folder")
+    elif (folder / CRAWL_FILE).exists() and not overwrite:
+        raise InputError(f"{folder} holds an unfinished crawl; resume it, or pass --overwrite")
 
 
 def _strangers(folder: Path) -> list[Path]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from vidrec_lab import parallel
+from vidrec_lab import parallel, ratings
 from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.model import Origin
@@ -131,6 +131,36 @@ def assemble(
     )
 
 
+def check_crawl_date(draft: Draft, crawled: str | None) -> None:
+    """Ages count back from the crawl date, so no video may be published after it."""
+    if (crawled := iso_date(crawled)) and "published" in draft.videos:
+        day = pd.to_datetime(draft.videos["published"]).dt.normalize().max()
+        if day > pd.Timestamp(crawled):
+            raise InputError(f"a video was published on {day:%Y-%m-%d}, after --crawled {crawled}")
+
+
+def _check_answers_still_apply(videos: Collection, folder: Path) -> None:
+    """A study's answers name videos by id, and outlive the tables that `videos` will replace."""
+    answers = ratings.answers(folder)
+    if answers.empty:
+        return
+    try:
+        old = Collection.open(folder)
+    except InputError:  # importing again is how a damaged collection is mended
+        return
+    rated = old.ids[old.ids.isin(videos.ids) & old.ids.isin([*answers["query"], *answers["video"]])]
+    files = pd.concat([c.playable["digest"].reindex(rated) for c in (old, videos)], axis=1)
+    titles = pd.concat([c.videos["title"].set_axis(c.ids)[rated] for c in (old, videos)], axis=1)
+    by_title = titles.ne("").all(axis=1) & files.isna().any(axis=1)
+    changed = rated[(files.nunique(axis=1) > 1) | (by_title & (titles.nunique(axis=1) > 1))]
+    if len(changed):
+        raise InputError(
+            f"{folder / ratings.FILE} has answers about {changed[0]!r}, which now has another file"
+            " or title. Choose a new folder; or, if it is the same video, move that file away and"
+            " put it back afterwards"
+        )
+
+
 def iso_date(crawled: str | None) -> str | None:
     """A crawl date as the manifest keeps it."""
     try:
@@ -151,9 +181,14 @@ def create(
     """Assemble a draft and save it, with a new key unless the folder has one."""
     folder = Path(folder)
     store.check_destination(folder, overwrite)
+    check_crawl_date(draft, crawled)
     key = store.read_key(folder) or secrets.token_bytes(32)
     videos = assemble(draft, name or folder.resolve().name, key, origin, iso_date(crawled))
-    return videos.save(folder, overwrite=overwrite, key=key)
+    _check_answers_still_apply(videos, folder)
+    saved = videos.save(folder, overwrite=overwrite, key=key)
+    # A later crawl would skip the videos that this lists, though they are gone.
+    (folder / store.CRAWL_FILE).unlink(missing_ok=True)
+    return saved
 
 
 def extend(draft: Draft, folder: str | Path, *, crawled: str | None = None) -> Collection:

@@ -7,16 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab import parallel
+from vidrec_lab import parallel, ratings
 from vidrec_lab.cache import digest
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.errors import DataWarning, InputError, MediaError, Unsupported
 from vidrec_lab.files import atomic_folder
 from vidrec_lab.judgments import BEST
-from vidrec_lab.media.decode import probe
+from vidrec_lab.media.decode import file_digest, probe
 from vidrec_lab.media.edits import EDITS, write_copy
-from vidrec_lab.ratings import answers
 from vidrec_lab.sources.assemble import inspect_media
 
 
@@ -30,8 +29,13 @@ def _copy(job: tuple[Path, str, Path]) -> str:
 
 def _originals(videos: Collection, min_seconds: float, min_fps: float) -> dict[str, Path]:
     copies = videos.judged.loc[videos.judged["kind"] == "copies", "video"]
-    files = videos.playable["path"].drop(copies, errors="ignore")
-    paths = {video: Path(path) for video, path in files.items() if path}
+    files = videos.playable.drop(copies, errors="ignore")
+    if len(files) and files["path"].eq("").all():
+        raise Unsupported(f"{videos.name} was shared without its media, so it cannot be edited")
+    paths = {video: Path(path) for video, path in files["path"].items() if path}
+    for video, path in paths.items():
+        if not path.is_file() or file_digest(path) != files.at[video, "digest"]:
+            raise Unsupported(f"{path} was moved or changed after the import; import it again")
     about = {video: probe(path) for video, path in paths.items()}
     return {
         video: path
@@ -58,10 +62,10 @@ def add_copies(
         raise InputError(f"{folder} already exists; choose a new folder")
     originals = _originals(videos, min_seconds, min_fps)
     plan = {f"copy-{digest(v, edit)[:12]}": (v, edit) for v in originals for edit in edits}
+    if plan and not (plan := {copy: plan[copy] for copy in plan if copy not in videos.ids}):
+        raise Unsupported(f"{videos.name} has all of these copies already")
     with atomic_folder(folder) as home:
-        files = {
-            copy: home / store.MEDIA / f"{copy}.mp4" for copy in plan if copy not in videos.ids
-        }
+        files = {copy: home / store.MEDIA / f"{copy}.mp4" for copy in plan}
         jobs = [(originals[plan[copy][0]], plan[copy][1], file) for copy, file in files.items()]
         for (source, edit, file), problem in parallel.each(_copy, jobs, label="Editing"):
             if problem:
@@ -75,16 +79,17 @@ def add_copies(
         grown = _with_copies(videos, inspect_media(files), known.assign(kind="copies", grade=BEST))
         key = store.read_key(videos.folder) if videos.folder else None
         replace(grown, name=folder.resolve().name).save(home, key=key)
+        if videos.folder:
+            ratings.copy(videos.folder, home)
     return Collection.open(folder)
 
 
 def _with_copies(videos: Collection, media: pd.DataFrame, known: pd.DataFrame) -> Collection:
-    def joined(name: str, *more: pd.DataFrame) -> pd.DataFrame:
-        return pd.concat([getattr(videos, name), *(conform(name, rows) for rows in more)])
+    def joined(name: str, more: pd.DataFrame) -> pd.DataFrame:
+        return pd.concat([getattr(videos, name), conform(name, more)])
 
     table = conform("videos", joined("videos", media).sort_values("video_id"))
     moved_to = pd.Index(table["video_id"]).get_indexer(videos.ids)
-    rated = [answers(videos.folder).assign(kind="ratings")] if videos.folder else []
     return replace(
         videos,
         videos=table,
@@ -92,5 +97,5 @@ def _with_copies(videos: Collection, media: pd.DataFrame, known: pd.DataFrame) -
             "comments", videos.comments.assign(video=moved_to[videos.comments["video"]])
         ),
         media=conform("media", joined("media", media).sort_values("video_id")),
-        judged=conform("judged", joined("judged", known, *rated)),
+        judged=conform("judged", joined("judged", known)),
     )

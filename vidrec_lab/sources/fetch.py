@@ -24,8 +24,8 @@ from vidrec_lab.sources.microlens import read_categories, read_microlens
 
 PUBLISHER = "https://recsys.westlake.edu.cn/MicroLens-50k-Dataset/"
 TERMS = (
-    "MicroLens is by Ni et al. (2023), Westlake University. It is for research use, and no\n"
-    "modified copy of it may be offered to others. Cite it, and read the publisher's own terms at\n"
+    "MicroLens is a research data set by Ni et al. (2023), Westlake University. No modified copy\n"
+    "of it may be offered to others. Cite it, and read the publisher's own terms at\n"
     "https://github.com/westlake-repl/MicroLens"
 )
 SHA256 = {

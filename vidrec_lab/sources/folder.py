@@ -14,7 +14,7 @@ from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import DataWarning, InputError, MediaError
 from vidrec_lab.media.decode import VIDEO_SUFFIXES, probe
 from vidrec_lab.sources import exports, privacy
-from vidrec_lab.sources.assemble import Draft, create, extend, iso_date
+from vidrec_lab.sources.assemble import Draft, check_crawl_date, create, extend, iso_date
 from vidrec_lab.sources.input_tables import READERS
 from vidrec_lab.sources.merge import already_in
 
@@ -47,15 +47,8 @@ def import_folder(
     else:
         store.check_destination(Path(to), overwrite)
     draft = read_folder(Path(path), Collection.open(to).ids if update else ())
-    if crawled and "published" in draft.videos:
-        day = (
-            pd.to_datetime(draft.videos["published"]).max().normalize()
-            if len(draft.videos)
-            else pd.NaT
-        )
-        if day > pd.Timestamp(crawled):
-            raise InputError(f"a video was published on {day:%Y-%m-%d}, after --crawled {crawled}")
     if update:
+        check_crawl_date(draft, crawled)
         return extend(draft, to, crawled=crawled)
     return create(draft, to, crawled=crawled, overwrite=overwrite)
 

@@ -17,6 +17,8 @@ from vidrec_lab.tables.times import times
 _VIDEO_TEXT = ("title", "description", "tags", "category")
 _VIDEO_COLUMNS = (*_VIDEO_TEXT, "owner", "published", "duration", "views", "comment_count")
 
+_LARGEST_FEATURE = 1e100  # far below where a vector's squared length overflows
+
 
 def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id") -> pd.DataFrame:
     """`table` without repeated rows. Two different rows for one video are an error."""
@@ -89,6 +91,8 @@ def read_links(path: Path) -> Draft:
 def read_features(path: Path) -> Draft:
     sheet = read_sheet(path, ["video_id"])
     names = sheet.cells.columns.drop("video_id")
+    # pandas' row numbers, saved and read back, would outweigh every real feature.
+    names = names[~names.str.fullmatch(r"unnamed:_0(\.\d+)*")]
     if names.empty:
         raise InputError(f"{path.name} has no columns of numbers after video_id")
     values = {}
@@ -100,6 +104,7 @@ def read_features(path: Path) -> Draft:
             column = Column(sheet.file, name, column.cells.str.replace(",", "."))
         values[name] = numbers(column)
         column.refuse(values[name].isna(), "is missing; give every number, or drop the row")
+        column.refuse(values[name].abs() > _LARGEST_FEATURE, "is too large; scale the vectors down")
     table = one_row_each(sheet, pd.DataFrame({"video_id": sheet["video_id"].ids(), **values}))
     return Draft(features=table.set_index("video_id"))
 

@@ -8,7 +8,7 @@ import pandas as pd
 from vidrec_lab.tables.column import Column
 from vidrec_lab.tables.sheet import Sheet, check_size, open_text, read_sheet
 
-__all__ = ["Column", "Sheet", "open_text", "read_ids", "read_sheet", "read_table"]
+__all__ = ["Column", "Sheet", "check_size", "open_text", "read_ids", "read_sheet", "read_table"]
 
 
 def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:

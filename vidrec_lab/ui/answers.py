@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from vidrec_lab import ratings
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError, Unsupported
-from vidrec_lab.judgments import Judgments
+from vidrec_lab.judgments import BEST, WORST, Judgments
 from vidrec_lab.ratings import Answer
 
 MAX_FILE_BYTES = 20 * 2**20
@@ -29,6 +29,7 @@ class _SavedFile(BaseModel):
 
     format: Literal["vidrec-lab answers 1"]
     collection: str
+    scale: Literal["five", "binary"]
     rater: str
     answers: list[_SavedAnswer]
 
@@ -46,6 +47,18 @@ def stored(videos: Collection) -> pd.DataFrame:
         return Judgments.stored(videos, "ratings").table[columns].reset_index(drop=True)
     except Unsupported:
         return videos.judged[columns].iloc[:0]
+
+
+def check_scale(videos: Collection, scale: str) -> None:
+    """Refuse a scale whose answers could not stand beside the collection's ratings."""
+    imported = videos.judged.loc[videos.judged["kind"] == "ratings", "grade"]
+    if scale == "binary" and not imported.isin([WORST, BEST]).all():
+        raise InputError(
+            f"{videos.name} has ratings from 1 to 5, which binary answers cannot be mixed with;"
+            " import the videos again as a second collection, without ratings.csv"
+        )
+    if videos.folder is not None:
+        ratings.check_scale(videos.folder, scale)
 
 
 def rater_name(typed: str, known: Sequence[str]) -> str:
@@ -91,6 +104,7 @@ def _read(path: Path, videos: Collection, renamed: bool) -> list[Answer]:
                 " if those are the same videos, pass --renamed (renamed=True)"
             )
         videos.rows({video for answer in saved.answers for video in (answer.query, answer.video)})
+        check_scale(videos, saved.scale)
         rater = rater_name(saved.rater, ())
     except ValidationError as error:
         wrong = error.errors()[0]
@@ -98,7 +112,10 @@ def _read(path: Path, videos: Collection, renamed: bool) -> list[Answer]:
         raise InputError(f"{path} is not a file that the rating page saved ({cause})") from error
     except (InputError, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    return [Answer(one.query, one.video, one.grade, rater, one.time) for one in saved.answers]
+    return [
+        Answer(one.query, one.video, one.grade, rater, one.time, saved.scale)
+        for one in saved.answers
+    ]
 
 
 def import_answers(videos: Collection, *paths: str | Path, renamed: bool = False) -> int:

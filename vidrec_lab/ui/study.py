@@ -71,6 +71,7 @@ class Study:
 
     def _questions(self) -> Json:
         """All that a rater's browser gets. It names no method, rank or score."""
+        answers.check_scale(self.videos, self.scale)
         table = self.videos.videos.iloc[self._rows]
         tags = table["tags"].str.replace("|", ", ")
         about = table["description"].where(table["description"] != "", tags)
@@ -112,7 +113,8 @@ class Study:
             raise InputError(f"the grades of this study are {grades}, not {grade!r}")
         if not ((self.pool["query"] == query) & (self.pool["video"] == video)).any():
             raise InputError(f"the study does not ask about {video!r} for the source {query!r}")
-        answers.keep(self.videos, [Answer(query, video, grade, rater)])
+        answers.check_scale(self.videos, self.scale)
+        answers.keep(self.videos, [Answer(query, video, grade, rater, scale=self.scale)])
 
     def export(self, folder: str | Path) -> Path:
         """Write a folder for raters without Jupyter, and return its page.

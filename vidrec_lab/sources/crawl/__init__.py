@@ -13,9 +13,9 @@ from tqdm import tqdm
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import InputError
 from vidrec_lab.sources import privacy
-from vidrec_lab.sources.assemble import create, extend
+from vidrec_lab.sources.assemble import assemble, extend
 from vidrec_lab.sources.crawl.crawler import Crawler
-from vidrec_lab.sources.crawl.ledger import FILE, Ledger
+from vidrec_lab.sources.crawl.ledger import Ledger
 from vidrec_lab.sources.crawl.plan import Plan
 from vidrec_lab.sources.crawl.site import YOUTUBE_ID, Factory, Site, Stopped, youtube_dl
 from vidrec_lab.sources.download import only_one
@@ -42,7 +42,7 @@ def crawl(to: str | Path, plan: Plan | None = None, factory: Factory | None = No
     """
     to, plan = Path(to), plan or Plan()
     store.check_destination(to, overwrite=True)
-    if store.is_collection(to) and not (to / FILE).exists():
+    if store.is_collection(to) and not (to / store.CRAWL_FILE).exists():
         raise InputError(f"{to} holds a collection that was not crawled; choose a new folder")
 
     def gather(crawler: Crawler, ledger: Ledger, key: bytes) -> None:
@@ -79,7 +79,7 @@ def _session(
     scratch = to / store.PRIVATE / "downloading"
     with ExitStack() as stack:
         stack.enter_context(only_one(to))
-        if not store.is_collection(to) and not (to / FILE).exists() and not store.read_key(to):
+        if not (store.is_collection(to) or (to / store.CRAWL_FILE).exists() or store.read_key(to)):
             store.write_key(to, secrets.token_bytes(32))
         if (key := store.read_key(to)) is None:
             raise InputError(f"{to} has lost {store.KEY_FILE.as_posix()}; restore it to go on")
@@ -93,15 +93,18 @@ def _session(
         except Stopped as error:
             stopped = str(error)
         finally:
-            _save(ledger, to)
+            _save(ledger, to, key)
         left_out: dict[str, list[str]] = {}
         for video, (why, _) in ledger.left_out().items():
             left_out.setdefault(why, []).append(video)
     return Crawled(Collection.open(to) if store.is_collection(to) else None, left_out, stopped)
 
 
-def _save(ledger: Ledger, to: Path) -> None:
+def _save(ledger: Ledger, to: Path, key: bytes) -> None:
     if (draft := ledger.unsaved()) is not None:
         today = datetime.now(UTC).date().isoformat()
-        (extend if store.is_collection(to) else create)(draft, to, crawled=today)
+        if store.is_collection(to):
+            extend(draft, to, crawled=today)
+        else:
+            assemble(draft, to.name, key, crawled=today).save(to, overwrite=True)
         ledger.mark_saved()

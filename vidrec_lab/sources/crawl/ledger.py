@@ -17,7 +17,6 @@ from vidrec_lab.sources import privacy
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.exports import Comment, Json, draft_of
 
-FILE = Path(store.PRIVATE, "crawl.sqlite")
 KEPT, TOO_LONG, VANISHED, FAILED = "kept", "too long", "vanished", "failed"
 MIX_ORIGIN = "YouTube Mix lists, a proxy for related links"
 _TABLES = """
@@ -42,7 +41,7 @@ class Visit:
 class Ledger:
     def __init__(self, folder: Path, key: bytes) -> None:
         self._folder, self._key = folder, key
-        self._db = sqlite3.connect(folder / FILE)
+        self._db = sqlite3.connect(folder / store.CRAWL_FILE)
         self._db.executescript(_TABLES)
 
     def close(self) -> None:

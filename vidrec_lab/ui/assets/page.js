@@ -19,14 +19,15 @@ function keep(rater, answer) {
 }
 
 function save(rater) {
-  const saved = { format: FORMAT, collection: questions.collection, rater, answers: answersOf(rater) };
+  const { collection, scale } = questions;
+  const saved = { format: FORMAT, collection, scale, rater, answers: answersOf(rater) };
   const href = URL.createObjectURL(new Blob([JSON.stringify(saved, null, 1)], { type: "application/json" }));
   element("a", { href, download: `answers-${rater}.json` }).click();
 }
 
 async function load(rater, file) {
   const saved = await file.text().then(JSON.parse).catch(() => null);
-  if (saved?.format !== FORMAT || saved.collection !== questions.collection) {
+  if (saved?.format !== FORMAT || saved.collection !== questions.collection || saved.scale !== questions.scale) {
     return alert(`${file.name} was not saved from this study.`);
   }
   if (saved.rater.toLowerCase() !== rater.toLowerCase()) {

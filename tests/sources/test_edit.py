@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import pytest
+from builders import vidrec_lab, write_clip
+
+import vidrec_lab as vl
+from vidrec_lab import ratings
+from vidrec_lab.sources.copies import add_copies
+from vidrec_lab.sources.folder import import_folder
+
+
+@pytest.fixture
+def own(tmp_path):
+    for seed, name in enumerate("ab"):
+        write_clip(tmp_path / "in" / f"{name}.mp4", seed=seed)
+    (tmp_path / "in" / "comments.csv").write_text("video_id,user_id\nb,ann\nz,bo\n")
+    return import_folder(tmp_path / "in", tmp_path / "own")
+
+
+def test_a_second_edit_adds_only_new_copies_of_the_originals(own, tmp_path):
+    once = add_copies(own, tmp_path / "once", ["flipped"])
+    twice = add_copies(once, tmp_path / "twice", ["flipped", "logo"])
+    made = sorted(zip(twice.judged["query"], twice.judged["edit"], strict=True))
+    assert made == [("a", "flipped"), ("a", "logo"), ("b", "flipped"), ("b", "logo")]
+    assert list(twice.ids[twice.comments["video"]]) == ["b", "z"]
+    with pytest.raises(vl.Unsupported, match="all of these copies already"):
+        add_copies(twice, tmp_path / "thrice", ["logo"])
+
+
+def test_the_study_goes_on_in_the_edited_collection(own, tmp_path):
+    ratings.add(own.folder, [ratings.Answer("a", "b", 5, "Ann", scale="binary")])
+    edited = add_copies(own, tmp_path / "edited", ["flipped"])
+    assert vl.Judgments.stored(edited).means.to_dict() == {("a", "b"): 5}
+    with pytest.raises(vl.InputError, match="cannot be mixed"):
+        ratings.check_scale(edited.folder, "five")
+    ratings.erase(edited.folder, "Ann")
+    with pytest.raises(vl.Unsupported, match="no judgments"):
+        vl.Judgments.stored(edited)
+
+
+def test_missing_media_is_named_and_nothing_is_written(own, tmp_path):
+    def refusal(videos):
+        return vidrec_lab("edit", videos.folder, "--to", tmp_path / "out").stderr
+
+    shared = replace(own, media=own.media.assign(path="")).save(tmp_path / "shared")
+    assert "shared without its media" in refusal(shared)
+    write_clip(tmp_path / "in" / "b.mp4", seed=9)
+    assert "b.mp4 was moved or changed" in refusal(own)
+    (tmp_path / "in" / "a.mp4").unlink()
+    assert "a.mp4 was moved or changed" in refusal(own)
+    assert {path.name for path in tmp_path.iterdir()} == {"in", "own", "shared"}

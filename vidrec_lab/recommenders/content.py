@@ -58,7 +58,7 @@ def unit_features(videos: Collection) -> Floats:
 class Content:
     """Content relevance: kJ, DTW or ERP over cuboid signatures, or a cosine of text or features.
 
-    All settings but `signal` are for cuboids; docs/methods.md explains them.
+    `phrases` is for text, and the other settings for cuboids; docs/methods.md explains them.
 
     Example:
         vl.run({"CR-DTW": Content(measure="dtw")}, videos, queries)
@@ -73,6 +73,7 @@ class Content:
     tolerance: Annotated[float, Field(ge=0)] = 3.0
     still: Annotated[float, Field(ge=0)] = 0.0
     normalise: bool = False
+    phrases: bool = False
 
     def fit(self, videos: Collection) -> Ranker:
         ordered = self.measure != "kj"
@@ -89,7 +90,8 @@ class Content:
         if ordered:
             raise Unsupported(f"the measure {self.measure} needs cuboids, not content={signal}")
         if signal == "text":
-            words = videos.memo("tfidf", lambda: tfidf(videos.texts))
+            key = "tfidf", self.phrases
+            words = videos.memo(key, lambda: tfidf(videos.texts, phrases=self.phrases))
             by_word = words.T.tocsr()
             return Scorer(lambda queries: (words[queries] @ by_word).toarray(), notes)
         vectors = unit_features(videos)

@@ -15,7 +15,7 @@ from vidrec_lab.content.emd import read_only
 from vidrec_lab.content.scan import coarse
 from vidrec_lab.content.series import Series
 
-VERSION = 4
+VERSION = 1
 TREES = 16
 _LEAVES_PER_SIGNATURE = 24  # of an average video, so that two videos rarely share one by chance
 _SAMPLES = 48
@@ -127,7 +127,7 @@ def _build(series: Series, seed: int) -> Arrays:
     depth = int(np.log2(max(min(_LEAVES_PER_SIGNATURE * usual, size / 4), 1)))
     edges = _edges(size, 2**depth)
     leaves, members = np.empty((2, TREES, size), np.int32)
-    broad: list[list[tuple[Floats, Floats]]] = [[] for _ in range(TREES)]
+    broad: list[list[tuple[Array, Floats]]] = [[] for _ in range(TREES)]
 
     def plant(trees: slice) -> None:
         for tree in range(TREES)[trees]:

@@ -36,7 +36,9 @@ def fusion(means):
 
 
 def interval(low, high, **columns):
-    return pd.DataFrame([{"mean": (low + high) / 2, "low": low, "high": high, **columns}])
+    return pd.DataFrame(
+        [{"mean": (low + high) / 2, "low": low, "high": high, "queries": 50, **columns}]
+    )
 
 
 def ratios(low, high, hours=200):
@@ -52,23 +54,33 @@ def recall(low, high, origin="real"):
     return {"recall": interval(low, high, index="lsb", origin=origin, emd_share=0.3)}
 
 
+def edits(low, high, names=effectiveness._CLAIMED_EDITS):
+    return {"edits": pd.concat(interval(low, high, method="CR", edit=name) for name in names)}
+
+
+def far_above(rival):
+    used = pd.DataFrame([{"method": "AFFRF", "judgments": "categories", "used": "text alone"}])
+    means = {"CSF": 0.5, "CR": rival, "AFFRF": 0.2}
+    return {"paper_methods": compared(means, "CSF"), "settings": used}
+
+
+def social_only(low, high, chance=0.1):
+    everyone = compared({"SR": 0.5, "random": chance}, "SR").replace({"metric": {"AC": "P"}})
+    share = interval(low, high, judgments="categories", content="cuboid")
+    return {"social_only": share, "all_methods": everyone}
+
+
 RIVALS = [(0.2,), (0.8,), (0.5,)]
 # For each claim: how to make its tables, and what gives supported, contradicted and inconclusive.
 CASES = {
-    "P1-4": (
-        lambda *i: {"edits": interval(*i, method="CR", edit="logo")},
-        [(0.85, 1), (0.2, 0.6), (0.6, 0.9)],
-    ),
+    "P1-4": (edits, [(0.85, 1), (0.2, 0.6), (0.6, 0.9)]),
     "P1-5": (
         lambda r: {"measures": compared({"CR": 0.5, "CR-DTW": r, "CR-ERP": 0.2}, "CR")},
         RIVALS,
     ),
     "P1-6": (lambda r: fusion({"0": r, "1": 0.2}), RIVALS),
     "P1-8": (lambda r: {"paper_methods": compared({"CSF": 0.5, "SR": r}, "CSF")}, RIVALS),
-    "P1-9": (
-        lambda r: {"paper_methods": compared({"CSF": 0.5, "CR": r, "AFFRF": 0.2}, "CSF")},
-        [(0.2,), (0.5,), (0.455,)],
-    ),
+    "P1-9": (far_above, [(0.2,), (0.5,), (0.455,)]),
     "P1-11": (ratios, [(2, 3), (0.9, 1.1), (0.9, 2)]),
     "P1-12": (ratios, [(0.9, 1.1), (2, 3), (0.9, 2)]),
     "P1-15": (
@@ -77,10 +89,7 @@ CASES = {
     ),
     "P1-16": (recall, [(0.96, 1), (0.3, 0.5), (0.9, 1)]),
     "P1-17": (lambda r: fusion({"mean": r, "max": 0.2}), RIVALS),
-    "P1-18": (
-        lambda *i: {"social_only": interval(*i, judgments="ratings", content="cuboid")},
-        [(0.2, 0.4), (0, 0.05), (0, 0.4)],
-    ),
+    "P1-18": (social_only, [(0.2, 0.4), (0, 0.05), (0, 0.4)]),
 }
 
 
@@ -106,6 +115,37 @@ def test_the_wrong_kind_of_evidence_decides_nothing():
     assert verdict("P1-8", {"paper_methods": held_out}) == Verdict.NOT_TESTABLE
     assert verdict("P1-16", recall(0.96, 1, "mixed")) == Verdict.NOT_TESTABLE
     assert verdict("P1-11", ratios(2, 3, hours=5)) == Verdict.NOT_TESTABLE
+
+
+def test_copies_decide_between_content_measures_but_not_between_signals():
+    copies = compared({"CSF": 0.5, "SR": 0.2}, "CSF", "copies")
+    labels = compared({"CSF": 0.5, "SR": 0.8}, "CSF")
+    assert verdict("P1-8", {"paper_methods": copies}) == Verdict.NOT_TESTABLE
+    assert verdict("P1-8", {"paper_methods": pd.concat([copies, labels])}) == Verdict.CONTRADICTED
+    measures = compared({"CR": 0.5, "CR-DTW": 0.2, "CR-ERP": 0.2}, "CR", "copies")
+    assert verdict("P1-5", {"measures": measures}) == Verdict.SUPPORTED
+
+
+def test_a_contradiction_names_the_result_behind_it():
+    table = compared({"CSF": 0.5, "SR": 0.5}, "CSF")
+    ahead = (table["method"] == "SR") & (table["metric"] == "AC") & (table["cutoff"] == 5)
+    table.loc[ahead, ["difference", "p_holm"]] = 0.002, 0.001
+    found = BY_ID["P1-8"].decide(Tables(paper_methods=table))
+    assert found.verdict == Verdict.CONTRADICTED
+    assert "In AC@5, SR leads by 0.0020" in found.measured
+
+
+def test_a_pass_that_was_barely_tried_is_inconclusive():
+    assert verdict("P1-4", edits(0.85, 1, ["logo"])) == Verdict.INCONCLUSIVE
+    assert verdict("P1-18", social_only(0.8, 0.9, chance=0.5)) == Verdict.INCONCLUSIVE
+
+
+def test_a_few_or_unjudged_queries_decide_nothing():
+    few = {name: t.assign(queries=9) for name, t in far_above(0.5).items()}
+    assert verdict("P1-9", few) == Verdict.NOT_TESTABLE
+    table = fusion({"0": 0.2, "1": 0.2})["fusion"]
+    table.loc[table["omega"] == 0.7, ["mean", "queries"]] = np.nan, 0
+    assert verdict("P1-6", {"fusion": table}) == Verdict.NOT_TESTABLE
 
 
 def test_a_study_that_has_only_begun_does_not_displace_other_labels():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from vidrec_lab.evaluation.crossed import crossed_interval
 from vidrec_lab.experiments import exploratory_lists as explore
 from vidrec_lab.experiments import network_shape as shape
 from vidrec_lab.experiments import relevant_lists as lists
-from vidrec_lab.experiments.networks import sample_networks
+from vidrec_lab.experiments.networks import independent_judgments, sample_networks
 from vidrec_lab.report import network as draw
 
 YES, NO, OPEN, UNTESTED = Verdict
@@ -124,6 +126,10 @@ def demo_tables(small_demo):
     return Tables(tables | {"crawl": tables["crawl"].assign(size=300)})
 
 
+def at_the_papers_point(sweeps):
+    return sweeps["value"] == sweeps["parameter"].map(vars(vl.Relevant()))
+
+
 def bent(tables, claim, outcome):
     """The demo's tables, with every interval moved for a claim, against it, or wide open."""
     # Whether the claim wants its means, and its differences, high (1) or low (-1).
@@ -134,6 +140,7 @@ def bent(tables, claim, outcome):
         columns = {"mean": centre, "low": centre - 1, "high": centre + 1, "difference": gap}
         columns |= {"difference_low": gap - 1, "difference_high": gap + 1}
         changed.setdefault(name, table.assign(**columns))
+    changed["sweeps"] = changed["sweeps"][~at_the_papers_point(tables["sweeps"])]
     return changed
 
 
@@ -158,9 +165,26 @@ def test_a_claim_is_not_settled_by_a_part_of_it(demo_tables):
     assert {verdict(claims[claim], derived) for claim in ("P2-2", "P2-3", "P2-4")} == {UNTESTED}
 
 
+def test_no_verdict_rests_on_another_method_than_the_papers_or_on_few_queries(demo_tables):
+    claims = {claim.id: claim for claim in wu.CLAIMS}
+    for claim in "P2-4", "P2-5", "P2-8":
+        bad = bent(demo_tables, claim, NO)
+        bare = Tables(bad | {"crawl": bad["crawl"].assign(titles=0, frames=0)})
+        assert verdict(claims[claim], bare) == OPEN
+        few = Tables({name: table.assign(queries=3) for name, table in bad.items()})
+        assert verdict(claims[claim], few) == UNTESTED
+    moved = Tables(demo_tables | {"sweeps": demo_tables["sweeps"].assign(difference=0.1)})
+    assert verdict(claims["P2-8"], moved) == UNTESTED
+
+
+def test_a_few_ratings_do_not_displace_categories(small_demo):
+    rated = small_demo.judged.head(1).assign(kind="ratings")
+    assert independent_judgments(replace(small_demo, judged=rated)).kind == "categories"
+
+
 def test_the_default_point_of_a_sweep_differs_from_nothing(demo_tables):
     sweeps = demo_tables["sweeps"]
-    defaults = sweeps["value"] == sweeps["parameter"].map(vars(vl.Relevant()))
+    defaults = at_the_papers_point(sweeps)
     assert set(sweeps["parameter"][defaults]) == set(lists.GRID)
     assert (sweeps["difference"][defaults] == 0).all()
     assert sweeps["difference"][~defaults].any()

@@ -132,16 +132,26 @@ def by_k(rise, later, doubt=0.001):
     return change
 
 
-def by_month(difference, gap):
+def by_month(difference, gap, stale_gap=-0.3):
     names = "difference_low", "difference_high", "gap_low", "gap_high"
-    return lambda t: t.assign(mean=1.0, **dict(zip(names, (*difference, *gap), strict=True)))
+
+    def change(table):
+        table = table.assign(mean=1.0, **dict(zip(names, (*difference, *gap), strict=True)))
+        table.loc[table["policy"] == updates.STALE, ["gap_low", "gap_high"]] = stale_gap
+        return table
+
+    return change
 
 
-def costing(error, involved):
+def lasting(seconds, unions=3, comments=250_000):
+    return lambda t: t.assign(seconds=seconds, unions=unions, comments=comments)
+
+
+def costing(error, involved, unions=3):
     def change(table):
         seconds = np.arange(len(table), dtype=float)
         predicted = seconds + error * seconds.std()
-        return table.assign(
+        return table.assign(unions=unions).assign(
             seconds=seconds, predicted_seconds=predicted, users_involved=involved * table["users"]
         )
 
@@ -157,18 +167,28 @@ def costing(error, involved):
         ("P1-3", "agreement", lambda t: t.assign(low=0.6, high=0.8), YES),
         ("P1-3", "agreement", lambda t: t.assign(low=0.1, high=0.4), NO),
         ("P1-3", "agreement", lambda t: t.assign(low=0.4, high=0.6), OPEN),
+        (
+            "P1-3",
+            "agreement",
+            lambda t: t.assign(low=0.6, high=0.8).replace("spectral", "random"),
+            OPEN,
+        ),
         ("P1-7", "effectiveness", by_k(0.1, 0.0), YES),
         ("P1-7", "effectiveness", by_k(0.0, 0.0), NO),
         ("P1-7", "effectiveness", by_k(0.1, 0.1), NO),
         ("P1-7", "effectiveness", by_k(0.1, 0.0, doubt=0.05), OPEN),
-        ("P1-10", "effectiveness", by_month((-0.01, 0.2), (0, 0)), YES),
-        ("P1-10", "effectiveness", by_month((-0.3, -0.2), (0, 0)), NO),
+        ("P1-10", "effectiveness", by_month((-0.01, 0.2), (0.0, 0.0)), YES),
+        ("P1-10", "effectiveness", by_month((-0.01, 0.2), (0.0, 0.0), stale_gap=0.0), OPEN),
+        ("P1-10", "effectiveness", by_month((-0.3, -0.2), (0.0, 0.0)), NO),
         ("P1-10", "effectiveness", by_month((0, 0), (-0.3, -0.2)), NO),
-        ("P1-10", "effectiveness", by_month((-0.1, 0.1), (0, 0)), OPEN),
-        ("P1-13", "costs", lambda t: t.assign(seconds=300.0), YES),
-        ("P1-13", "costs", lambda t: t.assign(seconds=2000.0), NO),
-        ("P1-13", "costs", lambda t: t.assign(seconds=1200.0), OPEN),
+        ("P1-10", "effectiveness", by_month((-0.1, 0.1), (0.0, 0.0)), OPEN),
+        ("P1-13", "costs", lasting(300.0), YES),
+        ("P1-13", "costs", lasting(300.0, unions=0), OPEN),
+        ("P1-13", "costs", lasting(300.0, comments=500), OPEN),
+        ("P1-13", "costs", lasting(2000.0), NO),
+        ("P1-13", "costs", lasting(1200.0), OPEN),
         ("P1-14", "cost_model", costing(0.1, 0.1), YES),
+        ("P1-14", "cost_model", costing(0.1, 0.0, unions=0), OPEN),
         ("P1-14", "cost_model", costing(1.0, 0.1), NO),
         ("P1-14", "cost_model", costing(0.1, 0.9), NO),
         ("P1-14", "cost_model", costing(0.5, 0.1), OPEN),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from vidrec_lab.claims.rules import (
+    ONE_SIDED,
     Claim,
     Finding,
     NotTestable,
@@ -13,9 +14,13 @@ from vidrec_lab.claims.rules import (
     all_of,
     best_judgments,
     by_interval,
+    unless,
+    where,
 )
 from vidrec_lab.evaluation.compare import ALPHA
 from vidrec_lab.evaluation.metrics import PAPER_METRICS
+from vidrec_lab.evaluation.statistics import with_interval
+from vidrec_lab.judgments import HELD_OUT
 
 ROBUST_SHARE, FAR_ABOVE, SOCIAL_ONLY_SHARE = 0.8, 0.1, 0.1
 _CLAIMED_EDITS = (
@@ -33,9 +38,11 @@ _BEATS = (
 )
 
 
-def _paper_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+def _paper_rows(
+    table: pd.DataFrame, barred: Sequence[str] = tuple(ONE_SIDED)
+) -> tuple[pd.DataFrame, str]:
     """AR, AC and MAP under the best judgments, and a sentence on what they rest on."""
-    rows, words = best_judgments(table)
+    rows, words = best_judgments(table, barred)
     stand_in = set(rows.get("content", ())) - {"cuboid"}
     content = f"; {stand_in.pop()} stands in for cuboids" if stand_in else ""
     return rows[rows["metric"].isin(PAPER_METRICS)], f"Judged by {words}{content}."
@@ -52,21 +59,37 @@ def _baseline_beats(rivals: pd.DataFrame) -> Verdict:
     return Verdict.SUPPORTED if ahead.any() else Verdict.INCONCLUSIVE
 
 
-def _map_at_10(rows: pd.DataFrame, names: Sequence[str], column: str = "method") -> str:
-    at_10 = rows[(rows["metric"] == "MAP") & (rows["cutoff"] == 10)].set_index(column)["mean"]
-    return "MAP@10: " + ", ".join(f"{name} {at_10[name]:.3f}" for name in names) + "."
+def _clearest_lead(rivals: pd.DataFrame, column: str) -> str:
+    """The result that contradicts a claim, if one does; it need not be in MAP@10."""
+    if (ahead := rivals[_significant(rivals, +1)]).empty:
+        return ""
+    row = ahead.sort_values("p_holm").iloc[0]
+    name = f"omega {row['omega']:g}" if column == "omega" else row[column]
+    lead = with_interval(row["difference"], row["difference_low"], row["difference_high"], ".4f")
+    return f" In {row['metric']}@{row['cutoff']}, {name} leads by {lead}."
 
 
-def _require(rows: pd.DataFrame, methods: Sequence[str]) -> None:
-    if missing := [method for method in methods if method not in set(rows["method"])]:
+def _map_at_10(rows: pd.DataFrame, names: Sequence[str]) -> str:
+    means = (where(rows, method=name, metric="MAP", cutoff=10)["mean"].iloc[0] for name in names)
+    return "MAP@10: " + ", ".join(f"{n} {m:.3f}" for n, m in zip(names, means, strict=True)) + "."
+
+
+def _require(table: pd.DataFrame, methods: Sequence[str]) -> None:
+    if missing := [method for method in methods if method not in set(table["method"])]:
         raise NotTestable(f"this collection cannot run {' or '.join(missing)}")
 
 
-def _beats(table: pd.DataFrame, winner: str, rivals: Sequence[str]) -> Finding:
-    rows, basis = _paper_rows(table)
-    _require(rows, [winner, *rivals])
-    verdict = _baseline_beats(rows[rows["method"].isin(rivals)])
-    return Finding(verdict, f"{_map_at_10(rows, [winner, *rivals])} {basis}")
+def _beats(
+    table: pd.DataFrame,
+    winner: str,
+    rivals: Sequence[str],
+    barred: Sequence[str] = tuple(ONE_SIDED),
+) -> Finding:
+    _require(table, [winner, *rivals])
+    rows, basis = _paper_rows(table, barred)
+    theirs = rows[rows["method"].isin(rivals)]
+    means = _map_at_10(rows, [winner, *rivals])
+    return Finding(_baseline_beats(theirs), f"{means}{_clearest_lead(theirs, 'method')} {basis}")
 
 
 def _robust(tables: Tables) -> Finding:
@@ -75,15 +98,17 @@ def _robust(tables: Tables) -> Finding:
     if rows.empty:
         raise NotTestable("none of the known copies has an edit that the claim covers")
     verdict = all_of(by_interval(row.low, row.high, ROBUST_SHARE) for row in rows.itertuples())
-    shares = ", ".join(f"{row.edit} {row.mean:.0%}" for row in rows.itertuples())
-    return Finding(verdict, f"Copies ranked above every other video: {shares}.")
+    shares = ", ".join(f"{row.edit} {row.mean:.0%} of {row.queries}" for row in rows.itertuples())
+    finding = Finding(verdict, f"Copies ranked above every other video: {shares}.")
+    untried = [edit for edit in _CLAIMED_EDITS if edit not in set(rows["edit"])]
+    return unless(bool(untried), f"Not tried: {', '.join(untried)}.", finding)
 
 
 def _peak(tables: Tables) -> Finding:
     rows, basis = _paper_rows(tables["fusion"].query("fusion == 'weighted' and cutoff == 10"))
     ends = rows[rows["omega"].isin([0, 1])]
-    if ends["omega"].nunique() < 2:
-        raise NotTestable("the sweep leaves out omega 0 or 1")
+    if not {0, 0.7, 1} <= set(rows["omega"]):
+        raise NotTestable("the sweep has no judged results at omega 0, 0.7 or 1")
     distant = rows[(rows["omega"] - 0.7).abs() > 0.101]
     if _significant(distant, +1).any():
         verdict = Verdict.CONTRADICTED
@@ -91,7 +116,8 @@ def _peak(tables: Tables) -> Finding:
         verdict = Verdict.SUPPORTED if _significant(ends, -1).all() else Verdict.INCONCLUSIVE
     curve = rows[rows["metric"] == "MAP"].set_index("omega")["mean"]
     shape = f"MAP@10 is {curve[0]:.3f} at omega 0, {curve[0.7]:.3f} at 0.7 and {curve[1]:.3f} at 1"
-    return Finding(verdict, f"{shape}; highest at {curve.idxmax():g} ({curve.max():.3f}). {basis}")
+    peak = f"highest at {curve.idxmax():g} ({curve.max():.3f})"
+    return Finding(verdict, f"{shape}; {peak}.{_clearest_lead(distant, 'omega')} {basis}")
 
 
 def _weighted_wins(tables: Tables) -> Finding:
@@ -100,13 +126,15 @@ def _weighted_wins(tables: Tables) -> Finding:
 
 
 def _far_above(tables: Tables) -> Finding:
+    _require(tables["paper_methods"], ["CSF", "CR", "AFFRF"])
     rows, basis = _paper_rows(tables["paper_methods"].query("cutoff == 10"))
-    _require(rows, ["CSF", "CR", "AFFRF"])
     verdict = all_of(
         by_interval(-row.difference_high, -row.difference_low, FAR_ABOVE * row.mean)
         for row in rows[rows["method"].isin(["CR", "AFFRF"])].itertuples()
     )
-    return Finding(verdict, f"{_map_at_10(rows, ['CSF', 'CR', 'AFFRF'])} {basis}")
+    used = where(tables["settings"], method="AFFRF", judgments=rows["judgments"].iloc[0])["used"]
+    rival = f"AFFRF is an approximation, with {used.iloc[0]}."
+    return Finding(verdict, f"{_map_at_10(rows, ['CSF', 'CR', 'AFFRF'])} {basis} {rival}")
 
 
 def _social_only(tables: Tables) -> Finding:
@@ -116,7 +144,12 @@ def _social_only(tables: Tables) -> Finding:
         raise NotTestable("visual matching needs media for most videos")
     share = f"{row['mean']:.0%} of SR's relevant results lie outside CR's best tenth."
     verdict = by_interval(row["low"], row["high"], SOCIAL_ONLY_SHARE)
-    return Finding(verdict, f"{share} Judged by {words}. The share of copies is not measured.")
+    precision = where(tables["all_methods"], judgments=row["judgments"], metric="P", cutoff=10)
+    social, chance = (where(precision, method=name).iloc[0] for name in ("SR", "random"))
+    # Nine tenths of a random list lie outside CR's best tenth too.
+    lucky = not social["low"] > chance["high"]
+    finding = Finding(verdict, f"{share} Judged by {words}.")
+    return unless(lucky, "SR is not clearly better than a random list.", finding)
 
 
 CLAIMS = [
@@ -136,12 +169,12 @@ CLAIMS = [
         "kJ recommends better than ERP and DTW.",
         "content_measures",
         f"kJ against both. {_BEATS}",
-        lambda tables: _beats(tables["measures"], "CR", ["CR-DTW", "CR-ERP"]),
+        lambda tables: _beats(tables["measures"], "CR", ["CR-DTW", "CR-ERP"], [HELD_OUT]),
     ),
     Claim(
         "P1-6",
         "Fig. 8",
-        "Quality rises with omega to a peak at 0.7, then falls.",
+        "Quality rises with omega to a peak at or near 0.7, then falls.",
         "omega_sweep",
         "On AR, AC and MAP at 10. Contradicted if an omega more than 0.1 from 0.7 beats it on one;"
         " else supported if 0.7 beats both 0 and 1 on all. Paired tests with Holm's correction.",
@@ -167,7 +200,7 @@ CLAIMS = [
     Claim(
         "P1-17",
         "4.3",
-        "A weighted sum fuses better than the mean or the maximum.",
+        "The weighted sum, at the paper's omega, fuses better than the mean or the maximum.",
         "omega_sweep",
         f"Omega 0.7 against both. {_BEATS}",
         _weighted_wins,
@@ -175,11 +208,11 @@ CLAIMS = [
     Claim(
         "P1-18",
         "5.3.4",
-        "Many uploads are edited copies, and shared users find relevant clips that look different.",
+        "Shared users find relevant clips that do not match visually.",
         "method_comparison",
-        "Only the second half can be checked: the share of SR's relevant top-10 results that lie"
-        f" outside CR's best tenth. Supported if its 95% interval is above {SOCIAL_ONLY_SHARE:.0%};"
-        " contradicted if below.",
+        "The share of SR's relevant top-10 results that lie outside CR's best tenth. Supported if"
+        f" its 95% interval is above {SOCIAL_ONLY_SHARE:.0%} and SR's P@10 is clearly above a"
+        " random list's; contradicted if below. How many uploads are copies is not measured.",
         _social_only,
     ),
 ]

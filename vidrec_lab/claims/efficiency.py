@@ -9,8 +9,11 @@ from vidrec_lab.claims.rules import (
     Tables,
     Verdict,
     all_of,
+    below,
     by_interval,
+    where,
 )
+from vidrec_lab.evaluation.statistics import with_interval
 
 WELL_BELOW, ABOUT_AS_FAST, RECALL, UNIFORM, LUMPY = 1.25, 1.25, 0.95, 1.05, 1.25
 PAPER_HOURS = 50
@@ -21,14 +24,18 @@ def _ratio(tables: Tables, slower: str, faster: str) -> pd.Series:
     ratios = tables["ratios"]
     if (hours := ratios["hours"].max()) < PAPER_HOURS:
         raise NotTestable(f"the largest size is {hours:g} hours, below the paper's {PAPER_HOURS}")
-    return ratios[(ratios["hours"] == hours) & (ratios["ratio"] == f"{slower} / {faster}")].iloc[0]
+    return where(ratios, hours=hours, ratio=f"{slower} / {faster}").iloc[0]
 
 
 def _told(*ratios: pd.Series) -> str:
     told = "; ".join(
-        f"{r['ratio']} {r['mean']:.2f} ({r['low']:.2f} to {r['high']:.2f})" for r in ratios
+        f"{r['ratio']} {with_interval(r['mean'], r['low'], r['high'], '.2f')}" for r in ratios
     )
-    grown = ", grown from this collection" if ratios[0]["origin"] == "mixed" else ""
+    grown = (
+        ", grown from this collection with made-up commenters"
+        if ratios[0]["origin"] == "mixed"
+        else ""
+    )
     return f"Ratio of query times at {ratios[0]['hours']:g} hours{grown}: {told}."
 
 
@@ -43,7 +50,7 @@ def _order(tables: Tables) -> Finding:
 
 def _social_is_free(tables: Tables) -> Finding:
     ratio = _ratio(tables, "CSF-SAR-H", "CR")
-    return Finding(by_interval(-ratio["high"], -ratio["low"], -ABOUT_AS_FAST), _told(ratio))
+    return Finding(below(ratio["low"], ratio["high"], ABOUT_AS_FAST), _told(ratio))
 
 
 def _uniform(tables: Tables) -> Finding:
@@ -52,7 +59,7 @@ def _uniform(tables: Tables) -> Finding:
     worst = excess.max()
     verdict = Verdict.SUPPORTED if worst <= UNIFORM else Verdict.INCONCLUSIVE
     told = ", ".join(f"{e:.2f} for {names}" for names, e in zip(rows["names"], excess, strict=True))
-    measured = f"Comparisons per lookup, over those of a uniform hash: {told}."
+    measured = f"Comparisons per lookup of made-up names, over those of a uniform hash: {told}."
     return Finding(Verdict.CONTRADICTED if worst > LUMPY else verdict, measured)
 
 

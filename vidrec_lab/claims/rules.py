@@ -1,6 +1,6 @@
 """What a claim is, and the reasoning that several rules share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -8,6 +8,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from vidrec_lab.judgments import HELD_OUT, ORIGINS, PAPER_QUERIES
+
+# Judgments that one signal wins by construction, and so cannot weigh it against the other.
+ONE_SIDED = {
+    HELD_OUT: "held-out comments favour social methods",
+    "copies": "known copies favour content methods",
+}
 
 
 class Verdict(StrEnum):
@@ -39,7 +45,7 @@ class Claim:
     where: str  # the paper's section or figure
     says: str
     notebook: str  # whose tables decide it
-    rule: str  # in words, fixed before any measurement
+    rule: str  # in words
     decide: Callable[[Tables], Finding]
 
 
@@ -50,6 +56,33 @@ def by_interval(low: float, high: float, above: float = 0.0) -> Verdict:
     return Verdict.CONTRADICTED if high < above else Verdict.INCONCLUSIVE
 
 
+def below(low: float, high: float, bound: float) -> Verdict:
+    """Supported if the whole interval is below `bound`, contradicted if it is all above."""
+    return by_interval(-high, -low, -bound)
+
+
+def unless(untried: bool, why: str, finding: Finding) -> Finding:
+    """A rule that was passed where it could hardly fail supports nothing."""
+    if untried and finding.verdict == Verdict.SUPPORTED:
+        return Finding(Verdict.INCONCLUSIVE, f"{finding.measured} {why}")
+    return finding
+
+
+def matching(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
+    """The rows that have these values, if any."""
+    for column, value in wanted.items():
+        table = table[table[column] == value]
+    return table
+
+
+def where(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
+    """The rows that have these values. Without one, the claim is not testable."""
+    if (rows := matching(table, **wanted)).empty:
+        settings = ", ".join(f"{column}={value}" for column, value in wanted.items())
+        raise NotTestable(f"the run has no result for {settings}")
+    return rows
+
+
 def all_of(verdicts: Iterable[Verdict]) -> Verdict:
     """A claim of several parts stands if each does, and falls if one does."""
     found = set(verdicts)
@@ -58,20 +91,21 @@ def all_of(verdicts: Iterable[Verdict]) -> Verdict:
     return Verdict.SUPPORTED if found == {Verdict.SUPPORTED} else Verdict.INCONCLUSIVE
 
 
-def best_judgments(table: pd.DataFrame, held_out: bool = False) -> tuple[pd.DataFrame, str]:
-    """The rows under the best kind of judgment in the table, and that kind in words.
+def best_judgments(
+    table: pd.DataFrame, barred: Sequence[str] = tuple(ONE_SIDED)
+) -> tuple[pd.DataFrame, str]:
+    """The rows under the best kind of judgment that is not `barred`, and that kind in words.
 
-    Held-out comments favour social methods, so they count only where `held_out` allows.
+    A kind needs as many queries as the papers had, and a row needs the two that give an interval.
     """
-    usable: Mapping[str, str] = {k: v for k, v in ORIGINS.items() if held_out or k != HELD_OUT}
-    found = [(table[table["judgments"] == kind], words) for kind, words in usable.items()]
-    found = [(rows, words) for rows, words in found if len(rows)]
-    if found:
-        # A study that has only begun must not displace labels on many more queries.
-        enough = (
-            f for f in found if "queries" not in table or f[0]["queries"].max() >= PAPER_QUERIES
-        )
-        return next(enough, found[0])
-    if (table["judgments"] == HELD_OUT).any():
-        raise NotTestable("the only judgments are held-out comments, which favour social methods")
-    raise NotTestable("the collection has no judgments")
+    reasons = []
+    for kind, words in ORIGINS.items():
+        if (rows := matching(table, judgments=kind)).empty:
+            continue
+        if kind in barred:
+            reasons.append(ONE_SIDED[kind])
+        elif rows["queries"].max() < PAPER_QUERIES:
+            reasons.append(f"under {PAPER_QUERIES} queries have results judged by {words}")
+        else:
+            return rows[rows["queries"] > 1], words
+    raise NotTestable("; ".join(reasons) or "the collection has no judgments")

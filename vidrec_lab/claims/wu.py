@@ -11,23 +11,28 @@ from vidrec_lab.claims.rules import (
     Tables,
     Verdict,
     all_of,
+    below,
     best_judgments,
     by_interval,
+    matching,
 )
+from vidrec_lab.evaluation.statistics import with_interval
 from vidrec_lab.experiments import relevant_lists as lists
 from vidrec_lab.experiments.exploratory_lists import PROMOTED
 from vidrec_lab.experiments.networks import HUBS
+from vidrec_lab.judgments import HELD_OUT, PAPER_QUERIES
+from vidrec_lab.recommenders.contextual import Contextual
 
 NETWORK = "contextual_network"
 PAPERS_SIZE, LEAST_SIZE = 300, 50  # videos in a network
 NEAR_NORMAL = 1.36  # over the root of the size: the Kolmogorov-Smirnov test's 5% bound
 MODULARITY_SLACK = 0.02
+NEEDS_EQUATION_1 = "With neither titles nor frames, the result is inconclusive either way."
 
 
 def _row(table: pd.DataFrame, **wanted: Any) -> pd.Series | None:
-    for column, value in wanted.items():
-        table = table[table[column] == value]
-    return table.iloc[0] if len(table) else None
+    rows = matching(table, **wanted)
+    return rows.iloc[0] if len(rows) else None
 
 
 def _span(row: pd.Series, sign: int = 0) -> tuple[float, float, float]:
@@ -44,10 +49,12 @@ def _part(
     """One part of a claim: that `what` is above a bound, or with `lower` below it."""
     if row is None:
         return Finding(Verdict.NOT_TESTABLE, f"{what}: not measurable here")
+    if row.get("queries", PAPER_QUERIES) < PAPER_QUERIES:
+        return Finding(Verdict.NOT_TESTABLE, f"{what}: under {PAPER_QUERIES} queries")
     value, low, high = _span(row, sign)
-    verdict = by_interval(-high, -low, -above) if lower else by_interval(low, high, above)
+    verdict = below(low, high, above) if lower else by_interval(low, high, above)
     form = "+z.3f" if sign else ".3f"
-    return Finding(verdict, f"{what}: {value:{form}} ({low:{form}} to {high:{form}})")
+    return Finding(verdict, f"{what}: {with_interval(value, low, high, form)}")
 
 
 def _crawl(tables: Tables) -> pd.Series:
@@ -70,6 +77,13 @@ def _whole(tables: Tables, *parts: Finding, aside: str = "") -> Finding:
     if not crawl["site links"]:
         sentences.append("Its links were nearest neighbours.")
     return Finding(all_of(part.verdict for part in parts), " ".join(filter(None, sentences)))
+
+
+def _with_equation_1(tables: Tables, finding: Finding) -> Finding:
+    """Without titles or frames, what ran is too little of the paper's method to judge it by."""
+    crawl = _crawl(tables)
+    whole = crawl["titles"] or crawl["frames"]
+    return finding if whole else finding._replace(verdict=Verdict.INCONCLUSIVE)
 
 
 def _site_crawl(tables: Tables) -> pd.Series:
@@ -118,8 +132,8 @@ def troughs(tables: Tables) -> Finding:
 
 
 def long_lists(tables: Tables) -> Finding:
-    crawl = _site_crawl(tables)
-    table, judgments = best_judgments(tables["length"])
+    _site_crawl(tables)
+    table, judgments = best_judgments(tables["length"], [HELD_OUT])
     table = table[(table["length"] > 15) & (table["asked"] == HUBS)]
     parts = []
     for baseline in (lists.TEXT_GRAPH, lists.LINK_ORDER):
@@ -137,21 +151,17 @@ def long_lists(tables: Tables) -> Finding:
         for _, row in precise.tail(1).iterrows()
     ]
     whole = _whole(tables, *parts, aside=" ".join([*asides, f"Judged by {judgments}."]))
-    # Without Eq. 1, what ran is too little of the paper's method to count against it.
-    return (
-        whole
-        if crawl["titles"] or crawl["frames"]
-        else whole._replace(verdict=Verdict.INCONCLUSIVE)
-    )
+    return _with_equation_1(tables, whole)
 
 
 def source_of_gain(tables: Tables) -> Finding:
-    _, judgments = best_judgments(tables["ablation"])
+    _, judgments = best_judgments(tables["ablation"], [HELD_OUT])
     visual = _part(_ablated(tables, lists.NO_VISUAL), "MAP gained by the visual term", sign=-1)
     cliques = _part(_ablated(tables, lists.NO_CLIQUES), "MAP gained by cliques", sign=-1)
     precision = _ablated(tables, lists.NO_CLIQUES, lists.PRECISION)
     cost = _part(precision, "Precision gained by cliques", sign=-1).measured
-    return _whole(tables, visual, cliques, aside=f"{cost}. Judged by {judgments}.")
+    whole = _whole(tables, visual, cliques, aside=f"{cost}. Judged by {judgments}.")
+    return _with_equation_1(tables, whole)
 
 
 def less_work(tables: Tables) -> Finding:
@@ -183,11 +193,15 @@ def longer_tail(tables: Tables) -> Finding:
 
 def best_parameters(tables: Tables) -> Finding:
     table = tables["sweeps"]
+    papers = table["value"] == table["parameter"].map(vars(Contextual()))
+    if table.loc[papers & (table["parameter"] != "prune"), "difference"].any():
+        raise NotTestable("the run did not use the paper's alpha and gamma")
     tried = table[(table["metric"] == lists.MAP) & (table["parameter"] != "prune")]
+    tried = tried.dropna(subset="difference")
     best = _part(None, "MAP of other settings")
     if len(tried):
         # The setting that most surely beats the paper's, or failing that comes nearest to it.
-        surest = tried.sort_values(["difference_low", "difference"])
+        surest = tried.sort_values(["difference_low", "difference"], na_position="first")
         beaten = surest["difference_low"].max() > 0
         rival = surest.iloc[-1] if beaten else tried.loc[tried["difference"].idxmax()]
         what = f"MAP gained by {rival['parameter']} = {rival['value']:.2g}"
@@ -197,7 +211,8 @@ def best_parameters(tables: Tables) -> Finding:
             whole_grid = set(tried["parameter"]) >= set(lists.GRID) - {"prune"}
             best = best._replace(verdict=Verdict.SUPPORTED if whole_grid else Verdict.INCONCLUSIVE)
     popular = _row(table, parameter="gamma", value=1.0, metric=lists.LTS)
-    return _whole(tables, best, _part(popular, "LTS@4 above that at gamma = 1", sign=-1))
+    damping = _part(popular, "LTS@4 above that at gamma = 1", sign=-1)
+    return _with_equation_1(tables, _whole(tables, best, damping))
 
 
 def premises(tables: Tables) -> Finding:
@@ -242,8 +257,8 @@ CLAIMS = [
         "5.2, Fig. 3",
         "For lists of over 15 videos, MAP is clearly above the text graph's and the site's own.",
         NETWORK,
-        "On the paper's queries, MAP by Eq. 7 is above both at every length over 15. With neither "
-        "titles nor frames, the result is inconclusive either way.",
+        "On the paper's queries, MAP by Eq. 7 is above both at every length over 15. "
+        + NEEDS_EQUATION_1,
         long_lists,
     ),
     Claim(
@@ -251,7 +266,7 @@ CLAIMS = [
         "5.2",
         "The gain comes from matching near-duplicates, and from staying within the clique.",
         NETWORK,
-        "On the paper's queries, MAP by Eq. 7 falls when either is taken away.",
+        f"On the paper's queries, MAP by Eq. 7 falls when either is taken away. {NEEDS_EQUATION_1}",
         source_of_gain,
     ),
     Claim(
@@ -278,7 +293,8 @@ CLAIMS = [
         "Alpha 0.5, equal betas and gamma 0.3 did best, and that gamma damps the mainstream.",
         NETWORK,
         "No other alpha, beta or gamma has a higher MAP, and one that clearly does, after "
-        "Bonferroni's correction, refutes it; and LTS is higher than at gamma 1.",
+        "Bonferroni's correction, refutes it; and LTS is higher than at gamma 1. "
+        + NEEDS_EQUATION_1,
         best_parameters,
     ),
     Claim(

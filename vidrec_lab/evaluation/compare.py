@@ -55,7 +55,8 @@ class Comparison:
         table = self.table
         arrows = np.where(table["difference"] > 0, "▲", "▼")
         marks = np.where(table["p_holm"] < ALPHA, arrows, "")
-        cells = table.assign(cell=table["mean"].map("{:.3f}".format) + marks)
+        means = table["mean"].map("{:.3f}".format).where(table["mean"].notna(), "unjudged")
+        cells = table.assign(cell=means + marks)
         keys = table.columns[: table.columns.get_loc("mean")].drop(["method", "metric"])
         groups = [key for key in keys if key == "cutoff" or table[key].nunique() > 1]
         rows = [*sorted(groups, key="cutoff".__eq__), "method"]

@@ -33,6 +33,14 @@ def interval(values: Floats, seed: int = 0) -> tuple[Floats, Floats]:
     return bounds[0], bounds[1]
 
 
+def with_interval(value: float, low: float, high: float, form: str = ".3f") -> str:
+    """A figure and its interval, for a sentence."""
+    if np.isnan(value):
+        return "an amount that cannot be measured"
+    bounds = "too few values for an interval" if np.isnan(low) else f"{low:{form}} to {high:{form}}"
+    return f"{value:{form}} ({bounds})"
+
+
 def paired_p(differences: Floats) -> float:
     """The two-sided p of a paired t-test; 1 where there is too little to test."""
     from scipy.special import stdtr

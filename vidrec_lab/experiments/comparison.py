@@ -133,21 +133,22 @@ def against(scores: pd.DataFrame, baselines: Sequence[str], seed: int = 0) -> Co
 
 
 def ten_queries(scores: pd.DataFrame, size: int = 10, seed: int = 0) -> pd.DataFrame:
-    """How often each method wins on `size` random queries, and which one wins on all of them."""
+    """How often each method wins on `size` random queries, and which one wins on all of them.
+
+    A kind of judgment with no more queries than that has no rows.
+    """
     tables = []
     at_10 = scores[scores["metric"].isin(PAPER_METRICS) & (scores["cutoff"] == 10)]
     for (kind, metric), rows in at_10.groupby(["judgments", "metric"], sort=False):
         values = rows.pivot(index="query", columns="method", values="value").dropna()
         values = values[rows["method"].unique()]
-        if len(values):
+        if len(values) > size:
             shares = winning_shares(values.to_numpy(), size, seed)
             table = pd.DataFrame({"method": values.columns, "wins": shares})
             best = table["method"] == values.mean().idxmax()
             about = {"judgments": kind, "content": rows["content"].iloc[0], "metric": metric}
             tables.append(table.assign(best_overall=best, cutoff=10, **about))
-    if not tables:
-        raise Unsupported("no query has judged results from every method")
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def ablation(found: Sequence[Contest], seed: int = 0) -> Comparison:
@@ -159,6 +160,8 @@ def ablation(found: Sequence[Contest], seed: int = 0) -> Comparison:
         users, cuboids = bool(contest.visible.incidence.nnz), contest.content == "cuboid"
         switches = {
             "graph": True,
+            "history": users,
+            "phrases": contest.content == "text",
             "calibrate": users and bool(contest.content),
             "shrink": users,
             **dict.fromkeys(("normalise", "excerpts", "appearance"), cuboids),

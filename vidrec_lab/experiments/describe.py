@@ -46,7 +46,7 @@ def _videos_per_user(videos: Collection) -> Ints:
 
 def _some_with_users(videos: Collection, most: int, seed: int) -> Ints:
     rows = np.flatnonzero(np.diff(videos.incidence.indptr))
-    return np.sort(np.random.default_rng(seed).permutation(rows)[:most])
+    return np.sort(np.random.default_rng(seed).permutation(rows)[: most or None])
 
 
 def tails(videos: Collection, points: int = 40) -> pd.DataFrame:

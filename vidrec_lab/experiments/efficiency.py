@@ -47,7 +47,8 @@ def _social_parts(sized: Sized, k: int) -> dict[str, SocialScores]:
     """Each way to score one query's users against every video."""
     incidence = sized.videos.incidence
     sar = SAR(min(k, int(sized.videos.counts()["users"])), pool=True).fit(sized.videos)
-    known = np.flatnonzero(sar.labels >= 0)
+    # Users are numbered as they appear, so a linear scan would find the first videos' at once.
+    known = np.random.default_rng(0).permutation(np.flatnonzero(sar.labels >= 0))
     index, names = InvertedIndex(incidence), user_names(np.arange(incidence.shape[1]))
 
     def through(kind: type) -> SocialScores:

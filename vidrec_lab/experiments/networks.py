@@ -13,7 +13,8 @@ from vidrec_lab.arrays import Array, Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.evaluation.crossed import crossed_interval
-from vidrec_lab.judgments import HELD_OUT, ORIGINS, Judgments, judgments_of
+from vidrec_lab.experiments.common import labelled_view
+from vidrec_lab.judgments import HELD_OUT, Judgments
 from vidrec_lab.network.graph import Network
 from vidrec_lab.network.links import Walk, breadth_first, shuffled_seeds
 from vidrec_lab.network.signals import Signals, signals_of
@@ -150,7 +151,9 @@ class Samples:
         low, high = crossed_interval(values.to_numpy(), *units)
         table = pd.DataFrame(keys, columns=list(names))
         table = table.assign(mean=values.mean(), low=low, high=high)
-        if not per_video:
+        if per_video:
+            table["queries"] = values.notna().groupby(video[used]).any().sum()
+        else:
             table = table.assign(least=values.min(), most=values.max())
         if against is not None:
             gaps = values - values[[keys.index(against(key)) for key in keys]].to_numpy()
@@ -167,14 +170,12 @@ def independent_judgments(videos: Collection, kind: str = "") -> Judgments | Non
     """Judgments of this kind, by default the best that the collection has, if any."""
     if kind == HELD_OUT:
         raise InputError("held-out comments do not judge whether two videos are related")
-    if kind:
-        return judgments_of(videos, kind)[1]
-    for candidate in (known for known in ORIGINS if known != HELD_OUT):
-        try:
-            return judgments_of(videos, candidate)[1]
-        except Unsupported:
-            continue
-    return None
+    try:
+        return labelled_view(videos, kind)
+    except Unsupported:
+        if kind:
+            raise
+        return None
 
 
 def sample_networks(

@@ -24,6 +24,7 @@ from vidrec_lab.experiments.k_sweep import (
     named,
 )
 from vidrec_lab.experiments.omega import PAPER_OMEGA
+from vidrec_lab.judgments import PAPER_QUERIES, Judgments
 from vidrec_lab.recommenders.base import Ranker, Scorer
 from vidrec_lab.recommenders.sar import SARRanker
 from vidrec_lab.social.descriptors import Descriptors, descriptor_vectors
@@ -138,6 +139,11 @@ def _rankers(
     return rankers
 
 
+def _unfitness(view: tuple[Collection, Judgments]) -> tuple[bool, bool]:
+    """Copies are found by content whatever the social signal does, so they come last."""
+    return view[1].kind == "copies", len(view[1].queries) < PAPER_QUERIES
+
+
 def update_effectiveness(
     videos: Collection,
     periods: Periods,
@@ -151,10 +157,10 @@ def update_effectiveness(
 ) -> pd.DataFrame:
     """Effectiveness after each number of `months`, for queries that the base already holds.
 
-    It uses the first kind of judgment, and omega 0.7 if there is content. `difference` is from the
+    It uses the best kind of judgment, and omega 0.7 if there is content. `difference` is from the
     first month, and `gap` from a rebuild in the same month; both are paired.
     """
-    visible, judged = next(judged_views(videos, judgments))
+    visible, judged = min(judged_views(videos, judgments), key=_unfitness)
     signal = content_signal(videos, content)
     omega = PAPER_OMEGA if signal else 1.0
     spans = [periods.incidence(visible, months) for months in range(periods.months + 1)]

@@ -7,8 +7,16 @@ from vidrec_lab.judgments import ORIGINS
 from vidrec_lab.recommenders.content import SIGNALS
 
 
+def _queries(table: pd.DataFrame) -> str:
+    if "queries" not in table or table.empty:
+        return ""
+    least, most = table["queries"].min(), table["queries"].max()
+    span = f"{most:,.0f}" if least == most else f"{least:,.0f} to {most:,.0f}"
+    return f"Queries: {span}." + ("" if least else " A result without a judged query is left out.")
+
+
 def caption(videos: Collection, table: pd.DataFrame, note: str = "") -> str:
-    """The data, and the `judgments` and `content` that the table's columns name."""
+    """The data, and the `judgments`, `queries` and `content` that the table's columns name."""
 
     def named(column: str, words: dict[str, str]) -> str:
         values = table[column].dropna().unique() if column in table else ()
@@ -18,6 +26,7 @@ def caption(videos: Collection, table: pd.DataFrame, note: str = "") -> str:
     parts = [
         f"Data: {videos.label}.",
         f"Judgments: {named('judgments', ORIGINS) or 'none'}.",
+        _queries(table),
         f"Content: {content}." if content else "",
         note,
     ]

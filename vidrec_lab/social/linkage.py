@@ -138,7 +138,8 @@ def _heavy_forest(lists: Lists) -> tuple[Ints, Ints]:
             taken[user] = True
             for other in neighbours(lists, user, weights, found):
                 weight, weights[other] = np.int64(weights[other]), 0
-                if weight >= best[other] and not taken[other]:
+                # Most edges are light, and testing that first spares three reads from memory.
+                if weight > 1 and weight >= best[other] and not taken[other]:
                     edge = min(user, other) << 32 | max(user, other)
                     if weight > best[other] or edge < edges[other]:
                         best[other], edges[other] = weight, edge

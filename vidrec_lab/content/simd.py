@@ -7,13 +7,14 @@ Arrays must be contiguous, and as wide as a whole number of `LANES`.
 
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 16  # numbers in a vector
-DEPTH = 8  # signatures compared with a panel at once
+# Signatures compared with a panel at once: as many as there are registers for their totals.
+DEPTH = 8 if binding.get_host_cpu_features().get("avx512f") else 5
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 _index = ir.IntType(64)
 

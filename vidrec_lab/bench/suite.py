@@ -49,6 +49,7 @@ def _at_microlens_size(videos: Collection) -> Collection:
 def _growth(videos: Collection, hours: float, scratch: Path) -> peers.Figures:
     from vidrec_lab.bench import growth
 
+    growth.at_hours(videos, hours / 100, scratch)  # compiles, which would flatter the ratio
     figures = growth.at_hours(videos, hours, scratch) | growth.at_hours(videos, 10 * hours, scratch)
     small, large = f"growth_{hours:g}h", f"growth_{10 * hours:g}h"
     peaks = (

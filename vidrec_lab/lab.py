@@ -86,18 +86,21 @@ class Lab:
             self._record.save(self.folder)
         _show(text)
 
-    def table(self, name: str, table: pd.DataFrame | Comparison, note: str = "") -> None:
-        """Save a table as CSV and as LaTeX."""
+    def table(
+        self, name: str, table: pd.DataFrame | Comparison, note: str = "", data: str = ""
+    ) -> None:
+        """Save a table as CSV and as LaTeX. `data` names its source, if not the collection."""
         rows = table.table if isinstance(table, Comparison) else table
         export.write_csv(rows, self.folder / f"{name}.csv")
-        write_text(
-            self.folder / f"{name}.tex", latex.booktabs(table, caption(self.videos, rows, note))
-        )
+        words = caption(data or self.videos.label, rows, note)
+        write_text(self.folder / f"{name}.tex", latex.booktabs(table, words))
         self._keep(name, rows)
 
-    def figure(self, name: str, figure: Figure, table: pd.DataFrame, note: str = "") -> None:
+    def figure(
+        self, name: str, figure: Figure, table: pd.DataFrame, note: str = "", data: str = ""
+    ) -> None:
         """Caption a figure, save it as PDF, SVG and PNG with `table` as its CSV, and show it."""
-        words = self._record.figures[name] = caption(self.videos, table, note)
+        words = self._record.figures[name] = caption(data or self.videos.label, table, note)
         export.save_figure(figure, self.folder / name, table, words, self.venue)
         self._keep(name, table)
         picture = (self.folder / f"{name}.png").read_bytes()

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from vidrec_lab.collection import Collection
 from vidrec_lab.judgments import ORIGINS
 from vidrec_lab.recommenders.content import SIGNALS
 
@@ -15,7 +14,7 @@ def _queries(table: pd.DataFrame) -> str:
     return f"Queries: {span}." + ("" if least else " A result without a judged query is left out.")
 
 
-def caption(videos: Collection, table: pd.DataFrame, note: str = "") -> str:
+def caption(data: str, table: pd.DataFrame, note: str = "") -> str:
     """The data, and the `judgments`, `queries` and `content` that the table's columns name."""
 
     def named(column: str, words: dict[str, str]) -> str:
@@ -24,7 +23,7 @@ def caption(videos: Collection, table: pd.DataFrame, note: str = "") -> str:
 
     content = named("content", SIGNALS)
     parts = [
-        f"Data: {videos.label}.",
+        f"Data: {data}.",
         f"Judgments: {named('judgments', ORIGINS) or 'none'}.",
         _queries(table),
         f"Content: {content}." if content else "",

@@ -129,4 +129,4 @@ def _join(
     )
     figure = plot_sweep(joined, list(columns.values()))
     venue = work[0].parameters.get("venue", "acm")
-    export.save_figure(figure, folder / "sweep", joined, caption(videos, joined), venue)
+    export.save_figure(figure, folder / "sweep", joined, caption(videos.label, joined), venue)

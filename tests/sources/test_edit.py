@@ -49,3 +49,22 @@ def test_missing_media_is_named_and_nothing_is_written(own, tmp_path):
     (tmp_path / "in" / "a.mp4").unlink()
     assert "a.mp4 was moved or changed" in refusal(own)
     assert {path.name for path in tmp_path.iterdir()} == {"in", "own", "shared"}
+
+
+def test_no_worker_outlives_an_interrupted_edit(tmp_path, monkeypatch):
+    def each(_, jobs, label):
+        try:
+            yield jobs[0], "too short"
+        finally:
+            jobs[0][2].parent.mkdir(parents=True, exist_ok=True)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    write_clip(tmp_path / "in" / "a.mp4")
+    videos = import_folder(tmp_path / "in", tmp_path / "c")
+    monkeypatch.setattr("vidrec_lab.parallel.each", each)
+    monkeypatch.setattr("warnings.warn", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        add_copies(videos, tmp_path / "new")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["c", "in"]

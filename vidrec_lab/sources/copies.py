@@ -67,7 +67,8 @@ def add_copies(
     with atomic_folder(folder) as home:
         files = {copy: home / store.MEDIA / f"{copy}.mp4" for copy in plan}
         jobs = [(originals[plan[copy][0]], plan[copy][1], file) for copy, file in files.items()]
-        for (source, edit, file), problem in parallel.each(_copy, jobs, label="Editing"):
+        # Wait for the workers first: one that outlived an interrupt would make the folder again.
+        for (source, edit, file), problem in list(parallel.each(_copy, jobs, label="Editing")):
             if problem:
                 warnings.warn(f"no {edit} copy of {source.name}: {problem}", DataWarning, 2)
                 del files[file.stem]

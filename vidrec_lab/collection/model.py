@@ -61,7 +61,7 @@ class Collection:
         folder = Path(folder)
         store.check_destination(folder, overwrite)
         tables = {name: getattr(self, name) for name in (*TABLES, "features")}
-        about = {name: getattr(self, name) for name in ("name", "origin", "crawled", "link_origin")}
+        about = {name: getattr(self, name) for name in store.ABOUT}
         with nullcontext(folder) if folder.exists() else atomic_folder(folder) as home:
             if key is not None:
                 store.write_key(home, key)

@@ -3,7 +3,9 @@
 The manifest is written last, so an interrupted save leaves the previous collection whole.
 """
 
+import hashlib
 import json
+import re
 import shutil
 import uuid
 from pathlib import Path
@@ -22,6 +24,8 @@ PRIVATE = "private"
 DERIVED = "derived"
 KEY_FILE = Path(PRIVATE, "pseudonym.key")
 CRAWL_FILE = Path(PRIVATE, "crawl.sqlite")
+_RESTORE = "restore it from your backup, or delete it and import again with --overwrite"
+ABOUT = ("name", "origin", "crawled", "link_origin")
 
 
 def is_collection(folder: Path) -> bool:
@@ -61,6 +65,8 @@ def write(folder: Path, tables: dict[str, pd.DataFrame], about: dict[str, Any]) 
     with atomic_folder(folder / name) as partial:
         for table, rows in portable.items():
             rows.to_parquet(partial / f"{table}.parquet", compression="zstd")
+    key = _stored_key(folder)
+    about = about | ({"key_check": _check_of(key)} if key else {})
     write_json(folder / MANIFEST, {"format": FORMAT_VERSION, "tables": name, **about})
     if previous:
         shutil.rmtree(folder / previous, ignore_errors=True)
@@ -72,8 +78,7 @@ def read(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
         cause = "is not a collection" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {cause}; make one with `vidrec-lab import`")
     about = _manifest(folder)
-    home = folder / about.pop("tables")
-    del about["format"]
+    home = folder / about["tables"]
     try:
         tables = {name: conform(name, pd.read_parquet(home / f"{name}.parquet")) for name in TABLES}
         tables["features"] = pd.read_parquet(home / "features.parquet")
@@ -82,7 +87,7 @@ def read(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     root = folder.resolve()
     paths = [str(root / path) if path else "" for path in tables["media"]["path"]]
     tables["media"] = conform("media", tables["media"].assign(path=paths))
-    return tables, about
+    return tables, {name: about[name] for name in ABOUT if name in about}
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
@@ -90,7 +95,7 @@ def _manifest(folder: Path) -> dict[str, Any]:
         about: dict[str, Any] = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         newer = about["format"] > FORMAT_VERSION
         about["tables"] = Path(about["tables"]).name
-        if not about["tables"].startswith("tables-"):
+        if not about["tables"].startswith("tables-") or not {"name", "origin"} <= set(about):
             raise KeyError("tables")
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder / MANIFEST} is not a collection's manifest") from error
@@ -99,10 +104,28 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return about
 
 
+def _check_of(key: bytes) -> str:
+    return hashlib.sha256(key).hexdigest()[:8]
+
+
+def _stored_key(folder: Path) -> bytes | None:
+    if not (path := folder / KEY_FILE).is_file():
+        return None
+    text = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    if not re.fullmatch("(?:[0-9a-fA-F]{2})+", text):
+        raise InputError(f"{path} is damaged; {_RESTORE}")
+    return bytes.fromhex(text)
+
+
 def read_key(folder: Path) -> bytes | None:
     """The key behind a collection's pseudonyms, if the folder has it."""
-    path = folder / KEY_FILE
-    return bytes.fromhex(path.read_text(encoding="ascii")) if path.is_file() else None
+    key = _stored_key(folder)
+    # With another key, every known user would count as a new one.
+    if key and is_collection(folder):
+        check = _check_of(key)
+        if _manifest(folder).get("key_check", check) != check:
+            raise InputError(f"{folder / KEY_FILE} is not this collection's key; {_RESTORE}")
+    return key
 
 
 def write_key(folder: Path, key: bytes) -> None:

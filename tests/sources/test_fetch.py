@@ -119,7 +119,7 @@ def test_a_file_that_is_no_video_or_too_large(publisher, monkeypatch):
 def test_a_remote_id_or_a_wrong_option_is_refused(publisher):
     publisher.files[PAIRS] += b"1,../../x,1600000000000\n"
     fetch.SHA256[PAIRS] = hashlib.sha256(publisher.files[PAIRS]).hexdigest()
-    assert "not a MicroLens video id" in publisher.run("--videos", "all").stderr
+    assert "not a MicroLens id" in publisher.run("--videos", "all").stderr
     assert "a number or 'all'" in publisher.run("--videos", "-1").stderr
     with pytest.raises(InputError, match="not an http"):
         fetch.fetch_microlens(publisher.to, mirror="some/folder")

@@ -69,14 +69,20 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, rows, separator):
         ("T\nvideo_id,user_id\n\na,b,,d,e\n", "row 4: has more cells"),
         ("video_id,user_id\na,b,,d,e\n", "row 2: has more cells"),
         ('video_id,user_id\na,b\nc,"d\ne,f\n', "row 3: a quote"),
+        ('T\nvideo_id,user_id\na,"b\nb"\nc,"d\ne,f\ng,5" h\n', "row 4: a quote .* next 2 line"),
         (PLAIN.encode("utf-16"), "CSV UTF-8"),
         ((PLAIN * 999 + "é,é\n").encode("cp1252"), "CSV UTF-8"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_broken_table_gets_its_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_a_stray_quote_that_takes_no_row_is_harmless(tmp_path):
+    table = read(tmp_path, 'video_id,user_id,text\na,u,"So" true\nb,v,"two\nlines"\nc,w,5"\n')
+    assert list(table["user_id"]) == ["u", "v", "w"]
 
 
 def test_a_cut_gzip_and_the_limits(tmp_path, monkeypatch):
@@ -96,6 +102,9 @@ def test_a_list_of_ids(tmp_path):
     assert read_ids(tmp_path / "q") == IDS
     (tmp_path / "q").write_text("a\n\n#NAME?\n")
     with pytest.raises(InputError, match="row 3"):
+        read_ids(tmp_path / "q")
+    (tmp_path / "q").write_text(" \n")
+    with pytest.raises(InputError, match="q is empty"):
         read_ids(tmp_path / "q")
 
 
@@ -134,11 +143,23 @@ def test_one_clear_date_settles_the_order_of_day_and_month():
         times(column("01/01/2024", "01/02/2024"))
     with pytest.raises(InputError, match=r"row 3.*month first"):
         times(column("13/02/2024", "02/13/2024"))
+    with pytest.raises(InputError, match="the year may come first or last"):
+        times(column("24-02-13"))
 
 
 @pytest.mark.parametrize(
     "cell",
-    ["2 years ago", "45123", "2024-02-30", "13:30", "1.7E+12", "Feb 3", "now", "2024-02-01 25:00"],
+    [
+        "2 years ago",
+        "45123",
+        "2024-02-30",
+        "13:30",
+        "1.7E+12",
+        "Feb 3",
+        "now",
+        "202402131430",
+        "2024-02-01 25:00",
+    ],
 )
 def test_what_is_no_date_is_refused(cell):
     with pytest.raises(InputError, match=r"row 2.*is not a date"):
@@ -152,6 +173,7 @@ def test_numbers():
     assert list(counts(column("1.234", "12.000"))) == [1234, 12000]
     assert list(counts(column("5.0", "1200.0"))) == [5, 1200]
     assert list(seconds(column("3:25", "1:00:01", "PT3M", "2.5"))) == [205, 3601, 180, 2.5]
+    assert list(seconds(column("P0D", "P1DT1S", "0 days 00:03:25"))) == [0, 86_401, 205]
     for cells in (["1,234"], ["1.5", "2,5"], ["many"], ["inf"], ["\uff11"], ["1e999"]):
         with pytest.raises(InputError, match="row"):
             numbers(column(*cells))

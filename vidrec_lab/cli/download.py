@@ -62,9 +62,7 @@ def crawl(
     from vidrec_lab.tables import read_ids
 
     if queries:
-        if not (listed := read_ids(queries)):
-            raise InputError(f"{queries} is empty")
-        targets += tuple(listed)
+        targets += tuple(read_ids(queries))
     if refresh and targets:
         raise click.UsageError("--refresh takes no queries")
     plan = crawling.Plan(targets, **{name: v for name, v in settings.items() if v is not None})

@@ -38,8 +38,6 @@ def export(
     check_destination(to)
     videos = vl.Collection.open(folder)
     sources = read_ids(queries) if queries else []
-    if queries and not sources:
-        raise vl.InputError(f"{queries} names no video")
     pooled = vl.Study(videos, study_lists(videos, methods, sources, top), scale, seed)
     page = pooled.export(to)
     click.echo(f"{len(pooled.pool):,} pairs from {', '.join(pooled.lists.methods)} are in {page}")

@@ -18,7 +18,7 @@ from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.errors import DataWarning, InputError, MediaError
 from vidrec_lab.media.decode import file_digest, probe
 from vidrec_lab.sources import privacy
-from vidrec_lab.sources.merge import merge, once_each
+from vidrec_lab.sources.merge import merge, once_each, one_spelling
 
 
 @dataclass
@@ -106,7 +106,10 @@ def assemble(
     ids = _video_ids(draft)
     if ids.empty:
         raise InputError("found no videos to import")
-    videos = draft.videos.set_index("video_id").reindex(ids).rename_axis("video_id")
+    videos = draft.videos.set_index("video_id")
+    if "category" in videos:
+        videos["category"] = one_spelling(videos["category"])
+    videos = videos.reindex(ids).rename_axis("video_id")
     owners, commenters, users = _number_users(draft, videos.get("owner", pd.Series("", ids)), key)
     media = inspect_media(draft.media)
     videos = conform("videos", videos.assign(owner=owners).reset_index())

@@ -16,7 +16,7 @@ from vidrec_lab.media.decode import VIDEO_SUFFIXES, probe
 from vidrec_lab.sources import exports, privacy
 from vidrec_lab.sources.assemble import Draft, check_crawl_date, create, extend, iso_date
 from vidrec_lab.sources.input_tables import READERS
-from vidrec_lab.sources.merge import already_in
+from vidrec_lab.sources.merge import unseen
 
 MAX_FILES = 1_000_000
 _TABLE = re.compile(rf"({'|'.join(READERS)})\.(csv|tsv)(\.gz)?", re.IGNORECASE)
@@ -112,7 +112,23 @@ def read_folder(folder: Path, known_ids: Iterable[str] = ()) -> Draft:
     draft = _joined(tables, [*others, from_json])
     ids = {*known_ids, *draft.videos["video_id"], *draft.comments["video_id"].unique()}
     draft.media = dict(_media(clips, saved.named, ids))
+    more = [*draft.features.index, *draft.links["source"].unique()]
+    _name_twins("videos", pd.Series([*ids, *more, *draft.media], dtype=str))
+    owners = draft.videos.get("owner", pd.Series()).astype(str)
+    _name_twins("users", pd.concat([owners, draft.comments["user_id"].astype(str)]))
     return draft
+
+
+def _name_twins(what: str, ids: pd.Series) -> None:
+    """A tool that takes ids for numbers or formulas makes `7` of `007`, and `5.0` of `5`."""
+    ids = ids.dropna()
+    odd = ids[ids.str.fullmatch(r"0[0-9]+|[0-9]+\.0|['=]-.*")].drop_duplicates().sort_values()
+    plain = odd.str.replace(r"^['=]|\.0$", "", regex=True).str.replace(r"^0+(.)", r"\1", regex=True)
+    if len(odd) and (twins := pd.Index(ids.unique()).get_indexer(plain) >= 0).any():
+        _warn(
+            f"{odd[twins].iloc[0]!r} and {plain[twins].iloc[0]!r} count as two {what}"
+            f" ({twins.sum():,} such pair(s)); if they are one, save the ids as text"
+        )
 
 
 def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -129,9 +145,12 @@ def _joined(tables: list[Draft], exported: list[Draft]) -> Draft:
     comments = Draft().comments
     batches = [draft.comments for draft in tables] + [_stacked([d.comments for d in exported])]
     for batch in filter(len, batches):
-        if len(comments) and not ("comment_id" in comments and "comment_id" in batch):
+        if len(comments):
             same = [c for c in ("video_id", "user_id", "time") if c in comments and c in batch]
-            batch = batch[~already_in(comments, batch, same)]
+            comments, batch = (
+                rows.assign(comment_id=rows.get("comment_id", "")) for rows in (comments, batch)
+            )
+            batch = unseen(comments, batch, "comment_id", "", same)
         comments = _stacked([comments, batch])
     vectors = [draft.features for draft in drafts if len(draft.features)]
     links = [draft.links for draft in drafts if len(draft.links)]
@@ -156,8 +175,8 @@ def _video_id(path: Path, named: dict[Path, str], ids: set[str]) -> str:
     bracketed = re.search(r"\[([^\[\]]+)\]$", unmerged)
     if bracketed and bracketed[1] in ids and path.stem not in ids:
         return bracketed[1]
-    # macOS may store an accent apart from its letter.
-    composed = unicodedata.normalize("NFC", path.stem)
+    # macOS may store an accent apart from its letter; a table's ids have no spaces around them.
+    composed = unicodedata.normalize("NFC", path.stem.strip())
     return composed if composed in ids and path.stem not in ids else path.stem
 
 

@@ -1,21 +1,24 @@
 """The five tables that `import folder` reads, each into its part of a draft."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from vidrec_lab.collection.schema import PRECISIONS, conform
-from vidrec_lab.errors import InputError
+from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.judgments import BEST, WORST
 from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.sources.merge import folded
 from vidrec_lab.tables import Column, Sheet, read_sheet
-from vidrec_lab.tables.numbers import counts, numbers, seconds
+from vidrec_lab.tables.numbers import counts, decimal_mark, numbers, seconds
 from vidrec_lab.tables.times import times
 
 _VIDEO_TEXT = ("title", "description", "tags", "category")
 _VIDEO_COLUMNS = (*_VIDEO_TEXT, "owner", "published", "duration", "views", "comment_count")
+_SELDOM = ("time_precision", "comment_id")
 
 _LARGEST_FEATURE = 1e100  # far below where a vector's squared length overflows
 
@@ -30,13 +33,18 @@ def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id")
     return table
 
 
-def _folded(words: pd.Series) -> pd.Series:
-    """Names that people type, unlike ids, are the same in any letter case."""
-    return words.str.normalize("NFKC").str.casefold()
+def _sheet(path: Path, required: Sequence[str], optional: Sequence[str]) -> Sheet:
+    """A column under another name, such as `timestamp` for `time`, must not vanish unnoticed."""
+    sheet = read_sheet(path, required, optional)
+    lacking = [name for name in optional if name not in sheet and name not in _SELDOM]
+    if sheet.unread and lacking:
+        message = f"{path.name}: ignored the column(s) {', '.join(sheet.unread)[:200]}"
+        warnings.warn(f"{message}; it has no {', '.join(lacking)}", DataWarning, stacklevel=2)
+    return sheet
 
 
 def read_videos(path: Path) -> Draft:
-    sheet = read_sheet(path, ["video_id"], _VIDEO_COLUMNS)
+    sheet = _sheet(path, ["video_id"], _VIDEO_COLUMNS)
     videos = pd.DataFrame(
         {
             "video_id": sheet["video_id"].ids(),
@@ -49,13 +57,12 @@ def read_videos(path: Path) -> Draft:
         }
     )
     videos["tags"] = videos["tags"].str.replace(r"\s*\|\s*", "|", regex=True)
-    spellings = videos["category"].groupby(_folded(videos["category"]))
-    videos["category"] = spellings.transform("first")
+    videos["category"] = sheet["category"].filled().reindex(videos.index, fill_value="")
     return Draft(videos=one_row_each(sheet, videos))
 
 
 def read_comments(path: Path) -> Draft:
-    sheet = read_sheet(path, ["video_id", "user_id"], ["time", "time_precision", "comment_id"])
+    sheet = _sheet(path, ["video_id", "user_id"], ["time", "time_precision", "comment_id"])
     comments = pd.DataFrame(
         {"video_id": sheet["video_id"].ids(), "user_id": sheet["user_id"].ids(optional=True)}
     )
@@ -80,7 +87,7 @@ def _precisions(column: Column) -> pd.Series:
 
 
 def read_links(path: Path) -> Draft:
-    sheet = read_sheet(path, ["source", "target"], ["position"])
+    sheet = _sheet(path, ["source", "target"], ["position"])
     links = pd.DataFrame({side: sheet[side].ids() for side in ("source", "target")})
     position = counts(sheet["position"])
     sheet["position"].refuse(position > np.iinfo(np.int32).max, "is too large")
@@ -91,18 +98,12 @@ def read_links(path: Path) -> Draft:
 def read_features(path: Path) -> Draft:
     sheet = read_sheet(path, ["video_id"])
     names = sheet.cells.columns.drop("video_id")
-    # pandas' row numbers, saved and read back, would outweigh every real feature.
-    names = names[~names.str.fullmatch(r"unnamed:_0(\.\d+)*")]
     if names.empty:
         raise InputError(f"{path.name} has no columns of numbers after video_id")
-    values = {}
+    values, decimal = {}, decimal_mark(sheet.cells[names])
     for name in names:
         column = sheet[name]
-        # Vectors often have three decimals, and 1.250 or 1,250 alone in one is not 1250.
-        both = all(column.cells.str.contains(mark, regex=False).any() for mark in ".,")
-        if not both:
-            column = Column(sheet.file, name, column.cells.str.replace(",", "."))
-        values[name] = numbers(column)
+        values[name] = numbers(column, decimal=decimal)
         column.refuse(values[name].isna(), "is missing; give every number, or drop the row")
         column.refuse(values[name].abs() > _LARGEST_FEATURE, "is too large; scale the vectors down")
     table = one_row_each(sheet, pd.DataFrame({"video_id": sheet["video_id"].ids(), **values}))
@@ -110,12 +111,12 @@ def read_features(path: Path) -> Draft:
 
 
 def read_ratings(path: Path) -> Draft:
-    sheet = read_sheet(path, ["query", "video", "rating"], ["rater"])
+    sheet = _sheet(path, ["query", "video", "rating"], ["rater"])
     grade = numbers(sheet["rating"])
     sheet["rating"].refuse((grade < WORST) | (grade > BEST), "is not from 1 to 5")
     pairs = {side: sheet[side].ids() for side in ("query", "video")}
     table = pd.DataFrame(pairs).assign(
-        kind="ratings", grade=grade, rater=_folded(sheet["rater"].cells)
+        kind="ratings", grade=grade, rater=folded(sheet["rater"].cells)
     )
     named = pd.DataFrame({"video_id": pd.concat(pairs.values()).unique()})
     return Draft(videos=named, judged=conform("judged", table.dropna(subset="grade")))

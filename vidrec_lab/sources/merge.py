@@ -15,6 +15,17 @@ _SAME_ID = ["video", "user", "mark"]
 _SAME_MOMENT = ["video", "user", "time"]
 
 
+def folded(words: pd.Series) -> pd.Series:
+    """Names that people type, unlike ids, are the same in any letter case and spacing."""
+    return words.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True)
+
+
+def one_spelling(categories: pd.Series) -> pd.Series:
+    """Each category as it is first spelled."""
+    words = categories.astype(str).fillna("")
+    return words.groupby(folded(words)).transform("first")
+
+
 def once_each(comments: pd.DataFrame) -> pd.DataFrame:
     """Keep a comment with an id where it was first seen, with the most precise time seen."""
     comments = comments.reset_index(drop=True)
@@ -43,14 +54,21 @@ def already_in(known: pd.DataFrame, later: pd.DataFrame, columns: list[str]) -> 
     return np.asarray(paired["_merge"] == "both")
 
 
-def _comments(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-    """Where either side has no id, a comment is known by its video, author and time."""
-    marked = later["mark"].to_numpy() != 0
-    new_id = marked & ~later["mark"].isin(known["mark"]).to_numpy()
+def unseen(
+    known: pd.DataFrame, later: pd.DataFrame, id_column: str, no_id: object, same: list[str]
+) -> pd.DataFrame:
+    """`later`, less the comments that match one of `known` in `same` where either has no id."""
+    marked = later[id_column].ne(no_id).to_numpy()
     seen = np.zeros(len(later), dtype=bool)
-    seen[~marked] = already_in(known, later[~marked], _SAME_MOMENT)
-    seen[new_id] = already_in(known[known["mark"] == 0], later[new_id], _SAME_MOMENT)
-    return once_each(pd.concat([known, later[~seen]]))
+    seen[~marked] = already_in(known, later[~marked], same)
+    if len(unmarked := known[known[id_column] == no_id]):
+        new_id = marked & ~later[id_column].isin(known[id_column]).to_numpy()
+        seen[new_id] = already_in(unmarked, later[new_id], same)
+    return later[~seen]
+
+
+def _comments(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    return once_each(pd.concat([known, unseen(known, later, "mark", 0, _SAME_MOMENT)]))
 
 
 def _videos(known: Collection, later: Collection, numbers: Ints) -> pd.DataFrame:
@@ -58,6 +76,8 @@ def _videos(known: Collection, later: Collection, numbers: Ints) -> pd.DataFrame
     old = known.videos.set_index("video_id")
     new = later.videos.set_index("video_id")
     new["owner"] = np.append(numbers, NOBODY)[new["owner"]]
+    spelled = one_spelling(pd.concat([old["category"], new["category"]], ignore_index=True))
+    new["category"] = spelled.array[len(old) :]
     ids = old.index.union(new.index).sort_values()
     gaps = new.isna() | new.eq("")
     gaps["owner"], gaps["source"] = new["owner"] == NOBODY, ~new["source"]

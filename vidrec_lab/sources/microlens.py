@@ -11,7 +11,7 @@ from vidrec_lab.media.decode import VIDEO_SUFFIXES
 from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.sources.folder import files_in, name_unread
 from vidrec_lab.sources.input_tables import one_row_each
-from vidrec_lab.tables import Sheet, read_sheet
+from vidrec_lab.tables import Column, Sheet, read_sheet
 from vidrec_lab.tables.numbers import counts
 from vidrec_lab.tables.times import times
 
@@ -37,20 +37,31 @@ def import_microlens(
     return create(read_microlens(Path(path)), to, crawled=crawled, overwrite=overwrite)
 
 
+def _numbers(column: Column, several: bool = False) -> pd.Series:
+    """The publisher's ids are whole numbers. Any other would match nothing in the other files."""
+    ids = column.ids()
+    if ids.empty:
+        raise InputError(f"{column.file} has no rows; download it again")
+    whole = ids.str.fullmatch("[0-9 ]+" if several else "[0-9]+")
+    column.refuse(~whole, "is not a MicroLens id; use the file as its publisher gives it")
+    return ids
+
+
 def read_pairs(path: Path) -> pd.DataFrame:
     """The comments. The .tsv gives only each user's order, which the rows keep."""
     if ".tsv" in path.name.lower():
         sheet = read_sheet(path, ["user", "items"], headless="\t")
-        rows = {"video_id": sheet["items"].ids().str.split(), "user_id": sheet["user"].ids()}
+        users, items = _numbers(sheet["user"]), _numbers(sheet["items"], several=True)
+        rows = {"video_id": items.str.split(), "user_id": users}
         return pd.DataFrame(rows).explode("video_id", ignore_index=True).astype(str)
     sheet = read_sheet(path, ["user", "item", "timestamp"], [])
     time, precision = times(sheet["timestamp"])
-    rows = {"video_id": sheet["item"].ids(), "user_id": sheet["user"].ids()}
+    rows = {"video_id": _numbers(sheet["item"]), "user_id": _numbers(sheet["user"])}
     return pd.DataFrame(rows).assign(time=time, time_precision=precision)
 
 
 def _by_video(sheet: Sheet, id_column: str, values: pd.Series) -> pd.Series:
-    table = pd.DataFrame({"video_id": sheet[id_column].ids(), "value": values})
+    table = pd.DataFrame({"video_id": _numbers(sheet[id_column]), "value": values})
     return one_row_each(sheet, table, id_column).set_index("video_id")["value"]
 
 

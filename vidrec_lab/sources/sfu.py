@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.assemble import Draft, create
+from vidrec_lab.tables import check_size, open_text
 
 EPOCH = pd.Timestamp("2005-02-15")  # `age` counts the days from here to the upload
 FIELDS = ("id", "uploader", "age", "category", "seconds", "views", "rate", "ratings", "comments")
@@ -59,10 +60,9 @@ def _crawl_files(path: Path) -> list[Path]:
 
 
 def _read(file: Path) -> pd.DataFrame:
-    try:
-        lines = pd.Series(file.read_text(encoding="utf-8-sig").split("\n"), dtype=str)
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{file} cannot be read as UTF-8 text: {error}") from error
+    check_size(file)
+    with open_text(file) as text:
+        lines = pd.Series(text.read().split("\n"), dtype=str)
     # A spreadsheet may have quoted the fields, none of which has a quotation mark of its own.
     lines = lines.str.replace('"', "").str.rstrip()
     lines = lines[lines != ""]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from vidrec_lab.errors import InputError
 from vidrec_lab.tables.column import Column
 from vidrec_lab.tables.sheet import Sheet, check_size, open_text, read_sheet
 
@@ -21,5 +22,7 @@ def read_ids(path: Path) -> list[str]:
     check_size(path)
     with open_text(path) as file:
         lines = pd.Series([line.strip() for line in file], dtype=str)
+    if lines.eq("").all():
+        raise InputError(f"{path} is empty")
     lines.index += 1
     return list(Column(path.name, "id", lines[lines != ""]).ids())

@@ -6,8 +6,8 @@ import pandas as pd
 
 from vidrec_lab.errors import InputError
 
-# #NAME? and its kin in any language, and a long number rounded to 1.23457E+17.
-_SPOILED = r"#[^ #]+[?!]|#N/A|[0-9][.,][0-9]+E\+[0-9]+"
+# #NAME? and its kin in any language, and a long number rounded to 1.23457E+17 or 1e+05.
+_SPOILED = r"#[^ #]+[?!]|#N/A|[0-9](?:[.,][0-9]+)?[Ee]\+[0-9]+"
 _NO_VALUE = ["", "-", "--", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"]
 
 

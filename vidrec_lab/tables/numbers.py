@@ -9,8 +9,8 @@ from vidrec_lab.tables.column import Column
 
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SPACES = " '\u00a0\u202f\u2019"
-_CLOCK = r"^(?:([0-9]+):)?([0-9]+):([0-5][0-9](?:\.[0-9]+)?)$"
-_ISO_DURATION = r"^PT(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?$"
+_CLOCK = r"^(?:([0-9]+) days? )?(?:([0-9]+):)?([0-9]+):([0-5][0-9](?:\.[0-9]+)?)$"
+_ISO_DURATION = r"^P(?:([0-9]+)D)?T?(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?$"
 
 
 def _floats(text: pd.Series) -> pd.Series:
@@ -32,13 +32,26 @@ def _read(text: pd.Series, decimal: str, whole: bool) -> pd.Series:
     return values.where(np.isfinite(values) & (values % 1 == 0 if whole else True))
 
 
-def numbers(column: Column, whole: bool = False) -> pd.Series:
+def decimal_mark(cells: pd.DataFrame) -> str:
+    """The one mark that these columns show to be decimal, as `0,5` does and `1,250` does not."""
+
+    def shows(text: pd.Series, mark: str) -> bool:
+        text = text[text.str.contains(mark, regex=False)]
+        last = text.str.contains(rf"[{mark}][0-9]+(?:[eE][+-]?[0-9]+)?$")
+        grouped = text.str.fullmatch(rf"[^0-9]?[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+")
+        return bool((last & ~grouped).any())
+
+    shown = [mark for mark in ".," if any(shows(cells[name], mark) for name in cells)]
+    return shown[0] if len(shown) == 1 else ""
+
+
+def numbers(column: Column, whole: bool = False, decimal: str = "") -> pd.Series:
     """The column's numbers, NaN where it is blank. One convention must fit the whole column."""
     text = column.filled().str.replace("\u2212", "-")
-    values = _read(text, ".", whole)
+    values = _read(text, decimal or ".", whole)
     # Where commas are decimal, spreadsheets separate cells by semicolons.
     suspect = whole or column.separator == ";" or text.str.contains(",", regex=False).any()
-    if suspect or values.hasnans:
+    if not decimal and (suspect or values.hasnans):
         with_comma = _read(text, ",", whole)
         if not values.hasnans and not with_comma.hasnans:
             cause = "may have a decimal or a thousands mark; save it without thousands marks"
@@ -62,4 +75,4 @@ def seconds(column: Column) -> pd.Series:
     spelled = parts.notna().any(axis=1)
     values = numbers(replace(column, cells=column.cells.mask(spelled, "")))
     column.refuse(values < 0, "is negative; leave an unknown duration empty")
-    return values.mask(spelled, parts.astype(float).fillna(0) @ np.array([3600, 60, 1]))
+    return values.mask(spelled, parts.astype(float).fillna(0) @ np.array([86_400, 3600, 60, 1]))

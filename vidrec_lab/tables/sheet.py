@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +21,7 @@ MAX_BYTES = 4 << 30
 MAX_LINES = 50_000_000
 MAX_COLUMNS = 20_000
 HEADER_WITHIN = 30  # lines
+_UNNAMED = "unnamed:_"  # and its position, as pandas calls a column without a header
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 1 << 20
 _CHUNK_ROWS = 100_000
@@ -35,6 +36,7 @@ class Sheet:
     file: str
     cells: pd.DataFrame
     separator: str
+    unread: tuple[str, ...] = ()  # the headers of the columns that were not asked for
 
     def __getitem__(self, name: str) -> Column:
         cells = self.cells[name] if name in self else pd.Series("", self.cells.index, dtype=str)
@@ -141,14 +143,46 @@ def read_sheet(
             header, separator, names = _find_header(file, path.name, required, known)
         if len(names) > MAX_COLUMNS:
             raise InputError(f"{path.name} has over {MAX_COLUMNS:,} columns, the limit")
+        if optional is None:
+            names[1:] = [name or f"{_UNNAMED}{at}" for at, name in enumerate(names[1:], 1)]
         kept = {at: n for at, n in enumerate(names) if n and (optional is None or n in known)}
         if (twice := pd.Index(kept.values())).has_duplicates:
             raise InputError(f"{path.name} has two columns named {twice[twice.duplicated()][0]}")
-        chunks = [rows[list(kept)] for rows in _chunks(file, path.name, header, separator, names)]
+        chunks, spans_lines = [], False
+        for rows in _chunks(file, path.name, header, separator, names):
+            spans_lines |= any(rows[at].str.contains("\n", regex=False).any() for at in rows)
+            chunks.append(rows[list(kept)])
+    if spans_lines:
+        _check_quotes(path, header, separator)
     cells = pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept), dtype=str)
     del chunks
     cells = pd.DataFrame({name: cells.pop(at).str.strip() for at, name in kept.items()}, copy=False)
-    return Sheet(path.name, _without_filler(cells, required), separator)
+    unread = tuple(name for name in names if name and name not in cells)
+    # A first column without a header holds row numbers; an empty one is a trailing separator.
+    nameless = [name for name in cells if name.startswith(_UNNAMED)]
+    idle = [
+        n for n in nameless if re.fullmatch(rf"{_UNNAMED}0(\.\d+)*", n) or cells[n].eq("").all()
+    ]
+    return Sheet(path.name, _without_filler(cells.drop(columns=idle), required), separator, unread)
+
+
+def _check_quotes(path: Path, header: int, separator: str) -> None:
+    """A stray quote takes in every row up to the next one, and pandas says nothing of it."""
+    csv.field_size_limit(2**31 - 1)
+    with open_text(path) as file:
+        lines = islice(file, header, None)
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        for row in count(header + 1):
+            start = rows.line_num
+            try:
+                if next(rows, None) is None:
+                    return
+            except csv.Error:
+                if (taken := rows.line_num - start - 1) > 0:
+                    raise InputError(
+                        f"{path.name}, row {row}: a quote is left open, and takes in the next"
+                        f' {taken:,} line(s); put the cell in quotes, and write its own as ""'
+                    ) from None
 
 
 def _chunks(

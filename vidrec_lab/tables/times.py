@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from vidrec_lab.tables.column import Column
 
 _DATE = "datetime64[ms]"
-_EPOCH = r"[0-9]{9,10}(?:[0-9]{3}){0,3}(?:\.[0-9]+)?"
+# From 1979 on, so that 202402131430 is not taken for milliseconds.
+_EPOCH = r"(?:[0-9]{10}|[3-9][0-9]{8})(?:[0-9]{3}){0,3}(?:\.[0-9]+)?"
 _ISO = r"(?:19|20)\d\d(?:\d{4}(?:T\d+Z?)?|-\d\d(?:-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?)?)?"
 _CLOCK = (
     r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[AaPp]\.?[Mm]\.?)?"
@@ -96,6 +97,8 @@ def _from_words(column: Column, text: pd.Series) -> np.ndarray:
 def _day_comes_first(column: Column, days: pd.Series) -> bool:
     """Whether 01/02/2024 is in February. The column must show it, or write 01.02.2024."""
     parts = days.drop_duplicates().str.extract(_YEAR_LAST).dropna()
+    short = (parts[1] == "-") & (parts[3].str.len() == 2) & (parts[0].str.len() == 2)
+    column.refuse(short, f"is ambiguous: the year may come first or last; {_ADVICE}")
     first, second = parts[0].astype(int), parts[2].astype(int)
     if (first > 12).any():
         column.refuse(second > 12, f"has the month first, and other rows the day; {_ADVICE}")

@@ -1,0 +1,150 @@
+"""Input that could be read wrongly without a word: it is read rightly, or the cause is named."""
+
+import json
+
+import pytest
+from builders import vidrec_lab, write_clip
+
+from vidrec_lab import Collection, InputError
+from vidrec_lab.collection import store
+from vidrec_lab.errors import DataWarning
+from vidrec_lab.sources.folder import import_folder
+from vidrec_lab.sources.microlens import import_microlens
+from vidrec_lab.sources.sfu import import_sfu
+from vidrec_lab.sources.share import share
+from vidrec_lab.tables import sheet
+
+COMMENTS = {"comments.csv": "video_id,user_id\na,u\n"}
+
+
+@pytest.fixture
+def load(tmp_path, tmp_path_factory):
+    def imported(files, reader=import_folder, **options):
+        source = tmp_path_factory.mktemp("in")
+        for name, text in files.items():
+            (source / name).parent.mkdir(exist_ok=True)
+            (source / name).write_text(text, encoding="utf-8")
+        return reader(source, tmp_path / "c", **options)
+
+    return imported
+
+
+def test_a_stray_quote_in_an_ignored_column_loses_no_comment(load):
+    with pytest.raises(InputError, match="row 2: a quote is left open"):
+        load({"comments.csv": 'video_id,user_id,text\na,u,"wow\nb,v,fine\nc,w,so "good"\n'})
+
+
+def test_a_column_under_another_name_is_named(load):
+    with pytest.warns(DataWarning, match=r"ignored the column\(s\) timestamp; it has no time$"):
+        load({"comments.csv": "video_id,user_id,timestamp\na,u,2024-01-01\n"})
+
+
+@pytest.mark.parametrize(
+    ("text", "vector"),
+    [
+        ('video_id,x,y\na,0.5,"1,200"\n', [0.5, 1200]),
+        ("video_id;x;y\na;0,5;1.200\n", [0.5, 1200]),
+        ("video_id;x;y\na;0,5;-1,200\n", [0.5, -1.2]),
+        ("video_id;x;y\na;0.5;1.200\n", [0.5, 1.2]),
+        ("video_id,x\na,1.200\n", [1.2]),
+        (",video_id,vector,,,\n7,a,1,2,3,\n", [1, 2, 3]),
+    ],
+)
+def test_vectors(load, text, vector):
+    assert list(load({"features.csv": text}).features.loc["a"]) == vector
+
+
+def test_a_vector_that_reads_two_ways_is_refused(load):
+    with pytest.raises(InputError, match="decimal or a thousands mark"):
+        load({"features.csv": 'video_id,x\na,"1,200"\nb,15\n'})
+
+
+def test_a_category_has_one_spelling_and_a_missing_one_joins_nothing(load):
+    head = "video_id,category\n"
+    load({"videos.csv": head + "b,Pet care\nc,NA\nd,NA\n", "x/videos.csv": head + "e,PET  CARE\n"})
+    videos = load({"videos.csv": head + "a,pet care\n"}, update=True).videos
+    assert list(videos["category"]) == ["Pet care", "Pet care", "", "", "Pet care"]
+
+
+def test_tables_with_blank_comment_ids_match_by_video_author_and_time(load):
+    head = "video_id,user_id,time,comment_id\n"
+    first, second = "a,u,2024,\nb,u,2024,x\n", "a,u,2024,y\nb,u,2024,\nb,u,2023,\n"
+    videos = load({"comments.csv": head + first, "x/comments.csv": head + second})
+    assert list(videos.comments["time"].dt.year) == [2024, 2024, 2023]
+
+
+@pytest.mark.parametrize(
+    ("video", "comment", "message"),
+    [
+        ("007,", "7,u", "'007' and '7' count as two videos"),
+        ("-a,", "'-a,u", "and '-a' count as two videos"),
+        ("a,50.0", "a,50", "'50.0' and '50' count as two users"),
+    ],
+)
+def test_an_id_that_one_table_changed_is_named(load, video, comment, message):
+    files = {
+        "videos.csv": f"video_id,owner\n{video}",
+        "comments.csv": f"video_id,user_id\n{comment}",
+    }
+    with pytest.warns(DataWarning, match=message):
+        load(files)
+
+
+@pytest.mark.parametrize("user", ["1e+05", "1E+11", "1.2345678901234568e+17"])
+def test_an_id_saved_as_a_float_is_refused(load, user):
+    with pytest.raises(InputError, match="row 2: user_id"):
+        load({"comments.csv": f"video_id,user_id\na,{user}\n"})
+
+
+def test_a_space_before_the_extension_does_not_part_a_file_from_its_row(tmp_path):
+    write_clip(tmp_path / "in" / "cat .mp4")
+    (tmp_path / "in" / "videos.csv").write_text("video_id\ncat \n")
+    videos = import_folder(tmp_path / "in", tmp_path / "c")
+    assert list(videos.ids) == list(videos.playable.index) == ["cat"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("likes_and_views.txt", "1;5;50\n", "row 1: item '1;5;50' is not a MicroLens id"),
+        ("likes_and_views.txt", "", "has no rows"),
+        ("titles.csv", "item,title\n1.0,One\n", "row 2: item '1.0' is not a MicroLens id"),
+    ],
+)
+def test_a_microlens_file_that_would_match_nothing_is_refused(load, name, text, message):
+    with pytest.raises(InputError, match=message):
+        load(
+            {"MicroLens-50k_pairs.tsv": "1\t1 2\n", f"MicroLens-50k_{name}": text}, import_microlens
+        )
+
+
+def test_an_sfu_file_has_the_limits_of_a_table(load, monkeypatch):
+    monkeypatch.setattr(sheet, "MAX_LINES", 1)
+    with pytest.raises(InputError, match="the limit"):
+        load({"0.txt": "a\nb\n"}, import_sfu)
+
+
+@pytest.mark.parametrize("wrong", ["", "zz", "ab" * 32])
+def test_an_update_with_a_wrong_key_doubles_no_user(load, tmp_path, wrong):
+    key = load(COMMENTS).folder / store.KEY_FILE
+    right = key.read_text()
+    key.write_text(wrong)
+    with pytest.raises(InputError, match="restore it from your backup"):
+        load(COMMENTS, update=True)
+    key.write_text(right + "\r\n")
+    videos = load(COMMENTS, update=True)
+    assert (len(videos.users), len(videos.comments)) == (1, 1)
+    assert "key_check" not in (share(videos, tmp_path / "s").folder / store.MANIFEST).read_text()
+    key.unlink()
+    load(COMMENTS, overwrite=True)
+    assert len(load(COMMENTS, update=True).users) == 1
+
+
+def test_a_manifest_edited_by_hand(load):
+    manifest = load(COMMENTS).folder / store.MANIFEST
+    about = json.loads(manifest.read_text()) | {"note": "mine"}
+    manifest.write_text(json.dumps(about))
+    assert len(Collection.open(manifest.parent)) == 1
+    del about["name"]
+    manifest.write_text(json.dumps(about))
+    assert "is not a collection's manifest" in vidrec_lab("info", manifest.parent).stderr

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 from vidrec_lab.errors import InputError
-from vidrec_lab.social import spectral
+from vidrec_lab.social import linkage, spectral
 from vidrec_lab.social.graph import interest_graph, paper_example
 from vidrec_lab.social.labels import pooled
 from vidrec_lab.social.louvain import communities
@@ -42,6 +42,34 @@ def test_the_forms_agree_on_heavy_tailed_comments(small_demo):
     incidence = small_demo.incidence[:, :300]
     for k in 2, 20, 250:
         assert (figure3(incidence, k) == figure3_literal(incidence, k)).all()
+
+
+def regulars(users, videos, seed):
+    """Every user is on three videos or more, and a few are on many."""
+    rng = np.random.default_rng(seed)
+    counts = np.minimum(2 + rng.zipf(2, users), videos)
+    return sparse.csr_array(rng.random((videos, users)).argsort(axis=0) < counts, dtype=np.int32)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_forms_agree_where_the_cut_falls_among_heavy_edges(monkeypatch, seed):
+    monkeypatch.setattr(linkage, "_READ_ALL_ABOVE", 1)
+    incidence, k = regulars(70, 14, seed), 2 + seed % 4
+    assert (figure3(incidence, k) == figure3_literal(incidence, k)).all()
+
+
+def test_a_cut_among_heavy_edges_reads_few_users(monkeypatch):
+    incidence, forest, counts = regulars(5000, 60, 0), linkage._heavy_forest, []
+
+    def counted(lists, readers, read):
+        counts.append(read.sum())
+        return forest(lists, readers, read)
+
+    monkeypatch.setattr(linkage, "_heavy_forest", counted)
+    labels = figure3(incidence, 10)
+    assert 0 < sum(counts) < 500
+    monkeypatch.setattr(linkage, "_READ_ALL_ABOVE", 0)
+    assert (labels == figure3(incidence, 10)).all() and counts[-1] == 5000
 
 
 def test_the_literal_graph_refuses_a_large_collection():

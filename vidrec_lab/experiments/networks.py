@@ -19,7 +19,7 @@ from vidrec_lab.network.graph import Network
 from vidrec_lab.network.links import Walk, breadth_first, shuffled_seeds
 from vidrec_lab.network.signals import Signals, signals_of
 from vidrec_lab.recommenders.base import Ranker, batches
-from vidrec_lab.recommenders.contextual import Contextual
+from vidrec_lab.recommenders.contextual import Contextual, Rule
 from vidrec_lab.recommenders.neighbours import pages, with_links
 from vidrec_lab.search.topk import best_rows
 
@@ -184,11 +184,13 @@ def sample_networks(
     size: int = 300,
     judgments: str = "",
     seed: int = 0,
+    cliques: int | Rule = "dex",
     **settings: Any,
 ) -> Samples:
     """Grow networks of `size` videos from random seeds, with the `settings` of `Contextual`.
 
-    By default there are 30, or 4 where each one holds the whole collection.
+    By default there are 30, or 4 where each one holds the whole collection. K is by the paper's
+    rule alone, since the experiments test it.
 
     Example:
         samples = sample_networks(videos, networks=50, gamma=0.1)
@@ -196,7 +198,7 @@ def sample_networks(
     """
     if networks < 0 or not 2 <= size <= MAX_SIZE:
         raise InputError(f"networks must be 0 or more, and size from 2 to {MAX_SIZE}")
-    how = Contextual(**settings)
+    how = Contextual(cliques=cliques, **settings)
     judged = independent_judgments(videos, judgments)
     linked = with_links(videos.blind, how.links)
     links = pages(linked)

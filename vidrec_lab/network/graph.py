@@ -65,6 +65,7 @@ class Network:
     weights: sparse.csr_array
     nodes: Floats
     cliques: Ints
+    counted_by: str = ""  # the rules that gave K, unless it was given
 
     @property
     def k(self) -> int:

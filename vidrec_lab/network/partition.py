@@ -14,6 +14,7 @@ ISOLATED = -1
 AT_ONCE = 32  # eigenvectors that the sparse solver is asked for
 DENSE_IS_FASTER, DENSE_FITS = 800, 3000  # videos
 ITERATIONS, STARTS = 60, 10
+CLEAR_JUMP, LEAKY = 0.25, 0.5  # eigenvalues; one is about the share of links that leave a clique
 
 
 def eigenvectors(weights: sparse.csr_array, k: int, seed: int = 0) -> tuple[Floats, Floats]:
@@ -40,7 +41,19 @@ def eigenvectors(weights: sparse.csr_array, k: int, seed: int = 0) -> tuple[Floa
 def eigengap(weights: sparse.csr_array, seed: int = 0) -> int:
     """The K, up to 32, after which the eigenvalues of Eq. 4 make their largest jump."""
     values, _ = eigenvectors(weights, min(AT_ONCE + 1, weights.shape[0]), seed)
-    return int(np.argmax(np.diff(values))) + 1
+    # Above 1 they tell of parts that link outwards, such as a star's leaves, and not of cliques.
+    return int(np.argmax(np.diff(np.minimum(values, 1)).round(9))) + 1
+
+
+def distinct_cliques(weights: sparse.csr_array, seed: int = 0) -> int | None:
+    """The K after which the eigenvalues make a clear jump, if they do.
+
+    All edges count alike here, since a few heavy ones can make a small clique look like two.
+    """
+    size = weights.shape[0]
+    values, _ = eigenvectors(weights.sign(), size if size <= DENSE_FITS else AT_ONCE + 1, seed)
+    jumps = np.diff(np.minimum(values, 1))[values[:-1].round(9) < LEAKY].round(9)
+    return int(np.argmax(jumps)) + 1 if jumps.max() >= CLEAR_JUMP else None
 
 
 def normalised_cut(weights: sparse.csr_array, k: int, seed: int = 0) -> Ints:

@@ -17,7 +17,8 @@ from vidrec_lab.network.signals import Signals, signals_of, signals_version
 from vidrec_lab.recommenders.base import STRICT, Count, Seed, Share
 from vidrec_lab.recommenders.neighbours import Source, pages, with_links
 
-VERSION = 4
+Rule = Literal["auto", "dex", "dex-median", "eigengap"]
+VERSION = 5
 # Too small to overturn a real difference: of equal edges, the earlier on its page wins.
 _TIE_BREAK = 1e-9
 
@@ -32,7 +33,7 @@ class Contextual:
     beta3: Share = 1 / 3
     gamma: Share = 0.3
     prune: Share = 0.2
-    cliques: Count | Literal["dex", "dex-median", "eigengap"] = "dex"
+    cliques: Count | Rule = "auto"
     links: Source = "auto"
     seed: Seed = 0
 
@@ -55,11 +56,16 @@ class Contextual:
         """The network of the videos that a walk read, numbered in the order of their rows."""
         graph, nodes = self.weigh(signals)
         curve, step = dex.dex(walk.new, walk.known), np.argsort(walk.rows)
+        rules: set[str] = set()
 
         def count(component: Ints) -> int:
-            if self.cliques == "eigengap":
-                return partition.eigengap(graph[component][:, component], self.seed)
-            level: dex.Level = "mean" if self.cliques == "dex" else "median"
+            if self.cliques in ("auto", "eigengap"):
+                rule = partition.distinct_cliques if self.cliques == "auto" else partition.eigengap
+                if k := rule(graph[component][:, component], self.seed):
+                    rules.add("the eigengap")
+                    return k
+            rules.add("Dex")
+            level: dex.Level = "median" if self.cliques == "dex-median" else "mean"
             return max(1, len(dex.troughs(curve[np.sort(step[component])], level)))
 
         def choose(components: list[Ints]) -> list[int]:
@@ -68,7 +74,8 @@ class Contextual:
             ks = [count(component) for component in components]
             return [2] if ks == [1] else ks
 
-        return Network(graph, nodes, partition.partition(graph, choose, self.seed))
+        cliques = partition.partition(graph, choose, self.seed)
+        return Network(graph, nodes, cliques, " and ".join(sorted(rules)))
 
     def network(self, videos: Collection) -> tuple[Network, tuple[str, ...]]:
         """The network of a whole collection, and notes on what went into it."""
@@ -83,6 +90,7 @@ class Contextual:
                 **{part: getattr(built.weights, part) for part in ("data", "indices", "indptr")},
                 "nodes": built.nodes,
                 "cliques": built.cliques,
+                "counted_by": np.array([built.counted_by]),
                 "notes": np.array(self._gaps(signals), dtype=str),
             }
 
@@ -91,9 +99,9 @@ class Contextual:
         stored = linked.memo(("network", settings), lambda: cached("network", key, compute))
         parts = stored["data"], stored["indices"], stored["indptr"]
         graph = sparse.csr_array(parts, shape=(len(videos), len(videos)))
-        network = Network(graph, stored["nodes"], stored["cliques"])
-        gaps = map(str, stored["notes"])
-        return network, (f"links: {linked.link_origin}", f"cliques: {network.k:,}", *gaps)
+        network = Network(graph, stored["nodes"], stored["cliques"], str(stored["counted_by"][0]))
+        count = f"cliques: {network.k:,}" + (network.counted_by and f", by {network.counted_by}")
+        return network, (f"links: {linked.link_origin}", count, *map(str, stored["notes"]))
 
     def _gaps(self, signals: Signals) -> list[str]:
         if not len(signals.edges):

@@ -64,6 +64,14 @@ def test_what_is_not_a_video_is_named(tmp_path, content, cause):
         decode.probe(tmp_path / "b.mp4")
 
 
+@pytest.mark.parametrize("name", ["b.mp4", "100%d.mp4", "http:b.mp4"])
+def test_odd_names_and_tags_do_not_stop_a_file_from_being_read(tmp_path, name):
+    clip = write_clip(tmp_path / "a.mp4").read_bytes()
+    assert b"Lavf" in clip
+    (tmp_path / name).write_bytes(clip.replace(b"Lavf", b"L\xe9\xfff"))
+    assert decode.probe(tmp_path / name).frames == 20
+
+
 def test_extraction_resumes_and_outlives_the_files(tmp_path):
     files = {f"v{n}": write_clip(tmp_path / f"{n}.mp4", seed=900 + n) for n in range(3)}
     videos = create(Draft(media=files), tmp_path / "c")

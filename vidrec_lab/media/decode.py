@@ -36,6 +36,8 @@ VIDEO_SUFFIXES = frozenset(
 # Containers only: a playlist under a video's name must not make FFmpeg open other files.
 _CONTAINERS = "mov,matroska,avi,flv,mpeg,mpegts,mpegvideo,m4v,ogg,asf,h264,hevc,gif,mp3,aac,wav"
 _OPEN = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+# Old files have tags that are not UTF-8. PyAV 19, which needs Python 3.12, takes them unasked.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def opened(path: str | Path) -> Iterator[Any]:
     try:
         if not path.stat().st_size:
             raise MediaError("the file is empty")
-        with av.open(str(path), container_options=_OPEN, metadata_errors="replace") as container:
+        with av.open(str(path), container_options=_OPEN, **_ANY_TAGS) as container:
             yield container
     except OSError as error:
         raise MediaError(f"cannot be read: {error.strerror}") from error

@@ -1,8 +1,10 @@
 """Run one function over many inputs, with progress: on local processes or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
+from itertools import islice
+from queue import SimpleQueue
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -44,6 +46,20 @@ def _cluster(address: str) -> Iterator[Executor]:
             raise BrokenExecutor from error
 
 
+def _finished(
+    pool: Executor, function: Callable[[Item], Result], items: Sequence[Item], at_once: int | None
+) -> Iterator[tuple[Item, Result]]:
+    finished: SimpleQueue[Future[Result]] = SimpleQueue()
+    pending: dict[Future[Result], Item] = {}
+    waiting = iter(items)
+    for _ in items:
+        for item in islice(waiting, at_once and at_once - len(pending)):
+            pending[future := pool.submit(function, item)] = item
+            future.add_done_callback(finished.put)
+        future = finished.get()
+        yield pending.pop(future), future.result()
+
+
 def each(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -72,9 +88,9 @@ def each(
             return
         try:
             with _cluster(scheduler) if scheduler else _local_pool(workers) as pool:
-                pending = {pool.submit(function, item): item for item in items}
-                for future in as_completed(pending):
-                    yield pending.pop(future), future.result()
+                # loky fails with a traceback if it is stopped with more waiting than it can queue.
+                for done in _finished(pool, function, items, None if scheduler else 2 * workers):
+                    yield done
                     progress.update()
         except BrokenExecutor as error:
             raise ChildProcessError(

@@ -24,7 +24,7 @@ class _Builder:
         self.settings = settings
         self.accepted: set[str] = set()
 
-    def __call__(self, part: Any, **fixed: Any) -> Any:
+    def __call__(self, part: Any, /, **fixed: Any) -> Any:
         names = {_ALIASES.get(f.name, f.name): f.name for f in dataclasses.fields(part)}
         free = {setting: field for setting, field in names.items() if field not in fixed}
         self.accepted |= set(free)
@@ -60,7 +60,7 @@ METHODS: dict[str, Callable[[_Builder], Recommender]] = {
 }
 
 
-def method(name: str, **settings: Any) -> Recommender:
+def method(name: str, /, **settings: Any) -> Recommender:
     """A method by name. Settings may be text, as on the command line; unknown ones are refused.
 
     Example:

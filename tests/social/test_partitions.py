@@ -115,6 +115,19 @@ def test_only_the_graph_aware_partitioners_recover_planted_groups(planted):
     assert abs(found["random"]) < 0.05
 
 
+@pytest.mark.parametrize("name", ["spectral", "louvain"])
+def test_separate_groups_share_k_and_only_small_ones_are_pooled(name, planted):
+    incidence, groups = planted
+    size = len(groups) // 4
+    blocks = [incidence, *(np.ones((2, users), np.int32) for users in (size, size, 1, 2))]
+    apart = sparse.csr_array(sparse.block_diag(blocks))
+    truth = np.r_[groups, np.repeat([4, 5, 6], [size, size, 3])]
+    labels = partition(apart, 7, name)
+    assert adjusted_rand_score(truth, labels) > 0.95
+    assert np.bincount(labels)[-3:].tolist() == [size, size, 3]
+    assert partition(ISLANDS, 4, name).tolist() == [0, 0, 1, 1, 1, 1, 1, 2, 3, 3, 3]
+
+
 @pytest.mark.parametrize("dense_videos", [500, 0])
 def test_the_embedding_spans_the_user_graphs_eigenvectors(planted, monkeypatch, dense_videos):
     monkeypatch.setattr(spectral, "_DENSE_VIDEOS", dense_videos)

@@ -12,6 +12,7 @@ from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.social.graph import components
 
 UNSEEN = -1
+_LARGE = 0.25  # of the mean part's size
 Cut = Callable[[sparse.csr_array, int], Ints]
 
 
@@ -57,21 +58,30 @@ def of_present_users(cut: Cut, incidence: sparse.csr_array, k: int) -> Ints:
     return renumbered(labels)
 
 
-def of_largest_component(cut: Cut, incidence: sparse.csr_array, k: int) -> Ints:
-    """`cut` applied to the largest component. Any other components make up one of the k parts.
+def of_large_components(cut: Cut, incidence: sparse.csr_array, k: int) -> Ints:
+    """`cut` applied to each large component, which share k by size. The rest make up one part.
 
-    Where the largest component is too small to fill the other parts, all users are cut together.
+    Where the large components are too small to fill the other parts, all users are cut together.
     """
 
     def with_rest_pooled(present: sparse.csr_array, k: int) -> Ints:
         roots = components(present)
-        inside = roots == np.bincount(roots).argmax()
-        labels = np.zeros(len(roots), dtype=np.int64)
+        labels, sizes = np.zeros(len(roots), dtype=np.int64), np.bincount(roots)
         if k == 1:
             return labels
-        if inside.all() or inside.sum() < k - 1:
+        count = max(1, np.count_nonzero(sizes >= _LARGE * len(roots) / k))
+        large, used = np.argsort(-sizes, kind="stable")[: min(count, k)], 0
+        if sizes[large].sum() < len(roots):
+            large, used = large[: k - 1], 1
+        if sizes[large].sum() < k - used or sizes.max() == len(roots):
             return cut(present, k)
-        labels[inside] = 1 + cut(present[:, inside], k - 1)
+        shares = np.ones(len(large), dtype=np.int64)
+        for _ in range(k - used - len(large)):
+            shares[np.argmax(sizes[large] / (shares + 0.5))] += 1  # Sainte-Laguë
+        for root, share in zip(large, shares.tolist(), strict=True):
+            inside = roots == root
+            labels[inside] = used + (cut(present[:, inside], share) if share > 1 else 0)
+            used += share
         return labels
 
     return of_present_users(with_rest_pooled, incidence, k)

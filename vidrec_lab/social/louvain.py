@@ -8,7 +8,7 @@ from scipy import sparse
 from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.compiled import kernel
 from vidrec_lab.social.graph import Lists, lists_of
-from vidrec_lab.social.labels import membership, of_largest_component, renumbered
+from vidrec_lab.social.labels import membership, of_large_components, renumbered
 
 _SETTLED = 0.01  # a level ends at a sweep that moves no more than this share of its nodes
 _MAX_SWEEPS = 20
@@ -20,7 +20,7 @@ def louvain(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
     The resolution doubles from 1 until there are k or more; then the smallest joins the community
     that suits it best, until k are left.
     """
-    return of_largest_component(partial(_k_communities, seed=seed), incidence, k)
+    return of_large_components(partial(_k_communities, seed=seed), incidence, k)
 
 
 def _strengths(incidence: sparse.csr_array) -> Floats:

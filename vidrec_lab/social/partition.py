@@ -14,7 +14,7 @@ from vidrec_lab.social.spectral import spectral
 
 __all__ = ["PARTITIONERS", "figure3", "figure3_literal", "partition"]
 
-VERSION = 1
+VERSION = 2
 
 
 def random_buckets(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:

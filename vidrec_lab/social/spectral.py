@@ -8,7 +8,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from vidrec_lab.arrays import Floats, Ints
-from vidrec_lab.social.labels import of_largest_component
+from vidrec_lab.social.labels import of_large_components
 
 _DENSE_VIDEOS = 500
 _KMEANS_USERS = 50_000
@@ -19,7 +19,7 @@ def spectral(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
 
     Users with the same videos stay together, so there can be fewer than k parts.
     """
-    return of_largest_component(partial(_cluster, seed=seed), incidence, k)
+    return of_large_components(partial(_cluster, seed=seed), incidence, k)
 
 
 def embedding(incidence: sparse.csr_array, k: int, seed: int = 0) -> Floats:

@@ -11,6 +11,7 @@ from linked import chain_of_cliques, linked, listed
 
 import vidrec_lab as vl
 from vidrec_lab.collection.schema import conform
+from vidrec_lab.experiments.networks import sample_networks
 from vidrec_lab.recommenders.contextual import Contextual
 from vidrec_lab.recommenders.site import LinkOrder, NewAndPopular, TextGraph
 
@@ -109,3 +110,11 @@ def test_the_command_line(tmp_path):
     assert [line.split(",")[2] for line in result.stdout.split()[1:]] == ["02-05", "00-05"]
     refused = vidrec_lab(*ask, "relevant", *(f"--set=beta{n}=0" for n in (1, 2, 3)))
     assert refused.exit_code and "cannot all be 0" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"), [({"cliques": "x"}, "cliques=x: .*'dex'"), ({"gamma": 2}, "gamma=2: ")]
+)
+def test_a_notebooks_wrong_setting_is_named(setting, cause):
+    with pytest.raises(vl.InputError, match=cause):
+        sample_networks(chain_of_cliques(2, 3), **setting)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from vidrec_lab.arrays import Array, Floats, Ints
 from vidrec_lab.collection import Collection
@@ -198,7 +199,12 @@ def sample_networks(
     """
     if networks < 0 or not 2 <= size <= MAX_SIZE:
         raise InputError(f"networks must be 0 or more, and size from 2 to {MAX_SIZE}")
-    how = Contextual(cliques=cliques, **settings)
+    try:
+        how = Contextual(cliques=cliques, **settings)
+    except ValidationError as error:
+        wrong = error.errors()[-1]
+        where = f"{wrong['loc'][0]}={wrong['input']}: " if wrong["loc"] else ""
+        raise InputError(where + wrong["msg"]) from error
     judged = independent_judgments(videos, judgments)
     linked = with_links(videos.blind, how.links)
     links = pages(linked)

@@ -18,7 +18,7 @@ def no_live_site(monkeypatch):
 @pytest.fixture(autouse=True)
 def one_process(monkeypatch):
     """Starting workers takes longer than these small files do."""
-    monkeypatch.setattr("joblib.cpu_count", lambda: 1)
+    monkeypatch.setattr("joblib.cpu_count", lambda **_: 1)
 
 
 @pytest.fixture

@@ -38,7 +38,8 @@ def recode(source, suffix, codec):
     target = source.with_suffix(f".{suffix}")
     with av.open(str(target), "w") as container:
         stream = container.add_stream(codec, 10)
-        stream.width, stream.height, stream.pix_fmt = 96, 72, "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = 96, 72, "yuv420p"
         for _, pixels in decode.frames(source):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode(None))

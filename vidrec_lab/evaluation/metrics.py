@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Floats
+from vidrec_lab.arrays import Array, Floats
 from vidrec_lab.errors import InputError
 from vidrec_lab.judgments import WORST, Judgments
 from vidrec_lab.runs import Run
@@ -34,7 +34,7 @@ def average_precision(grades: Sequence[float], relevant: int) -> float:
     return sum(precisions) / min(len(grades), relevant) if ranks else 0.0
 
 
-def _ratio(above: Floats, below: Floats) -> Floats:
+def _ratio(above: Array, below: Array) -> Floats:
     return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
 
 

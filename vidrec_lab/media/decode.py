@@ -84,7 +84,7 @@ def timed_frames(container: Any) -> Iterator[tuple[float, Any]]:
     """Each PyAV frame with its seconds since the first, always increasing."""
     stream = video_stream(container)
     # Files are decoded in parallel, and a threaded decoder hides errors.
-    stream.thread_count = 1
+    stream.codec_context.thread_count = 1
     interval = 1 / float(stream.guessed_rate or 25)
     start, previous = None, -interval
     for frame in container.decode(stream):

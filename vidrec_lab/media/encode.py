@@ -36,8 +36,9 @@ def write_video(
             Fraction(rate).limit_denominator(1001),
             {"preset": "superfast", "crf": "23", "threads": "1"},
         )
-        picture.width, picture.height, picture.pix_fmt = width, height, "yuv420p"
-        picture.codec_context.time_base = Fraction(1, _TICKS)
+        codec = picture.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        codec.time_base = Fraction(1, _TICKS)
         if sound is not None and len(sound):
             # The default coder takes longer than the picture does.
             track = container.add_stream("aac", sample_rate, {"aac_coder": "fast"}, layout="mono")

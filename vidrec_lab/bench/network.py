@@ -1,8 +1,6 @@
 """A large contextual network, partitioned and queried. Call `measure` in a fresh process."""
 
 import os
-import resource
-import sys
 import tempfile
 import time
 from unittest import mock
@@ -45,7 +43,7 @@ def planted(videos: int, links: int, seed: int = 0) -> tuple[Collection, Ints]:
 
 
 def measure(videos: int = 100_000, links: int = 20, queries: int = 1000) -> dict[str, float]:
-    """Seconds from an empty cache, the process's peak memory, and how good the lists are."""
+    """Seconds from an empty cache, and how good the lists are."""
     collection, topic = planted(videos, links)
     asked = list(collection.ids[:queries])
     with (
@@ -60,7 +58,6 @@ def measure(videos: int = 100_000, links: int = 20, queries: int = 1000) -> dict
         cliques = network.k
     relevant = table[table["method"] == "relevant"]
     ours, theirs = (topic[collection.rows(relevant[side])] for side in ("query", "video"))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "network_videos": videos,
         "network_links": len(collection.links),
@@ -68,7 +65,6 @@ def measure(videos: int = 100_000, links: int = 20, queries: int = 1000) -> dict
         "network_partition_seconds": fitted - start,
         "network_queries": 2 * len(asked),
         "network_query_seconds": queried - fitted,
-        "network_peak_gib": peak / (2**30 if sys.platform == "darwin" else 2**20),
         "network_listed_per_query": len(relevant) / len(asked),
         "network_listed_on_topic": float(np.mean(ours == theirs)),
     }

@@ -132,7 +132,7 @@ def view_normality(samples: Samples) -> pd.DataFrame:
         logs, values = _log_views(sample.signals.views), [np.nan] * len(names)
         if len(logs) and np.ptp(logs):
             z = (logs - logs.mean()) / logs.std()
-            shift = logs.mean() - crawl.mean()
+            shift = float(logs.mean() - crawl.mean())
             values = [distance_from_normal(logs), np.mean(z**3), np.mean(z**4) - 3, shift]
         return {(name,): value for name, value in zip(names, values, strict=True)}
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.arrays import Arrays, Floats, Ints
 from vidrec_lab.errors import InputError
 from vidrec_lab.evaluation.long_tail import list_means, long_tail
 from vidrec_lab.evaluation.metrics import GOOD, list_metrics
@@ -35,7 +35,7 @@ def check_lengths(*lengths: int) -> None:
         raise InputError(f"list lengths must be whole numbers from 1 to 1000, not {list(lengths)}")
 
 
-def judge(sample: Sample, lists: Ints) -> dict[str, Floats]:
+def judge(sample: Sample, lists: Ints) -> Arrays:
     """Each video's AP, precision and list length. Precision counts an empty place as a miss."""
     grades, listed = np.where(lists >= 0, sample.graded(lists), WORST), (lists >= 0).sum(axis=1)
     if sample.judged is None:

@@ -79,7 +79,9 @@ def method(name: str, /, **settings: Any) -> Recommender:
         wrong = error.errors()[0]
         field = str(wrong["loc"][0]) if wrong["loc"] else ""
         where = f"{_ALIASES.get(field, field)}={wrong['input']}" if field else name
-        raise InputError(f"{where}: {wrong['msg']}") from error
+        # A setting that takes several types has a complaint for each.
+        reasons = (one["msg"] for one in error.errors() if one["loc"][:1] == wrong["loc"][:1])
+        raise InputError(f"{where}: {'; or '.join(reasons)}") from error
     for setting in sorted(set(settings) - builder.accepted):
         if setting not in _COMMON:
             offered = ", ".join(sorted(builder.accepted)) or "none"

@@ -32,7 +32,7 @@ def communities(incidence: sparse.csr_array, resolution: float = 1.0, seed: int 
     """Plain Louvain, which finds its own number of communities."""
     rng = np.random.default_rng(seed)
     counts, strengths = incidence, _strengths(incidence)
-    penalty = resolution / max(strengths.sum(), 1.0)
+    penalty = resolution / max(float(strengths.sum()), 1.0)
     labels: Ints = np.arange(incidence.shape[1])
     while True:
         order = rng.permutation(len(strengths))

@@ -4,7 +4,7 @@ import pytest
 
 import vidrec_lab as vl
 from vidrec_lab.claims import effectiveness, efficiency
-from vidrec_lab.claims.rules import Tables, Verdict
+from vidrec_lab.claims.rules import Tables, Verdict, best_judgments
 from vidrec_lab.claims.verdicts import CLAIMS, Evidence, judge
 
 BY_ID = {claim.id: claim for claim in CLAIMS}
@@ -65,7 +65,8 @@ def far_above(rival):
 
 
 def social_only(low, high, chance=0.1):
-    everyone = compared({"SR": 0.5, "random": chance}, "SR").replace({"metric": {"AC": "P"}})
+    everyone = compared({"SR": 0.5, "CR": 0.5, "random": chance}, "SR")
+    everyone = everyone.replace({"metric": {"AC": "P"}})
     share = interval(low, high, judgments="categories", content="cuboid")
     return {"social_only": share, "all_methods": everyone}
 
@@ -124,6 +125,12 @@ def test_copies_decide_between_content_measures_but_not_between_signals():
     assert verdict("P1-8", {"paper_methods": pd.concat([copies, labels])}) == Verdict.CONTRADICTED
     measures = compared({"CR": 0.5, "CR-DTW": 0.2, "CR-ERP": 0.2}, "CR", "copies")
     assert verdict("P1-5", {"measures": measures}) == Verdict.SUPPORTED
+
+
+def test_every_verdict_on_text_says_that_it_stands_in():
+    table = compared({"CSF": 0.5, "SR": 0.2}, "CSF")
+    assert "stands in" not in best_judgments(table)[1]
+    assert best_judgments(table.assign(content="text"))[1].endswith("text stands in for cuboids")
 
 
 def test_a_contradiction_names_the_result_behind_it():

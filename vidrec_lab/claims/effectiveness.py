@@ -43,9 +43,7 @@ def _paper_rows(
 ) -> tuple[pd.DataFrame, str]:
     """AR, AC and MAP under the best judgments, and a sentence on what they rest on."""
     rows, words = best_judgments(table, barred)
-    stand_in = set(rows.get("content", ())) - {"cuboid"}
-    content = f"; {stand_in.pop()} stands in for cuboids" if stand_in else ""
-    return rows[rows["metric"].isin(PAPER_METRICS)], f"Judged by {words}{content}."
+    return rows[rows["metric"].isin(PAPER_METRICS)], f"Judged by {words}."
 
 
 def _significant(rows: pd.DataFrame, sign: int) -> pd.Series:
@@ -138,6 +136,7 @@ def _far_above(tables: Tables) -> Finding:
 
 
 def _social_only(tables: Tables) -> Finding:
+    _require(tables["all_methods"], ["SR", "CR"])
     rows, words = best_judgments(tables["social_only"])
     row = rows.iloc[0]
     if row["content"] != "cuboid":

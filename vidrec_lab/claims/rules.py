@@ -94,7 +94,7 @@ def all_of(verdicts: Iterable[Verdict]) -> Verdict:
 def best_judgments(
     table: pd.DataFrame, barred: Sequence[str] = tuple(ONE_SIDED)
 ) -> tuple[pd.DataFrame, str]:
-    """The rows under the best kind of judgment that is not `barred`, and that kind in words.
+    """The rows under the best kind of judgment that is not `barred`, and their basis in words.
 
     A kind needs as many queries as the papers had, and a row needs the two that give an interval.
     """
@@ -107,5 +107,7 @@ def best_judgments(
         elif rows["queries"].max() < PAPER_QUERIES:
             reasons.append(f"under {PAPER_QUERIES} queries have results judged by {words}")
         else:
-            return rows[rows["queries"] > 1], words
+            stand_ins = set(rows.get("content", ())) - {"cuboid", ""}
+            content = f"; {stand_ins.pop()} stands in for cuboids" if stand_ins else ""
+            return rows[rows["queries"] > 1], words + content
     raise NotTestable("; ".join(reasons) or "the collection has no judgments")

@@ -218,7 +218,8 @@ def best_parameters(tables: Tables) -> Finding:
 def premises(tables: Tables) -> Finding:
     _site_crawl(tables)
     bounds = {"unrelated title matches": 0.25, "linked to a near-duplicate": 0.1}
-    table = tables["premises"]
+    if (table := tables.get("premises")) is None:
+        raise NotTestable("it needs titles with judgments, or frames")
     parts = [_part(_row(table, measure=what), what, bound) for what, bound in bounds.items()]
     return _whole(tables, *parts)
 

@@ -25,7 +25,7 @@ from vidrec_lab.search.topk import best_rows
 class Indexed:
     """`method` over `budget` candidates, from the kit's "cells" or the paper's "lsb" (Figure 6).
 
-    The budget defaults to a thirtieth of the collection, and at least 100.
+    The budget defaults to 4% of the collection, and at least 120.
     `first_k` stops Figure 6 as soon as it has seen K videos, as the paper's text does.
 
     Example:

@@ -54,6 +54,7 @@ LOOKS = {
     "most viewed": Look(PINK, "<", "--"),
     "new and popular, site-wide": Look(BLUE, "d", "-."),
     "new and popular, in the network": Look(GREEN, "^", "--"),
+    "exact Jaccard": Look(INK, "o", ":"),
     "figure3": Look(RED, "v", "-"),
     "spectral": Look(BLUE, "D", "--"),
     "louvain": Look(GREEN, "s", "-."),

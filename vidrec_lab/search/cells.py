@@ -26,7 +26,8 @@ _ANY, _BROAD, _LEAF = 0.08, ((4, 0.73, 1), (16, 1.49, 2)), 0.46
 
 
 def default_budget(videos: int) -> int:
-    return max(100, videos // 30)
+    """Enough for a recall@20 of 0.95 at 200 hours, on other seeds than the benchmark's."""
+    return max(120, videos // 25)
 
 
 @dataclass(frozen=True)

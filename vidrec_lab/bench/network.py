@@ -61,6 +61,7 @@ def measure(videos: int = 100_000, links: int = 20, queries: int = 1000) -> dict
     return {
         "network_videos": videos,
         "network_links": len(collection.links),
+        "network_cliques_planted": len(np.unique(topic)),
         "network_cliques": cliques,
         "network_partition_seconds": fitted - start,
         "network_queries": 2 * len(asked),

@@ -21,7 +21,7 @@ from vidrec_lab.experiments.efficiency import TOP, query_of, recall, top_of
 from vidrec_lab.experiments.grow import Sized
 from vidrec_lab.media import keyframes
 from vidrec_lab.search import exact, indexed
-from vidrec_lab.search.cells import CellIndex, default_budget
+from vidrec_lab.search.cells import CellIndex, build_index, default_budget
 from vidrec_lab.social.graph import interest_graph
 from vidrec_lab.social.jaccard import InvertedIndex
 from vidrec_lab.social.partition import figure3, figure3_literal
@@ -78,7 +78,7 @@ def _scipy_scan(sized: Sized, row: int) -> Floats:
 def search(sized: Sized, scanned: int = 4) -> Figures:
     """Top 20 under kJ. The SciPy scan is slow, so it does only the first few of the queries."""
     started = time.perf_counter()
-    cells, rows = CellIndex.of(sized.series), sized.queries.tolist()
+    cells, rows = CellIndex(**build_index(sized.series, 0)), sized.queries.tolist()
     build, budget = time.perf_counter() - started, default_budget(len(sized.series))
 
     def bounded(row: int) -> Floats:

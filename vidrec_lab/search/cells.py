@@ -42,7 +42,9 @@ class CellIndex:
 
     @classmethod
     def of(cls, series: Series, seed: int = 0) -> "CellIndex":
-        return cls(**cached("cells", [VERSION, series.key, seed], lambda: _build(series, seed)))
+        return cls(
+            **cached("cells", [VERSION, series.key, seed], lambda: build_index(series, seed))
+        )
 
     def estimate(self, series: Series, row: int) -> Floats:
         """Roughly the kJ of the video at `row` with each video."""
@@ -119,7 +121,7 @@ def _tree(points: Floats, depth: int, rng: np.random.Generator) -> Ints:
     return order
 
 
-def _build(series: Series, seed: int) -> Arrays:
+def build_index(series: Series, seed: int) -> Arrays:
     points = coarse(read_only(series.values))
     # SimC is most sensitive among small changes, so split those finely.
     warped = np.arcsinh(points)

@@ -1,4 +1,4 @@
-"""Names for the array types that the package passes around."""
+"""Names for the array types that the package passes around, and small jobs on them."""
 
 from typing import Any
 
@@ -14,3 +14,12 @@ Arrays = dict[str, Array]
 def offsets_of(lengths: Array | list[int]) -> Ints:
     """Where each of several runs starts when they are laid end to end, then their total."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def shares_by_size(k: int, sizes: Ints) -> list[int]:
+    """k shared in proportion to `sizes`, with at least one each (Sainte-Laguë)."""
+    # Each piece bids for a second part, a third, and so on up to its size.
+    bidder = np.repeat(np.arange(len(sizes)), sizes - 1)
+    bids = sizes[bidder] / (np.arange(len(bidder)) - np.searchsorted(bidder, bidder) + 1.5)
+    won = bidder[np.argsort(-bids, kind="stable")[: max(k - len(sizes), 0)]]
+    return list(map(int, 1 + np.bincount(won, minlength=len(sizes))))

@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import lobpcg
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.arrays import Floats, Ints, shares_by_size
 
 ISOLATED = -1
 AT_ONCE = 32  # eigenvectors that the sparse solver is asked for
@@ -86,13 +86,7 @@ def groups(labels: Ints) -> list[Ints]:
 
 
 def shares(k: int, pieces: list[Ints]) -> list[int]:
-    """k shared in proportion to the pieces' sizes, with at least one each (Sainte-Laguë)."""
-    sizes = np.array([len(piece) for piece in pieces], dtype=np.int64)
-    # Each piece bids for a second part, a third, and so on up to its size.
-    bidder = np.repeat(np.arange(len(sizes)), sizes - 1)
-    bids = sizes[bidder] / (np.arange(len(bidder)) - np.searchsorted(bidder, bidder) + 1.5)
-    won = bidder[np.argsort(-bids, kind="stable")[: max(k - len(pieces), 0)]]
-    return list(map(int, 1 + np.bincount(won, minlength=len(sizes))))
+    return shares_by_size(k, np.array([len(piece) for piece in pieces], dtype=np.int64))
 
 
 def _cut_each(weights: sparse.csr_array, pieces: list[Ints], ks: list[int], seed: int) -> Ints:

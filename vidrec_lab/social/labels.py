@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.arrays import Ints
+from vidrec_lab.arrays import Ints, shares_by_size
 from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.social.graph import components
 
@@ -75,10 +75,7 @@ def of_large_components(cut: Cut, incidence: sparse.csr_array, k: int) -> Ints:
             large, used = large[: k - 1], 1
         if sizes[large].sum() < k - used or sizes.max() == len(roots):
             return cut(present, k)
-        shares = np.ones(len(large), dtype=np.int64)
-        for _ in range(k - used - len(large)):
-            shares[np.argmax(sizes[large] / (shares + 0.5))] += 1  # Sainte-Laguë
-        for root, share in zip(large, shares.tolist(), strict=True):
+        for root, share in zip(large, shares_by_size(k - used, sizes[large]), strict=True):
             inside = roots == root
             labels[inside] = used + (cut(present[:, inside], share) if share > 1 else 0)
             used += share

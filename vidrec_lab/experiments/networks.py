@@ -21,6 +21,7 @@ from vidrec_lab.network.links import Walk, breadth_first, shuffled_seeds
 from vidrec_lab.network.signals import Signals, signals_of
 from vidrec_lab.recommenders.base import Ranker, batches
 from vidrec_lab.recommenders.contextual import Contextual, Rule
+from vidrec_lab.recommenders.named import wrong_setting
 from vidrec_lab.recommenders.neighbours import pages, with_links
 from vidrec_lab.search.topk import best_rows
 
@@ -202,9 +203,7 @@ def sample_networks(
     try:
         how = Contextual(cliques=cliques, **settings)
     except ValidationError as error:
-        wrong = error.errors()[-1]
-        where = f"{wrong['loc'][0]}={wrong['input']}: " if wrong["loc"] else ""
-        raise InputError(where + wrong["msg"]) from error
+        raise wrong_setting(error, "the network") from error
     judged = independent_judgments(videos, judgments)
     linked = with_links(videos.blind, how.links)
     links = pages(linked)

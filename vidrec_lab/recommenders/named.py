@@ -60,6 +60,16 @@ METHODS: dict[str, Callable[[_Builder], Recommender]] = {
 }
 
 
+def wrong_setting(error: ValidationError, name: str) -> InputError:
+    """One line on the first wrong setting, or on `name` if no one setting is to blame."""
+    wrong = error.errors()[0]
+    field = str(wrong["loc"][0]) if wrong["loc"] else ""
+    where = f"{_ALIASES.get(field, field)}={wrong['input']}" if field else name
+    # A setting that takes several types has a complaint for each.
+    reasons = (one["msg"] for one in error.errors() if one["loc"][:1] == wrong["loc"][:1])
+    return InputError(f"{where}: {'; or '.join(reasons)}")
+
+
 def method(name: str, /, **settings: Any) -> Recommender:
     """A method by name. Settings may be text, as on the command line; unknown ones are refused.
 
@@ -76,12 +86,7 @@ def method(name: str, /, **settings: Any) -> Recommender:
         if "index" in settings:
             built = builder(vl.Indexed, method=built)
     except ValidationError as error:
-        wrong = error.errors()[0]
-        field = str(wrong["loc"][0]) if wrong["loc"] else ""
-        where = f"{_ALIASES.get(field, field)}={wrong['input']}" if field else name
-        # A setting that takes several types has a complaint for each.
-        reasons = (one["msg"] for one in error.errors() if one["loc"][:1] == wrong["loc"][:1])
-        raise InputError(f"{where}: {'; or '.join(reasons)}") from error
+        raise wrong_setting(error, name) from error
     for setting in sorted(set(settings) - builder.accepted):
         if setting not in _COMMON:
             offered = ", ".join(sorted(builder.accepted)) or "none"

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -17,9 +16,16 @@ settings.load_profile("quick")
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-@pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    os.environ["VIDREC_LAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+def _empty_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VIDREC_LAB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+# The cache is keyed by content, so two files that render the same clip would see each other's
+# signatures, depending on which worker ran what. Session fixtures start before any file's cache.
+private_cache = pytest.fixture(_empty_cache, scope="session", autouse=True, name="private_cache")
+file_cache = pytest.fixture(_empty_cache, scope="module", autouse=True, name="file_cache")
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,11 @@
 
 import json
 
+import pandas as pd
 import pytest
 from builders import vidrec_lab, write_clip
 
-from vidrec_lab import Collection, InputError
+from vidrec_lab import Collection, InputError, ratings
 from vidrec_lab.collection import store
 from vidrec_lab.errors import DataWarning
 from vidrec_lab.sources.folder import import_folder
@@ -47,6 +48,9 @@ def test_a_column_under_another_name_is_named(load):
         ("video_id;x;y\na;0,5;-1,200\n", [0.5, -1.2]),
         ("video_id;x;y\na;0.5;1.200\n", [0.5, 1.2]),
         ("video_id,x\na,1.200\n", [1.2]),
+        ("index,video_id,x\n7,a,1\n", [1]),
+        ("level_0,Unnamed: 0,index,video_id,x\n5,6,7,a,1\n", [1]),
+        ("...1,x,video_id\n7,1,a\n", [1]),
         (",video_id,vector,,,\n7,a,1,2,3,\n", [1, 2, 3]),
     ],
 )
@@ -71,6 +75,56 @@ def test_tables_with_blank_comment_ids_match_by_video_author_and_time(load):
     first, second = "a,u,2024,\nb,u,2024,x\n", "a,u,2024,y\nb,u,2024,\nb,u,2023,\n"
     videos = load({"comments.csv": head + first, "x/comments.csv": head + second})
     assert list(videos.comments["time"].dt.year) == [2024, 2024, 2023]
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [
+        ([""], ["2024-02-03T10:00"], ["2024-02-03T10:00"]),
+        (["2024-02-03"], ["2024-02-03T10:00"], ["2024-02-03T10:00"]),
+        (["2024"], ["2024-02"], ["2024-02"]),
+        (["2024-02-04"], ["2024-02-03T10:00"], ["2024-02-03T10:00", "2024-02-04"]),
+        (["", "2024-02-03"], ["2024-02-03", "2024-05"], ["2024-02-03", "2024-05"]),
+        ([""], ["2023", "2024"], ["2023", "2024"]),
+    ],
+)
+def test_a_comment_dated_two_ways_counts_once(load, first, second, kept, order, together):
+    tables = [
+        "video_id,user_id,time\n" + "".join(f"a,u,{time}\n" for time in times)
+        for times in (first, second)[::order]
+    ]
+    if together:
+        videos = load({"comments.csv": tables[0], "x/comments.csv": tables[1]})
+    else:
+        load({"comments.csv": tables[0]})
+        videos = load({"comments.csv": tables[1]}, update=True)
+    comments = videos.comments.sort_values("time")
+    assert list(comments["time"]) == list(map(pd.Timestamp, kept))
+    precisions = {4: "year", 7: "month", 10: "day", 16: "exact"}
+    assert list(comments["time_precision"]) == [precisions[len(time)] for time in kept]
+
+
+def test_a_table_without_times_loses_none_of_anothers(load):
+    videos = load(COMMENTS | {"x/comments.csv": "video_id,user_id,time,comment_id\na,u,2024,x\n"})
+    assert list(videos.comments["time"].dt.year) == [2024]
+
+
+def test_a_printed_list_keeps_real_ids_and_runs_no_formula(load):
+    plain, formulas = ["-aB3dEfGh1k", "007", "@cat", "a(1)"], ["=1+1", "@SUM(1)", "-1+cmd|x!A0"]
+    rows = "".join(f"{video},u\n" for video in ["q", *plain, *formulas])
+    folder = load({"comments.csv": "video_id,user_id\n" + rows}).folder
+    printed = vidrec_lab("recommend", folder, "--method", "SR", "--video", "q", "--csv")
+    videos = {line.split(",")[2] for line in printed.stdout.splitlines()[1:]}
+    assert videos == {*plain, *(f"'{formula}" for formula in formulas)}
+    assert "could run" in printed.stderr
+
+
+def test_info_counts_a_studys_answers(load):
+    folder = load({"comments.csv": "video_id,user_id\na,u\nb,u\n"}).folder
+    ratings.add(folder, [ratings.Answer("a", "b", grade, "ann") for grade in (2, 4)])
+    assert json.loads(vidrec_lab("info", folder, "--json").stdout)["study_answers"] == 1
 
 
 @pytest.mark.parametrize(

@@ -9,20 +9,26 @@ import click
 import vidrec_lab as vl
 from vidrec_lab.cli import options
 
+# Programs read this CSV, and many real ids start with - or @. Those call nothing, so they stay.
+_COULD_RUN = r"(?s)^(\s*(?:=|[-+@].*[(|!]))"
+
 
 @click.command()
 @options.collection
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def info(folder: Path, as_json: bool) -> None:
     """Count what a collection holds."""
+    from vidrec_lab import ratings
+
     videos = vl.Collection.open(folder)
+    counts = videos.counts() | {"study_answers": len(ratings.answers(folder))}
     about = {name: getattr(videos, name) for name in ("name", "origin", "fingerprint", "crawled")}
     failed = videos.media[videos.media["problem"] != ""]
     problems = dict(zip(failed["video_id"], failed["problem"], strict=True))
     if as_json:
-        click.echo(json.dumps(about | videos.counts() | {"problems": problems}, indent=2))
+        click.echo(json.dumps(about | counts | {"problems": problems}, indent=2))
         return
-    for name, value in (about | videos.counts()).items():
+    for name, value in (about | counts).items():
         click.echo(f"{name:<14} {'unknown' if value is None else value}")
     for video, problem in problems.items():
         click.echo(f"{video}: {problem}")
@@ -60,6 +66,10 @@ def recommend(
         more = f" and {len(empty) - 1} more" if len(empty) > 1 else ""
         click.echo(f"{name} finds nothing related to {empty[0]}{more}", err=True)
     if as_csv:
+        ids = table[["query", "video"]].astype(str)
+        table[list(ids)] = ids.replace(_COULD_RUN, r"'\1", regex=True)
+        if table[list(ids)].ne(ids).any(axis=None):
+            click.echo("Warning: ids that a spreadsheet could run got a leading '", err=True)
         table.to_csv(sys.stdout, index=False, lineterminator="\n")
     elif len(table):
         titles = videos.videos["title"].iloc[videos.rows(table["video"])]

@@ -18,7 +18,8 @@ from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.errors import DataWarning, InputError, MediaError
 from vidrec_lab.media.decode import file_digest, probe
 from vidrec_lab.sources import privacy
-from vidrec_lab.sources.merge import merge, once_each, one_spelling
+from vidrec_lab.sources.merge import merge, one_spelling
+from vidrec_lab.sources.repeats import once_each
 
 
 @dataclass

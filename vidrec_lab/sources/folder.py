@@ -6,6 +6,7 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +17,7 @@ from vidrec_lab.media.decode import VIDEO_SUFFIXES, probe
 from vidrec_lab.sources import exports, privacy
 from vidrec_lab.sources.assemble import Draft, check_crawl_date, create, extend, iso_date
 from vidrec_lab.sources.input_tables import READERS
-from vidrec_lab.sources.merge import unseen
+from vidrec_lab.sources.repeats import add_comments
 
 MAX_FILES = 1_000_000
 _TABLE = re.compile(rf"({'|'.join(READERS)})\.(csv|tsv)(\.gz)?", re.IGNORECASE)
@@ -136,22 +137,21 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return filled[0] if len(filled) == 1 else pd.concat(filled, ignore_index=True)
 
 
+def _add_batch(comments: pd.DataFrame, batch: pd.DataFrame) -> pd.DataFrame:
+    comments, batch = (
+        rows.assign(comment_id=rows.get("comment_id", "")) for rows in (comments, batch)
+    )
+    return add_comments(comments, batch, ["video_id", "user_id"], "comment_id", "")
+
+
 def _joined(tables: list[Draft], exported: list[Draft]) -> Draft:
     drafts = [*tables, *exported]
     videos = _stacked([draft.videos for draft in drafts])
     if not videos["video_id"].is_unique:
         gaps = videos.eq("")
         videos = videos.mask(gaps).groupby("video_id", as_index=False, sort=False).first()
-    comments = Draft().comments
     batches = [draft.comments for draft in tables] + [_stacked([d.comments for d in exported])]
-    for batch in filter(len, batches):
-        if len(comments):
-            same = [c for c in ("video_id", "user_id", "time") if c in comments and c in batch]
-            comments, batch = (
-                rows.assign(comment_id=rows.get("comment_id", "")) for rows in (comments, batch)
-            )
-            batch = unseen(comments, batch, "comment_id", "", same)
-        comments = _stacked([comments, batch])
+    comments = reduce(_add_batch, [batch for batch in batches if len(batch)] or batches[:1])
     vectors = [draft.features for draft in drafts if len(draft.features)]
     links = [draft.links for draft in drafts if len(draft.links)]
     for name, found in (("features", vectors), ("links", links)):

@@ -5,14 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Array, Ints
+from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.errors import InputError
 from vidrec_lab.sources.privacy import number_raters
-
-_SAME_ID = ["video", "user", "mark"]
-_SAME_MOMENT = ["video", "user", "time"]
+from vidrec_lab.sources.repeats import add_comments, once_each, pair_off
 
 
 def folded(words: pd.Series) -> pd.Series:
@@ -24,51 +22,6 @@ def one_spelling(categories: pd.Series) -> pd.Series:
     """Each category as it is first spelled."""
     words = categories.astype(str).fillna("")
     return words.groupby(folded(words)).transform("first")
-
-
-def once_each(comments: pd.DataFrame) -> pd.DataFrame:
-    """Keep a comment with an id where it was first seen, with the most precise time seen."""
-    comments = comments.reset_index(drop=True)
-    marked = comments["mark"][comments["mark"] != 0]
-    twice = comments.loc[marked.index[marked.duplicated(keep=False)]]
-    if twice.empty:
-        return comments
-    best = twice.sort_values("time_precision", kind="stable").drop_duplicates(_SAME_ID)
-    first = twice.drop_duplicates(_SAME_ID)
-    timed = first[_SAME_ID].merge(best, on=_SAME_ID, how="left").set_index(first.index)
-    for column in ("time", "time_precision"):
-        comments.loc[first.index, column] = timed[column]
-    return comments.drop(twice.index.difference(first.index)).reset_index(drop=True)
-
-
-def already_in(known: pd.DataFrame, later: pd.DataFrame, columns: list[str]) -> Array:
-    """Which `later` rows are in `known`, where rows that are alike pair off one to one."""
-
-    def numbered(rows: pd.DataFrame) -> pd.DataFrame:
-        turn = rows.groupby(columns, dropna=False, sort=False).cumcount()
-        return rows[columns].assign(turn=turn)
-
-    if known.empty or later.empty:
-        return np.zeros(len(later), dtype=bool)
-    paired = numbered(later).merge(numbered(known), how="left", indicator=True)
-    return np.asarray(paired["_merge"] == "both")
-
-
-def unseen(
-    known: pd.DataFrame, later: pd.DataFrame, id_column: str, no_id: object, same: list[str]
-) -> pd.DataFrame:
-    """`later`, less the comments that match one of `known` in `same` where either has no id."""
-    marked = later[id_column].ne(no_id).to_numpy()
-    seen = np.zeros(len(later), dtype=bool)
-    seen[~marked] = already_in(known, later[~marked], same)
-    if len(unmarked := known[known[id_column] == no_id]):
-        new_id = marked & ~later[id_column].isin(known[id_column]).to_numpy()
-        seen[new_id] = already_in(unmarked, later[new_id], same)
-    return later[~seen]
-
-
-def _comments(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-    return once_each(pd.concat([known, unseen(known, later, "mark", 0, _SAME_MOMENT)]))
 
 
 def _videos(known: Collection, later: Collection, numbers: Ints) -> pd.DataFrame:
@@ -97,8 +50,8 @@ def _features(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
 
 def _judged(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
     same = ["kind", "query", "video", "grade", "rater"]
-    repeated = already_in(known, later, same) & (later["rater"] == "")
-    return number_raters(pd.concat([known, later[~repeated]], ignore_index=True))
+    _, repeated = pair_off(known[same], later.loc[later["rater"] == "", same])
+    return number_raters(pd.concat([known, later.drop(repeated)], ignore_index=True))
 
 
 def _link_origin(known: Collection, later: Collection) -> str:
@@ -119,7 +72,8 @@ def merge(known: Collection, later: Collection) -> Collection:
         video = ids.get_indexer(source.ids)[source.comments["video"]]
         return conform("comments", source.comments.assign(video=video, **columns))
 
-    comments = _comments(moved(known), moved(later, user=numbers[later.comments["user"]]))
+    added = moved(later, user=numbers[later.comments["user"]])
+    comments = once_each(add_comments(moved(known), added, ["video", "user"], "mark", 0))
     kept_links = known.links[~known.links["source"].isin(later.links["source"])]
     # A file that can be read is never given up for one that cannot.
     media = pd.concat([later.playable.reset_index(), known.playable.reset_index()])

@@ -22,6 +22,8 @@ MAX_LINES = 50_000_000
 MAX_COLUMNS = 20_000
 HEADER_WITHIN = 30  # lines
 _UNNAMED = "unnamed:_"  # and its position, as pandas calls a column without a header
+# What pandas and R call the row numbers that they saved, or read back and saved again.
+_ROW_NUMBERS = re.compile(rf"{_UNNAMED}0(\.\d+)*|index|level_0|\.\.\.1")
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 1 << 20
 _CHUNK_ROWS = 100_000
@@ -159,9 +161,10 @@ def read_sheet(
     cells = pd.DataFrame({name: cells.pop(at).str.strip() for at, name in kept.items()}, copy=False)
     unread = tuple(name for name in names if name and name not in cells)
     # A first column without a header holds row numbers; an empty one is a trailing separator.
-    nameless = [name for name in cells if name.startswith(_UNNAMED)]
     idle = [
-        n for n in nameless if re.fullmatch(rf"{_UNNAMED}0(\.\d+)*", n) or cells[n].eq("").all()
+        name
+        for name in cells
+        if _ROW_NUMBERS.fullmatch(name) or (name.startswith(_UNNAMED) and cells[name].eq("").all())
     ]
     return Sheet(path.name, _without_filler(cells.drop(columns=idle), required), separator, unread)
 

@@ -141,11 +141,17 @@ class Judgments:
         return f"<Judgments from {self.origin}: {len(self.queries):,} queries>"
 
 
+def _oldest_first(comments: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Equal times go by chance: by row, a file sorted by video would hide its last videos."""
+    dated = comments.dropna(subset="time").sort_values(["user", "video"])
+    return dated.sample(frac=1, random_state=seed).sort_values("time", kind="stable")
+
+
 def hold_out(videos: Collection, seed: int = 0) -> tuple[Collection, Judgments]:
     """Hide each user's last video, and judge a list by whether it foresees one.
 
     The query is the video that the user commented on before. Where several users share a query,
-    one is drawn, so a hit rate is a share of users. Methods must run on the returned collection.
+    one is drawn, so each query counts once. Methods must run on the returned collection.
 
     Example:
         visible, judged = hold_out(videos)
@@ -153,12 +159,11 @@ def hold_out(videos: Collection, seed: int = 0) -> tuple[Collection, Judgments]:
     """
     comments = videos.comments
     timed = bool(comments["time"].notna().any())
-    visits = (
-        comments.dropna(subset="time").sort_values("time", kind="stable") if timed else comments
-    )
+    visits = _oldest_first(comments, seed) if timed else comments
     visits = visits.drop_duplicates(["user", "video"])
     visits = visits[visits["user"] != videos.videos["owner"].to_numpy()[visits["video"]]]
-    steps = visits.assign(query=visits.groupby("user")["video"].shift())
+    before = visits.groupby("user")[["video", "time"]].shift()
+    steps = visits.assign(query=before["video"], tied=before["time"] == visits["time"])
     last = steps.drop_duplicates("user", keep="last").dropna(subset="query")
     if last.empty:
         raise Unsupported(f"no user of {videos.name} commented on two videos")
@@ -175,6 +180,8 @@ def hold_out(videos: Collection, seed: int = 0) -> tuple[Collection, Judgments]:
     pairs = {side: videos.ids[cases[side].astype(int)] for side in ("query", "video")}
     table = conform("judged", pd.DataFrame(pairs).assign(grade=BEST))
     origin = ORIGINS[HELD_OUT] + ("" if timed else ", in file order")
+    if (tied := cases["tied"].mean()) >= 0.01:
+        origin += f", {tied:.0%} of them in unknown order"
     seen = visible.blind.fingerprint
     return visible, Judgments(HELD_OUT, origin, list(table["query"]), table, True, valid_for=seen)
 

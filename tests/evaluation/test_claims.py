@@ -42,7 +42,7 @@ def interval(low, high, **columns):
 
 
 def ratios(low, high, hours=200):
-    names = ("CSF / CSF-SAR", "CSF-SAR / CSF-SAR-H", "CSF-SAR-H / CR")
+    names = ("CSF / CSF-SAR", "CSF-SAR / CSF-SAR-H", "CSF / CSF-SAR-H", "CSF-SAR-H / CR")
     return {
         "ratios": pd.concat(
             interval(low, high, ratio=r, hours=hours, origin="mixed") for r in names
@@ -161,3 +161,25 @@ def test_a_study_that_has_only_begun_does_not_displace_other_labels():
     assert verdict("P1-8", {"paper_methods": pd.concat([begun, labels])}) == Verdict.SUPPORTED
     whole = begun.assign(queries=10)
     assert verdict("P1-8", {"paper_methods": pd.concat([whole, labels])}) == Verdict.CONTRADICTED
+
+
+def test_partly_made_up_data_decides_only_claims_of_cost():
+    decided = {
+        claim
+        for claim, (make, inputs) in CASES.items()
+        if verdict(claim, make(*inputs[0]), "mixed") != Verdict.NOT_TESTABLE
+    }
+    assert decided == {"P1-11", "P1-12", "P1-15"}
+
+
+def test_the_kits_slow_dictionary_does_not_refute_sub_communities():
+    table = ratios(2.0, 3.0)["ratios"]
+    table.loc[table["ratio"].eq("CSF / CSF-SAR").to_numpy(), ["low", "high"]] = 0.9, 1.1
+    assert verdict("P1-11", {"ratios": table}) == Verdict.INCONCLUSIVE
+
+
+def test_the_peak_is_the_highest_point_at_every_cutoff():
+    table = fusion({"0": 0.2, "0.5": 0.7, "0.6": 0.8, "1": 0.2})["fusion"]
+    assert verdict("P1-6", {"fusion": table}) == Verdict.SUPPORTED
+    table.loc[(table["omega"] == 0.5) & (table["cutoff"] == 5), "mean"] = 0.9
+    assert verdict("P1-6", {"fusion": table}) == Verdict.CONTRADICTED

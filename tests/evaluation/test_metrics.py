@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import ir_measures
 import numpy as np
 import pandas as pd
@@ -166,3 +168,12 @@ def test_few_queries_often_pick_another_winner():
     expected = stats.norm.cdf(np.diff(noisy.mean(axis=0)[::-1])[0] / np.sqrt(2 / 10))
     assert statistics.winning_shares(noisy, 10)[0] == pytest.approx(expected, abs=0.03)
     assert statistics.winning_shares(np.ones((20, 2)), 10).tolist() == [0.5, 0.5]
+
+
+def test_rows_do_not_decide_which_of_two_equal_times_is_hidden():
+    videos = collection_of({f"v{at:02}": [at // 2] for at in range(80)})
+    tied = videos.comments.assign(time=pd.Timestamp("2024-01-01"))
+    first, second = (vl.hold_out(replace(videos, comments=rows))[1] for rows in (tied, tied[::-1]))
+    pd.testing.assert_frame_equal(first.table, second.table)
+    assert 0.25 < (first.table["query"] < first.table["video"]).mean() < 0.75
+    assert first.origin == "held-out comments, 100% of them in unknown order"

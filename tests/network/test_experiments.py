@@ -188,3 +188,17 @@ def test_the_default_point_of_a_sweep_differs_from_nothing(demo_tables):
     assert set(sweeps["parameter"][defaults]) == set(lists.GRID)
     assert (sweeps["difference"][defaults] == 0).all()
     assert sweeps["difference"][~defaults].any()
+
+
+def test_the_bound_on_normality_rejects_one_normal_sample_in_twenty():
+    rng, bound = np.random.default_rng(0), wu.NEAR_NORMAL / 300**0.5
+    normal = [shape.distance_from_normal(rng.normal(size=300)) for _ in range(600)]
+    assert 0.03 < np.mean(np.array(normal) > bound) < 0.08
+    assert np.mean([shape.distance_from_normal(rng.random(300)) for _ in range(20)]) > bound
+
+
+def test_modularity_refutes_nothing_without_equation_1(demo_tables):
+    claim = next(claim for claim in wu.CLAIMS if claim.id == "P2-3")
+    bad = bent(demo_tables, "P2-3", YES) | {"cliques": bent(demo_tables, "P2-3", NO)["cliques"]}
+    assert verdict(claim, Tables(bad)) == NO
+    assert verdict(claim, Tables(bad | {"crawl": bad["crawl"].assign(titles=0, frames=0)})) == OPEN

@@ -215,6 +215,7 @@ CLAIMS = [
         "months each take under 1,000 s and four under 1,500 s, contradicted if all take longer. "
         f"A pass is inconclusive without a union, or on under {PAPER_BATCH:,} new comments.",
         _update_time,
+        of_cost=True,
     ),
     Claim(
         "P1-14",
@@ -227,5 +228,6 @@ CLAIMS = [
         "if R² is below 0.5, or that share is over half. A pass is inconclusive if that batch "
         "makes no union.",
         _linear_cost,
+        of_cost=True,
     ),
 ]

@@ -103,16 +103,19 @@ def _robust(tables: Tables) -> Finding:
 
 
 def _peak(tables: Tables) -> Finding:
-    rows, basis = _paper_rows(tables["fusion"].query("fusion == 'weighted' and cutoff == 10"))
+    rows, basis = _paper_rows(tables["fusion"].query("fusion == 'weighted'"))
     ends = rows[rows["omega"].isin([0, 1])]
     if not {0, 0.7, 1} <= set(rows["omega"]):
         raise NotTestable("the sweep has no judged results at omega 0, 0.7 or 1")
-    distant = rows[(rows["omega"] - 0.7).abs() > 0.101]
+    # Beating 0.7 is not enough: the peak may still lie between the two, and near 0.7.
+    peaks = rows.sort_values("mean").drop_duplicates(["metric", "cutoff"], keep="last")
+    distant = peaks[(peaks["omega"] - 0.7).abs() > 0.101]
     if _significant(distant, +1).any():
         verdict = Verdict.CONTRADICTED
     else:
-        verdict = Verdict.SUPPORTED if _significant(ends, -1).all() else Verdict.INCONCLUSIVE
-    curve = rows[rows["metric"] == "MAP"].set_index("omega")["mean"]
+        rises_and_falls = distant.empty and _significant(ends, -1).all()
+        verdict = Verdict.SUPPORTED if rises_and_falls else Verdict.INCONCLUSIVE
+    curve = where(rows, metric="MAP", cutoff=10).set_index("omega")["mean"]
     shape = f"MAP@10 is {curve[0]:.3f} at omega 0, {curve[0.7]:.3f} at 0.7 and {curve[1]:.3f} at 1"
     peak = f"highest at {curve.idxmax():g} ({curve.max():.3f})"
     return Finding(verdict, f"{shape}; {peak}.{_clearest_lead(distant, 'omega')} {basis}")
@@ -175,8 +178,9 @@ CLAIMS = [
         "Fig. 8",
         "Quality rises with omega to a peak at or near 0.7, then falls.",
         "omega_sweep",
-        "On AR, AC and MAP at 10. Contradicted if an omega more than 0.1 from 0.7 beats it on one;"
-        " else supported if 0.7 beats both 0 and 1 on all. Paired tests with Holm's correction.",
+        "On AR, AC and MAP at every cut-off. Supported if each is highest within 0.1 of 0.7, and"
+        " 0.7 beats both 0 and 1 on all; contradicted if one is highest further off, and beats 0.7"
+        " there. Paired tests with Holm's correction.",
         _peak,
     ),
     Claim(

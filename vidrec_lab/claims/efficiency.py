@@ -41,11 +41,12 @@ def _told(*ratios: pd.Series) -> str:
 
 def _order(tables: Tables) -> Finding:
     hashing, sar = _ratio(tables, "CSF-SAR", "CSF-SAR-H"), _ratio(tables, "CSF", "CSF-SAR")
-    parts = [
-        by_interval(hashing["low"], hashing["high"], 1),
-        by_interval(sar["low"], sar["high"], WELL_BELOW),
-    ]
-    return Finding(all_of(parts), _told(hashing, sar))
+    hashed = _ratio(tables, "CSF", "CSF-SAR-H")
+    gain, best_gain = (by_interval(r["low"], r["high"], WELL_BELOW) for r in (sar, hashed))
+    if gain == Verdict.CONTRADICTED != best_gain:
+        gain = Verdict.INCONCLUSIVE  # the kit's slow dictionary is to blame, not sub-communities
+    verdict = all_of([by_interval(hashing["low"], hashing["high"], 1), gain])
+    return Finding(verdict, _told(hashing, sar, hashed))
 
 
 def _social_is_free(tables: Tables) -> Finding:
@@ -81,10 +82,12 @@ CLAIMS = [
         "Fig. 12a",
         "CSF-SAR-H answers faster than CSF-SAR, which is much faster than CSF.",
         "efficiency",
-        "With the paper's naive baselines, at the largest size. Supported if the 95% intervals put"
-        f" CSF-SAR / CSF-SAR-H above 1 and CSF / CSF-SAR above {WELL_BELOW}; contradicted if one is"
-        " below.",
+        "At the largest size, with nested loops for CSF. The paper does not say how CSF-SAR finds a"
+        " user; here it scans a list. Supported if the 95% intervals put CSF-SAR / CSF-SAR-H above"
+        f" 1 and CSF / CSF-SAR above {WELL_BELOW}. Contradicted if the first is below, or if the"
+        " second is and CSF / CSF-SAR-H is too, so that no faster lookup would help.",
         _order,
+        of_cost=True,
     ),
     Claim(
         "P1-12",
@@ -94,6 +97,7 @@ CLAIMS = [
         f"At the largest size. Supported if the 95% interval of CSF-SAR-H / CR is below"
         f" {ABOUT_AS_FAST}; contradicted if above.",
         _social_is_free,
+        of_cost=True,
     ),
     Claim(
         "P1-15",
@@ -103,6 +107,7 @@ CLAIMS = [
         f"For random-looking and for numbered names. Supported if lookups take at most {UNIFORM}"
         f" times the comparisons of a uniform hash; contradicted if above {LUMPY} times.",
         _uniform,
+        of_cost=True,
     ),
     Claim(
         "P1-16",

@@ -47,6 +47,7 @@ class Claim:
     notebook: str  # whose tables decide it
     rule: str  # in words
     decide: Callable[[Tables], Finding]
+    of_cost: bool = False  # such a claim is all that partly made-up data can decide
 
 
 def by_interval(low: float, high: float, above: float = 0.0) -> Verdict:

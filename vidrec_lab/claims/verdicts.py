@@ -20,7 +20,7 @@ class Evidence(NamedTuple):
 
 
 def judge(claim: Claim, evidence: Evidence | None, origin: str) -> Finding:
-    """Apply a claim's rule. On synthetic data the outcome is an illustration, not a verdict."""
+    """Apply a claim's rule. On made-up data the outcome is an illustration, not a verdict."""
     if evidence is None:
         return Finding(Verdict.NOT_TESTABLE, f"The notebook {claim.notebook} has no results here.")
     try:
@@ -28,8 +28,8 @@ def judge(claim: Claim, evidence: Evidence | None, origin: str) -> Finding:
     except NotTestable as reason:
         why = evidence.skipped or str(reason)
         return Finding(Verdict.NOT_TESTABLE, f"Not measured: {why.rstrip('.')}.")
-    if origin == "synthetic":
-        shown = f"Synthetic data can only illustrate; the rule gives '{found.verdict}'."
+    if origin == "synthetic" or (origin == "mixed" and not claim.of_cost):
+        shown = f"{origin.capitalize()} data can only illustrate; the rule gives '{found.verdict}'."
         return Finding(Verdict.NOT_TESTABLE, f"{shown} {found.measured}")
     return found
 

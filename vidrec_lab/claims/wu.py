@@ -25,7 +25,7 @@ from vidrec_lab.recommenders.contextual import Contextual
 
 NETWORK = "contextual_network"
 PAPERS_SIZE, LEAST_SIZE = 300, 50  # videos in a network
-NEAR_NORMAL = 1.36  # over the root of the size: the Kolmogorov-Smirnov test's 5% bound
+NEAR_NORMAL = 0.89  # over the root of the size: Lilliefors' 5% bound, as the normal is fitted
 MODULARITY_SLACK = 0.02
 NEEDS_EQUATION_1 = "With neither titles nor frames, the result is inconclusive either way."
 
@@ -126,6 +126,8 @@ def troughs(tables: Tables) -> Finding:
     ]
     fit = _row(cliques, rule="Dex troughs", metric="modularity")
     gives_k = _part(fit, "modularity less the eigengap's", -MODULARITY_SLACK, sign=1)
+    if gives_k.verdict != Verdict.NOT_TESTABLE:
+        gives_k = _with_equation_1(tables, gives_k)
     k = _row(cliques, rule="Dex troughs", metric="K")
     spread = "" if k is None else f"K ran from {k['least']:.0f} to {k['most']:.0f} with the seed."
     return _whole(tables, *marks, gives_k, aside=spread)
@@ -230,7 +232,7 @@ CLAIMS = [
         "5.1",
         "The logarithms of a network's view counts are close to normal.",
         NETWORK,
-        "The mean Kolmogorov-Smirnov distance from the fitted normal is under that test's 5% bound "
+        "The mean Kolmogorov-Smirnov distance from the fitted normal is under Lilliefors' 5% bound "
         "for 300 values, or for as many as a smaller network has.",
         normal_views,
     ),
@@ -250,7 +252,7 @@ CLAIMS = [
         NETWORK,
         "Videos in troughs have higher clustering coefficients; Dex is higher at videos unrelated "
         f"to the page that led there; and the modularity is at most {MODULARITY_SLACK} below the "
-        "eigengap's.",
+        "eigengap's. With neither titles nor frames, that last part is inconclusive either way.",
         troughs,
     ),
     Claim(

@@ -2,6 +2,7 @@
 
 import html
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from vidrec_lab.errors import DataWarning, Unsupported
 from vidrec_lab.evaluation.compare import Comparison
 from vidrec_lab.experiments.support import lacks
 from vidrec_lab.files import write_text
+from vidrec_lab.judgments import HELD_OUT, ORIGINS, judgments_of
 from vidrec_lab.paths import runs_folder, working_folder
 from vidrec_lab.report import export, latex
 from vidrec_lab.report.captions import caption
@@ -92,7 +94,7 @@ class Lab:
         """Save a table as CSV and as LaTeX. `data` names its source, if not the collection."""
         rows = table.table if isinstance(table, Comparison) else table
         export.write_csv(rows, self.folder / f"{name}.csv")
-        words = caption(data or self.videos.label, rows, note)
+        words = self._caption(rows, note, data)
         write_text(self.folder / f"{name}.tex", latex.booktabs(table, words))
         self._keep(name, rows)
 
@@ -100,11 +102,18 @@ class Lab:
         self, name: str, figure: Figure, table: pd.DataFrame, note: str = "", data: str = ""
     ) -> None:
         """Caption a figure, save it as PDF, SVG and PNG with `table` as its CSV, and show it."""
-        words = self._record.figures[name] = caption(data or self.videos.label, table, note)
+        words = self._record.figures[name] = self._caption(table, note, data)
         export.save_figure(figure, self.folder / name, table, words, self.venue)
         self._keep(name, table)
         picture = (self.folder / f"{name}.png").read_bytes()
         display(Image(picture, width=int(130 * figure.get_figwidth()), alt=words))
+
+    def _caption(self, table: pd.DataFrame, note: str, data: str) -> str:
+        origins = dict(ORIGINS)
+        if "judgments" in table and table["judgments"].eq(HELD_OUT).any():
+            with suppress(Unsupported):  # the table may be of other data
+                origins[HELD_OUT] = judgments_of(self.videos, HELD_OUT)[1].origin
+        return caption(data or self.videos.label, table, note, origins)
 
     def _keep(self, name: str, table: pd.DataFrame) -> None:
         self._record.tables[name] = list(table.select_dtypes(exclude=["number", "bool"]))

@@ -186,6 +186,20 @@ def test_a_429_stops_with_advice_and_keeps_what_it_has(site, tmp_path, where):
     assert list(Collection.open(tmp_path).ids) == [A]
 
 
+@pytest.mark.parametrize("query", ["bts members", "captcha"])
+def test_words_in_a_query_do_not_change_what_an_error_means(site, tmp_path, query):
+    site.lists[query] = site.lists["dogs"]
+    site.faults[f"search {query}|2"] = [503] * 9
+    assert "could not be listed" in crawl(tmp_path, Plan((query,), pause=0)).stopped
+
+
+def test_letters_in_an_id_do_not_make_it_vanish(site, tmp_path):
+    site.videos["xxDRMxxxxxx"] = Video(refusal="Something odd")
+    with pytest.warns(DataWarning, match="failed"):
+        left_out = crawl(tmp_path, Plan(("youtu.be/xxDRMxxxxxx",), pause=0)).left_out
+    assert left_out == {"failed": ["xxDRMxxxxxx"]}
+
+
 def test_a_bot_check_stops_but_an_age_check_does_not(site, tmp_path):
     site.videos[C].refusal = "Sign in to confirm your age"
     site.videos[B].refusal = "Sign in to confirm you're not a bot"
@@ -254,6 +268,8 @@ def test_an_import_over_a_crawl_ends_it(site, tmp_path):
     with pytest.raises(InputError, match="was not crawled"):
         crawl(tmp_path / "c", PLAN)
     assert list(refresh(tmp_path / "c", PLAN).videos.ids) == ["x"]
+    with pytest.raises(InputError, match="was not crawled"):
+        crawl(tmp_path / "c", PLAN)
     assert all(Path(path).is_file() for path in files)
 
 

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 
 import pandas as pd
@@ -131,3 +132,19 @@ def test_the_subset_shares_more_commenters_than_the_most_commented_videos():
         columns=["video_id", "user_id"],
     )
     assert fetch.densest_first(pairs)[2:] == ["4", "1", "5"]
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_one_refused_video_is_named_and_many_stop_the_run(publisher, monkeypatch, status):
+    publisher.faults = {f"MicroLens-50k_videos/{item}.mp4": [status] * 99 for item in (2, 3)}
+    assert "video 3 has no file: HTTP" in publisher.run("--videos", 3, "--no-extract").stderr
+    assert list(Collection.open(publisher.to).playable.index) == ["4"]
+    monkeypatch.setattr(fetch, "MAX_REFUSALS", 2)
+    stopped = publisher.run("--videos", 3, "--overwrite")
+    assert stopped.exit_code == 1 and "again to resume" in stopped.stderr
+
+
+def test_categories_may_be_gzipped(publisher, tmp_path):
+    (tmp_path / "tags.csv.gz").write_bytes(gzip.compress(b"video_id,tag\n1,Anime\n"))
+    publisher.run("--categories", tmp_path / "tags.csv.gz")
+    assert Collection.open(publisher.to).videos["category"][0] == "Anime"

@@ -160,7 +160,7 @@ def test_a_space_before_the_extension_does_not_part_a_file_from_its_row(tmp_path
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("likes_and_views.txt", "1;5;50\n", "row 1: item '1;5;50' is not a MicroLens id"),
+        ("likes_and_views.txt", "1;5;50\n", r"row 1: has too few cells between '\\t'"),
         ("likes_and_views.txt", "", "has no rows"),
         ("titles.csv", "item,title\n1.0,One\n", "row 2: item '1.0' is not a MicroLens id"),
     ],
@@ -202,3 +202,51 @@ def test_a_manifest_edited_by_hand(load):
     del about["name"]
     manifest.write_text(json.dumps(about))
     assert "is not a collection's manifest" in vidrec_lab("info", manifest.parent).stderr
+
+
+ID = "-aB3dEfGh1k"
+SAID = json.dumps({"cid": "c1", "channel": "u", "time": "2 months ago", "time_parsed": 1.7e9})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", [f"{ID}_comments", f"comments-{ID}", f"T [{ID}]", f"{ID} (1)"])
+def test_a_downloaders_file_finds_its_video_under_other_names(load, name):
+    videos = load({f"{name}.json": SAID, f"{ID}.json": SAID})
+    assert (list(videos.ids), len(videos.comments)) == ([ID], 1)
+
+
+def test_a_downloaders_file_that_names_no_video_is_named(load):
+    with pytest.warns(DataWarning, match="count for a new video 'comments'"):
+        load({"comments.json": SAID})
+
+
+def test_an_estimated_time_matches_a_true_one_in_the_month_before(load):
+    table = {"comments.csv": f"video_id,user_id,time\n{ID},u,2023-10-29T10:00\n"}
+    videos = load(table | {f"{ID}.json": SAID, f"x/{ID}.json": SAID})
+    assert list(videos.comments["time"]) == [pd.Timestamp("2023-10-29T10:00")]
+
+
+def test_many_tables_are_joined_in_order_with_each_comment_once(load):
+    tables = {f"{n}/comments.csv": f"video_id,user_id\na,{n}\na,{n + 1}\n" for n in range(7)}
+    assert list(load(tables).comments["user"]) == list(range(8))
+
+
+def test_an_update_does_not_part_a_file_from_its_comments(load, tmp_path):
+    write_clip(tmp_path / "in" / f"T [{ID}].mp4")
+    import_folder(tmp_path / "in", tmp_path / "c")
+    (tmp_path / "in" / f"{ID}.json").write_text(SAID)
+    with pytest.raises(InputError, match="together, with --overwrite"):
+        import_folder(tmp_path / "in", tmp_path / "c", update=True)
+    videos = import_folder(tmp_path / "in", tmp_path / "c", overwrite=True)
+    assert list(videos.ids) == list(videos.playable.index) == [ID]
+
+
+def test_two_releases_of_microlens_are_not_mixed(load):
+    files = {
+        "MicroLens-50k_pairs.tsv": "1\t1\n",
+        "MicroLens-50k_titles.csv": "item,title\n1,Right\n",
+        "MicroLens-100k_pairs.csv": "user,item,timestamp\n1,2,1600000000000\n",
+        "MicroLens-100k_titles.csv": "item,title\n1,Wrong\n",
+    }
+    with pytest.warns(DataWarning, match="not imported: MicroLens-100k_pairs.csv"):
+        assert list(load(files, import_microlens).videos["title"]) == ["Right"]

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidrec_lab import InputError
+from vidrec_lab.errors import DataWarning
 from vidrec_lab.tables import Column, read_ids, read_table, sheet
 from vidrec_lab.tables.numbers import counts, numbers, seconds
 from vidrec_lab.tables.times import times
@@ -52,6 +53,7 @@ def test_gzip_and_a_header_alone(tmp_path):
 CELL = st.text(' ,;\t"\nxé#', max_size=6).map(lambda text: f"a{text}z")
 
 
+@pytest.mark.filterwarnings("ignore:.*seems to hold whole rows")
 @given(st.lists(st.tuples(CELL, CELL), max_size=5), st.sampled_from(",;\t"))
 def test_what_the_csv_module_writes_is_read_back(tmp_path, rows, separator):
     with (tmp_path / "t.csv").open("w", encoding="utf-8", newline="") as file:
@@ -70,10 +72,15 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, rows, separator):
         ("video_id,user_id\na,b,,d,e\n", "row 2: has more cells"),
         ('video_id,user_id\na,b\nc,"d\ne,f\n', "row 3: a quote"),
         ('T\nvideo_id,user_id\na,"b\nb"\nc,"d\ne,f\ng,5" h\n', "row 4: a quote .* next 2 line"),
+        ("video_id,user_id,text\na,u,nice\rcall 555\n", "row 3: has too few cells"),
+        ("video_id,user_id,text,time\na,u,so\nvery nice,2024\n", "row 3: is short, and starts"),
+        ("video_id,user_id\na,u\nvideo_id;user_id\nb;v\n", "row 3: has too few cells"),
+        ("video_id,user_id\na,u\nuser_id,video_id\nv,b\n", "row 3: is a second header"),
+        ("video_id,user_id,time\na,u,1\nvideo_id,user_id\n", "row 3: is a second header"),
         (PLAIN.encode("utf-16"), "CSV UTF-8"),
         ((PLAIN * 999 + "é,é\n").encode("cp1252"), "CSV UTF-8"),
     ],
-    ids=range(10),
+    ids=range(15),
 )
 def test_a_broken_table_gets_its_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
@@ -83,6 +90,35 @@ def test_a_broken_table_gets_its_cause(tmp_path, text, message):
 def test_a_stray_quote_that_takes_no_row_is_harmless(tmp_path):
     table = read(tmp_path, 'video_id,user_id,text\na,u,"So" true\nb,v,"two\nlines"\nc,w,5"\n')
     assert list(table["user_id"]) == ["u", "v", "w"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("video_id;;\nabc;;\nd;;\n", ["abc", "d"]),
+        ("\tvideo_id\n0\tabc\n", ["abc"]),
+        ("video_id,title,views\na,One,5\nb\nc,Three\n\n", ["a", "b", "c"]),
+        ("video_id,title\nmy cat,One\nmy dog\n", ["my cat", "my dog"]),
+        ("video_id,title,views\nmy cat,One\nmy dog,Two\n", ["my cat", "my dog"]),
+        ("video_id,title\ntitle,One\n", ["title"]),
+    ],
+)
+def test_spare_separators_and_rows_that_end_early(tmp_path, text, ids):
+    (tmp_path / "t.csv").write_text(text)
+    assert list(read_table(tmp_path / "t.csv", ["video_id"])["video_id"]) == ids
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('video_id\tuser_id\na\t"u\nb\tv\nc\t12"\n', "row 2: a quoted cell seems to hold"),
+        ("video_id,user_id,text,time\na,u,so\nnice,2024\n", "row 3: is short, and may be the end"),
+    ],
+)
+def test_rows_that_read_two_ways_are_named(tmp_path, text, message):
+    with pytest.warns(DataWarning, match=message):
+        read(tmp_path, text)
 
 
 def test_a_cut_gzip_and_the_limits(tmp_path, monkeypatch):
@@ -119,6 +155,8 @@ def test_a_list_of_ids(tmp_path):
         ("1707834600123", "2024-02-13 14:30:00.123", "exact"),
         ("1707834600000000000", "2024-02-13 14:30", "exact"),
         ("2/13/2024 2:30 PM", "2024-02-13 14:30", "exact"),
+        ("Feb 13, 2024, 2:30\u202fPM", "2024-02-13 14:30", "exact"),
+        ("2/13/2024\u00a012:30\u00a0AM", "2024-02-13 00:30", "exact"),
         ("13/02/24 14:30", "2024-02-13 14:30", "exact"),
         ("Tue, 13 Feb 2024 15:30:00 GMT+0100", "2024-02-13 14:30", "exact"),
         ("20240213", "2024-02-13", "day"),

@@ -14,7 +14,9 @@ def _queries(table: pd.DataFrame) -> str:
     return f"Queries: {span}." + ("" if least else " A result without a judged query is left out.")
 
 
-def caption(data: str, table: pd.DataFrame, note: str = "") -> str:
+def caption(
+    data: str, table: pd.DataFrame, note: str = "", origins: dict[str, str] = ORIGINS
+) -> str:
     """The data, and the `judgments`, `queries` and `content` that the table's columns name."""
 
     def named(column: str, words: dict[str, str]) -> str:
@@ -24,7 +26,7 @@ def caption(data: str, table: pd.DataFrame, note: str = "") -> str:
     content = named("content", SIGNALS)
     parts = [
         f"Data: {data}.",
-        f"Judgments: {named('judgments', ORIGINS) or 'none'}.",
+        f"Judgments: {named('judgments', origins) or 'none'}.",
         _queries(table),
         f"Content: {content}." if content else "",
         note,

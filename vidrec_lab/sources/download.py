@@ -25,6 +25,10 @@ class Unavailable(InputError):
     """The server does not have the file, or what it has is not right."""
 
 
+class Refused(InputError):
+    """The server answers, but keeps giving an error."""
+
+
 @contextmanager
 def only_one(folder: Path) -> Iterator[None]:
     """Keep a second crawl or fetch out of a collection's folder."""
@@ -53,7 +57,8 @@ def download(url: str, target: Path, check: Callable[[Path], object]) -> None:
                 raise Unavailable(f"{url} is not on the server") from error
             if attempt + 1 == ATTEMPTS or status in (401, 403):
                 advice = "run the command again to resume, or give a --mirror"
-                raise InputError(f"cannot download {url} ({error}); {advice}") from error
+                kind = Refused if status else InputError
+                raise kind(f"cannot download {url} ({error}); {advice}") from error
             time.sleep(FIRST_WAIT * 2**attempt)
             continue
         try:

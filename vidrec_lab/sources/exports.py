@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from vidrec_lab.collection.schema import DATE, PRECISIONS
-from vidrec_lab.errors import InputError
+from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.tables import open_text, read_sheet
 from vidrec_lab.tables.sheet import check_size
@@ -21,6 +22,11 @@ from vidrec_lab.tables.times import times
 Json = dict[str, Any]
 MAX_JSON_BYTES = 1 << 30
 DATA_TOOLS_NAME = re.compile(r"videoinfo_(.+)_\d{4}_\d\d_\d\d-[\d_]+_comments\b.*\.(csv|tab|tsv)")
+YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
+# `Title [ID]` or `comments_ID`, then perhaps `_comments`, and a browser's ` (1)`.
+_ID_IN_NAME = re.compile(
+    rf"(?:.*\[|comments[ _.-])?({YOUTUBE_ID.pattern})\]?(?:[ _.-]comments)?(?: \(\d+\))?", re.I
+)
 _AGO = {"second|minute|hour|day": "day", "week|month": "month"}
 _SPACE = re.compile(r"\s*")
 
@@ -136,6 +142,10 @@ def _values(path: Path) -> Iterator[Any]:
         at = _SPACE.match(text, end).end()  # type: ignore[union-attr]
 
 
+def _bare(path: Path) -> Path:
+    return path.parent / re.sub(r"(?i)(\.info)?\.(jsonl?|ndjson)(\.gz)?$", "", path.name)
+
+
 @dataclass
 class JsonExports:
     """Gathers JSON files, since a page of replies may name its video only through another."""
@@ -143,6 +153,9 @@ class JsonExports:
     videos: list[Json] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
     named: dict[Path, str] = field(default_factory=dict)  # a path, less `.info.json`: its id
+    unnamed: dict[Path, slice] = field(
+        default_factory=dict
+    )  # `comments` whose file names the video
 
     def read(self, path: Path) -> None:
         """Take all of a file, or none of it and raise an error that says why."""
@@ -160,15 +173,17 @@ class JsonExports:
             raise InputError(f"{path.name} is not an export that the kit knows") from None
         if not found.videos and not found.comments:
             raise InputError(f"{path.name} holds no video and no comment")
+        rows = slice(len(self.comments), len(self.comments) + len(found.comments))
+        self.unnamed |= dict.fromkeys(found.unnamed, rows)
         self.videos += found.videos
         self.comments += found.comments
         self.named |= found.named
 
     def _take(self, value: Json, path: Path) -> None:
-        stem = re.sub(r"(?i)(\.info)?\.(jsonl?|ndjson)(\.gz)?$", "", path.name)
         if "cid" in value:
             time, precision = _number(value.get("time_parsed")), precision_of(value.get("time"))
-            self.comments.append(_comment(stem, value["channel"], value["cid"], time, precision))
+            self.comments.append(_comment("", value["channel"], value["cid"], time, precision))
+            self.unnamed[path] = slice(None)
         elif "snippet" in value:
             self._take_from_api(value)
         elif value.get("_type") == "playlist":
@@ -176,7 +191,7 @@ class JsonExports:
         elif value.get("id") and ("extractor" in value or ".info.json" in path.name.lower()):
             self.videos.append(yt_dlp_video(value) | {"saved": _number(value.get("epoch"))})
             self.comments += [yt_dlp_comment(value, said) for said in value.get("comments") or []]
-            self.named[path.with_name(stem)] = _text(value["id"])
+            self.named[_bare(path)] = _text(value["id"])
         else:
             for item in value["items" if "items" in value else "comments"]:
                 self._take(item, path)
@@ -196,8 +211,32 @@ class JsonExports:
         else:
             raise KeyError("kind")
 
-    def draft(self) -> tuple[Draft, int]:
-        """All that was read, the latest first; and how many comments have no known video."""
+    def _video_of(self, path: Path, ids: set[str], clips: set[str]) -> str:
+        """The video of a youtube-comment-downloader file, which has it only in its name."""
+        name = _bare(path).name
+        if _bare(path) in self.named or name in ids:
+            return self.named.get(_bare(path), name)
+        if found := _ID_IN_NAME.fullmatch(name):
+            if name not in clips or "[" in name:
+                return found[1]
+        elif name not in clips:
+            message = f"{path.name}: its comments count for a new video {name!r}"
+            warnings.warn(
+                f"{message}; if that is wrong, save it as ID.json", DataWarning, stacklevel=2
+            )
+        return name
+
+    def draft(self, ids: set[str], clips: set[str]) -> tuple[Draft, int]:
+        """All that was read, the latest first; and how many comments have no known video.
+
+        `ids` are the videos that tables name, and `clips` the names of the video files.
+        """
+        ids = ids | {video["video_id"] for video in self.videos}
+        for path, rows in self.unnamed.items():
+            own = self._video_of(path, ids, clips)
+            self.comments[rows] = [
+                said._replace(video_id=said.video_id or own) for said in self.comments[rows]
+            ]
         video_of = {said.comment_id: said.video_id for said in self.comments if said.video_id}
         # A reply's id is its thread's, a dot, and its own.
         placed = [

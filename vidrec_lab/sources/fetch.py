@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -19,8 +18,9 @@ from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.files import atomic_file
 from vidrec_lab.media.decode import probe
 from vidrec_lab.sources.assemble import Draft, create
-from vidrec_lab.sources.download import Unavailable, download, only_one
+from vidrec_lab.sources.download import Refused, Unavailable, download, only_one
 from vidrec_lab.sources.microlens import read_categories, read_microlens
+from vidrec_lab.tables import open_text
 
 PUBLISHER = "https://recsys.westlake.edu.cn/MicroLens-50k-Dataset/"
 TERMS = (
@@ -36,6 +36,7 @@ SHA256 = {
     ),
 }
 CATEGORIES = "tags_to_summary.csv"
+MAX_REFUSALS = 5  # videos in a row; then the trouble is the server's, and not one file's
 _PEEL = 0.02  # the share of videos dropped in one round
 
 
@@ -85,8 +86,8 @@ def _check_sum(path: Path, expected: str) -> None:
 def _get_categories(base: str, target: Path, own: str | Path | None) -> None:
     """They belong to a larger release, and may not lie beside this one."""
     if own is not None:
-        with atomic_file(target) as copy:
-            shutil.copyfile(own, copy)
+        with open_text(Path(own)) as file, atomic_file(target) as copy:
+            copy.write_text(file.read(), encoding="utf-8")
         return
     try:
         download(f"{base}/{CATEGORIES}", target, read_categories)
@@ -118,13 +119,18 @@ def densest_first(comments: pd.DataFrame) -> list[str]:
 def _with_videos(draft: Draft, ids: list[str], base: str, folder: Path) -> Draft:
     if odd := [video for video in ids if not re.fullmatch(r"[0-9]{1,18}", video)]:
         raise InputError(f"{odd[0]!r} is not a MicroLens video id")
-    media = {}
+    media, refusals = {}, 0
     for video in tqdm(ids, desc="Fetching videos", delay=1, mininterval=1):
         try:
             download(f"{base}/MicroLens-50k_videos/{video}.mp4", folder / f"{video}.mp4", probe)
-            media[video] = folder / f"{video}.mp4"
-        except Unavailable as error:
-            warnings.warn(f"video {video} has no file: {error}", DataWarning, stacklevel=3)
+            media[video], refusals = folder / f"{video}.mp4", 0
+        except (Unavailable, Refused) as error:
+            refusals += isinstance(error, Refused)
+            if refusals >= MAX_REFUSALS:
+                raise
+            cause = error.__cause__ if isinstance(error, Refused) else error
+            message = f"video {video} has no file: {cause}; --overwrite tries it again"
+            warnings.warn(message, DataWarning, stacklevel=3)
     if not media:
         raise InputError(f"{base} gave none of the videos; try a --mirror")
     return replace(

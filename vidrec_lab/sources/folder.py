@@ -6,7 +6,6 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import reduce
 from pathlib import Path
 
 import pandas as pd
@@ -107,17 +106,32 @@ def read_folder(folder: Path, known_ids: Iterable[str] = ()) -> Draft:
         else:
             unread.append(path)
     name_unread(unread, folder)
-    from_json, unplaced = saved.draft()
+    listed = {
+        video for d in tables for t in (d.videos, d.comments) for video in t["video_id"].unique()
+    }
+    from_json, unplaced = saved.draft({*known_ids, *listed}, {path.stem for path in clips})
     if unplaced:
         _warn(f"left out {unplaced:,} Data API comment(s) whose video no page names")
     draft = _joined(tables, [*others, from_json])
     ids = {*known_ids, *draft.videos["video_id"], *draft.comments["video_id"].unique()}
     draft.media = dict(_media(clips, saved.named, ids))
+    _refuse_parted(set(known_ids), ids)
     more = [*draft.features.index, *draft.links["source"].unique()]
     _name_twins("videos", pd.Series([*ids, *more, *draft.media], dtype=str))
     owners = draft.videos.get("owner", pd.Series()).astype(str)
     _name_twins("users", pd.concat([owners, draft.comments["user_id"].astype(str)]))
     return draft
+
+
+def _refuse_parted(known: set[str], ids: set[str]) -> None:
+    """A file that came before its comments has its whole name as an id, which they lack."""
+    for video in sorted(known):
+        named = re.search(rf"\[({exports.YOUTUBE_ID.pattern})\]$", video)
+        if named and named[1] in ids and named[1] not in known:
+            raise InputError(
+                f"{video!r} is in the collection under its file's name, and the new data calls it"
+                f" {named[1]!r}; import all the files together, with --overwrite"
+            )
 
 
 def _name_twins(what: str, ids: pd.Series) -> None:
@@ -137,11 +151,16 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return filled[0] if len(filled) == 1 else pd.concat(filled, ignore_index=True)
 
 
-def _add_batch(comments: pd.DataFrame, batch: pd.DataFrame) -> pd.DataFrame:
-    comments, batch = (
-        rows.assign(comment_id=rows.get("comment_id", "")) for rows in (comments, batch)
+def _all_comments(batches: list[pd.DataFrame]) -> pd.DataFrame:
+    """By halves: adding a thousand files one by one would read the first a thousand times."""
+    if len(batches) == 1:
+        return batches[0]
+    half = len(batches) // 2
+    first, second = (
+        rows.assign(comment_id=rows.get("comment_id", ""))
+        for rows in map(_all_comments, (batches[:half], batches[half:]))
     )
-    return add_comments(comments, batch, ["video_id", "user_id"], "comment_id", "")
+    return add_comments(first, second, ["video_id", "user_id"], "comment_id", "")
 
 
 def _joined(tables: list[Draft], exported: list[Draft]) -> Draft:
@@ -151,7 +170,7 @@ def _joined(tables: list[Draft], exported: list[Draft]) -> Draft:
         gaps = videos.eq("")
         videos = videos.mask(gaps).groupby("video_id", as_index=False, sort=False).first()
     batches = [draft.comments for draft in tables] + [_stacked([d.comments for d in exported])]
-    comments = reduce(_add_batch, [batch for batch in batches if len(batch)] or batches[:1])
+    comments = _all_comments([batch for batch in batches if len(batch)] or batches[:1])
     vectors = [draft.features for draft in drafts if len(draft.features)]
     links = [draft.links for draft in drafts if len(draft.links)]
     for name, found in (("features", vectors), ("links", links)):

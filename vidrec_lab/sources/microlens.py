@@ -15,11 +15,12 @@ from vidrec_lab.tables import Column, Sheet, read_sheet
 from vidrec_lab.tables.numbers import counts
 from vidrec_lab.tables.times import times
 
+_RELEASE = "microlens-50k"  # where several lie together
 # For each part, its files from the best down. Only the .csv of pairs has times.
 _PARTS = {
-    "pairs": (r"MicroLens-\w+_pairs\.csv", r"MicroLens-\w+_pairs\.tsv"),
-    "titles": (r"MicroLens-\w+_titles\.csv",),
-    "views": (r"MicroLens-50k_likes_and_views\.txt", r"MicroLens-\w+_likes_and_views\.txt"),
+    "pairs": (r"{release}_pairs\.csv", r"{release}_pairs\.tsv"),
+    "titles": (r"{release}_titles\.csv", r"MicroLens-\w+_titles\.csv"),
+    "views": (r"{release}_likes_and_views\.txt", r"MicroLens-\w+_likes_and_views\.txt"),
     "categories": (r"tags_to_summary\.csv",),
     "readme": (r"readme(\.txt)?",),
 }
@@ -72,12 +73,15 @@ def read_categories(path: Path) -> pd.Series:
 
 def read_microlens(folder: Path) -> Draft:
     files = files_in(folder)
+    paired = (re.match(r"(microlens-\w+)_pairs\.", path.name.lower()) for path in files)
+    releases = sorted({match[1] for match in paired if match})
+    release = _RELEASE if _RELEASE in releases or not releases else releases[0]
     found = {
         part: [
             path
             for name in names
             for path in files
-            if re.fullmatch(rf"{name}(\.gz)?", path.name, re.IGNORECASE)
+            if re.fullmatch(rf"{name.format(release=release)}(\.gz)?", path.name, re.IGNORECASE)
         ]
         for part, names in _PARTS.items()
     }

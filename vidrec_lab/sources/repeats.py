@@ -12,6 +12,8 @@ _SAME_ID = ["video", "user", "mark"]
 _WHEN = ["time", "time_precision"]
 _UNITS = ["ms", "D", "M", "Y"]  # NumPy's, for each of `PRECISIONS`
 _UNDATED = len(PRECISIONS.categories)
+# Vagueness and shift. Tools that give ids work times out from "3 months ago", a unit off at worst.
+_STEPS = [*product(range(_UNDATED), [0]), *product(range(1, _UNDATED), [-1, 1]), (_UNDATED, 0)]
 
 
 def once_each(comments: pd.DataFrame) -> pd.DataFrame:
@@ -45,13 +47,15 @@ def _vagueness(comments: pd.DataFrame) -> Array:
     return np.where(comments["time"].isna(), _UNDATED, levels)
 
 
-def _seen_to(level: int, comments: pd.DataFrame, rows: Array, who: list[str]) -> pd.DataFrame:
+def _seen_to(
+    level: int, comments: pd.DataFrame, rows: Array, who: list[str], shift: int = 0
+) -> pd.DataFrame:
     """`who` of these rows, and their time as a source of that vagueness would give it."""
     chosen = comments.loc[rows, who]
     if level == _UNDATED:
         return chosen
-    times = comments["time"].to_numpy()[rows]
-    return chosen.assign(time=times.astype(f"datetime64[{_UNITS[level]}]").view(np.int64))
+    times = comments["time"].to_numpy()[rows].astype(f"datetime64[{_UNITS[level]}]")
+    return chosen.assign(time=times.view(np.int64) + shift)
 
 
 def add_comments(
@@ -60,7 +64,7 @@ def add_comments(
     """`known`, then the comments of `later` that it lacks. `once_each` settles those with ids.
 
     Where either has no id, two are one if they agree in `who`, and in time as far as the vaguer
-    one goes. The closest times pair off first, and the more precise time is kept.
+    one goes. The closest times pair off first. The id and the more precise time are kept.
     """
     known, later = (
         rows.reset_index(drop=True).assign(**conform("comments", rows.filter(_WHEN))[_WHEN])
@@ -68,22 +72,25 @@ def add_comments(
     )
     old_bare, new_bare = (rows[id_column].eq(no_id).to_numpy() for rows in (known, later))
     old_vague, new_vague = _vagueness(known), _vagueness(later)
-    old_free = np.ones(len(known), dtype=bool)
-    new_free = new_bare | ~later[id_column].isin(known[id_column]).to_numpy()
+    first = ~pd.concat([known[id_column], later[id_column]]).duplicated().to_numpy()
+    old_free, new_free = old_bare | first[: len(known)], new_bare | first[len(known) :]
     repeated = np.zeros(len(later), dtype=bool)
-    for level in range(_UNDATED + 1):
+    for level, shift in _STEPS:
         by_time = [
             (old_vague == level, new_vague <= level),
             (old_vague < level, new_vague == level),
         ]
-        by_id = [(True, new_bare), (old_bare, ~new_bare)]
+        by_id = [(~old_bare if shift else True, new_bare), (old_bare, ~new_bare)]
         for (old_timed, new_timed), (old_named, new_named) in product(by_time, by_id):
             old, new = old_free & old_timed & old_named, new_free & new_timed & new_named
             if not (old.any() and new.any()):
                 continue
-            old, new = pair_off(_seen_to(level, known, old, who), _seen_to(level, later, new, who))
+            old, new = pair_off(
+                _seen_to(level, known, old, who), _seen_to(level, later, new, who, shift)
+            )
             old_free[old], new_free[new], repeated[new] = False, False, True
             sharper = new_vague[new] < old_vague[old]
-            for column in _WHEN:
-                known.loc[old[sharper], column] = later[column].array[new[sharper]]
+            for column, taken in (*((c, sharper) for c in _WHEN), (id_column, ~new_bare[new])):
+                if taken.any():
+                    known.loc[old[taken], column] = later[column].array[new[taken]]
     return pd.concat([known, later[~repeated]], ignore_index=True)

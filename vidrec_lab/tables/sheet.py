@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +16,7 @@ import pandas as pd
 
 from vidrec_lab.errors import InputError
 from vidrec_lab.tables.column import Column
+from vidrec_lab.tables.rows import FILLER, check_rows
 
 MAX_BYTES = 4 << 30
 MAX_LINES = 50_000_000
@@ -26,8 +27,8 @@ _UNNAMED = "unnamed:_"  # and its position, as pandas calls a column without a h
 _ROW_NUMBERS = re.compile(rf"{_UNNAMED}0(\.\d+)*|index|level_0|\.\.\.1")
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 1 << 20
+_NAMES_SOUGHT = 50  # of the header's, in the search for a second header
 _CHUNK_ROWS = 100_000
-_FILLER = ["", "```"]  # the second ends a table that was pasted from Markdown
 _SAVE_AS = 'is not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
 
 
@@ -111,8 +112,9 @@ def _find_header(
     closest: tuple[tuple[int, int], list[str]] = ((0, 0), [])
     lines = iter(lambda: file.readline(_LONGEST_HEADER), "")
     for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
-        for separator in _SEPARATORS:
-            names = _names(line, separator, known)
+        # `video_id;;` also reads as one name between commas, so the most cells come first.
+        splits = {separator: _names(line, separator, known) for separator in _SEPARATORS}
+        for separator, names in sorted(splits.items(), key=lambda split: -len(split[1])):
             found = sum(column in names for column in required)
             if found == len(required) and any(names):
                 return number, separator, names
@@ -150,15 +152,22 @@ def read_sheet(
         kept = {at: n for at, n in enumerate(names) if n and (optional is None or n in known)}
         if (twice := pd.Index(kept.values())).has_duplicates:
             raise InputError(f"{path.name} has two columns named {twice[twice.duplicated()][0]}")
-        chunks, spans_lines = [], False
+        width = max((at for at, name in enumerate(names) if name), default=0) + 1
+        chunks, doubtful = [], False
         for rows in _chunks(file, path.name, header, separator, names):
-            spans_lines |= any(rows[at].str.contains("\n", regex=False).any() for at in rows)
+            doubtful |= bool((rows[width - 1].eq("") & rows[0].ne("")).any())
+            doubtful |= any(rows[at].str.contains("\n", regex=False).any() for at in rows)
             chunks.append(rows[list(kept)])
-    if spans_lines:
-        _check_quotes(path, header, separator)
-    cells = pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept), dtype=str)
+    if doubtful:
+        least = max(map(names.index, required), default=0) + 1
+        with open_text(path) as file:
+            check_rows(islice(file, header, None), path.name, header + 1, separator, width, least)
+    # Columns are given up one by one, to spare memory; a frame's own `pop` takes quadratic time.
+    raw = dict(
+        (pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept), dtype=str)).items()
+    )
     del chunks
-    cells = pd.DataFrame({name: cells.pop(at).str.strip() for at, name in kept.items()}, copy=False)
+    cells = pd.DataFrame({name: raw.pop(at).str.strip() for at, name in kept.items()}, copy=False)
     unread = tuple(name for name in names if name and name not in cells)
     # A first column without a header holds row numbers; an empty one is a trailing separator.
     idle = [
@@ -166,26 +175,8 @@ def read_sheet(
         for name in cells
         if _ROW_NUMBERS.fullmatch(name) or (name.startswith(_UNNAMED) and cells[name].eq("").all())
     ]
-    return Sheet(path.name, _without_filler(cells.drop(columns=idle), required), separator, unread)
-
-
-def _check_quotes(path: Path, header: int, separator: str) -> None:
-    """A stray quote takes in every row up to the next one, and pandas says nothing of it."""
-    csv.field_size_limit(2**31 - 1)
-    with open_text(path) as file:
-        lines = islice(file, header, None)
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-        for row in count(header + 1):
-            start = rows.line_num
-            try:
-                if next(rows, None) is None:
-                    return
-            except csv.Error:
-                if (taken := rows.line_num - start - 1) > 0:
-                    raise InputError(
-                        f"{path.name}, row {row}: a quote is left open, and takes in the next"
-                        f' {taken:,} line(s); put the cell in quotes, and write its own as ""'
-                    ) from None
+    cells = _without_filler(cells.drop(columns=idle), path.name, required, names)
+    return Sheet(path.name, cells, separator, unread)
 
 
 def _chunks(
@@ -228,16 +219,25 @@ def _chunks(
         raise InputError(f"{name} cannot be read as a table: {error}") from error
 
 
-def _without_filler(cells: pd.DataFrame, required: Sequence[str]) -> pd.DataFrame:
+def _without_filler(
+    cells: pd.DataFrame, file: str, required: Sequence[str], names: list[str]
+) -> pd.DataFrame:
     """Drop empty rows, and the header where joined files repeat it."""
     if cells.empty:
         return cells
     first = cells[required[0] if required else cells.columns[0]]
-    spelling = "\ufeff?" + "[ _.-]*".join(map(re.escape, _letters(str(first.name))))
-    suspects = cells[first.isin(_FILLER) | first.str.fullmatch(spelling, case=False)]
-    empty = suspects.isin(_FILLER).all(axis=1)
-    worded = suspects[~first[suspects.index].isin(_FILLER)]
+    titles = filter(None, map(_letters, [str(first.name), *names[:_NAMES_SOUGHT]]))
+    spelling = "|".join("[ _.-]*".join(map(re.escape, title)) for title in titles)
+    blank = first.isin(FILLER)
+    filler = list(cells.index[blank][cells[blank].isin(FILLER).all(axis=1)])
     header = [_letters(name) for name in cells]
-    repeats = [row for row, *words in worded.itertuples() if list(map(_letters, words)) == header]
-    filler = [*suspects.index[empty], *repeats]
+    worded = cells[first.str.fullmatch(f"\ufeff?(?:{spelling})", case=False)]
+    for row, *words in worded.itertuples():
+        if (letters := list(map(_letters, words))) == header:
+            filler.append(row)
+        elif required and set(letters) >= set(map(_letters, required)):
+            raise InputError(
+                f"{file}, row {row}: is a second header, with other columns than the first;"
+                " keep the files apart, each in a folder of its own"
+            )
     return cells.drop(filler) if filler else cells

@@ -75,6 +75,7 @@ def _per_value(text: pd.Series, parse: Callable[[pd.Series], np.ndarray]) -> np.
 
 def _from_words(column: Column, text: pd.Series) -> np.ndarray:
     """Days and clock times are parsed apart: each has few distinct values in a long column."""
+    text = text.str.replace("[\u00a0\u202f]", " ", regex=True)  # as locales write before AM and PM
     days = text.str.replace(f"T?{_CLOCK}", " ", regex=True).str.strip(" ,")
     found = pc.struct_field(pc.extract_regex(pa.array(text), f"(?P<clock>{_CLOCK})"), "clock")
     clocks = pd.Series(found, dtype=str).fillna("0:00")

@@ -15,10 +15,11 @@ from vidrec_lab.errors import InputError
 from vidrec_lab.sources import privacy
 from vidrec_lab.sources.assemble import assemble, extend
 from vidrec_lab.sources.crawl.crawler import Crawler
-from vidrec_lab.sources.crawl.ledger import Ledger
+from vidrec_lab.sources.crawl.ledger import Ledger, was_crawled
 from vidrec_lab.sources.crawl.plan import Plan
-from vidrec_lab.sources.crawl.site import YOUTUBE_ID, Factory, Site, Stopped, youtube_dl
+from vidrec_lab.sources.crawl.site import Factory, Site, Stopped, youtube_dl
 from vidrec_lab.sources.download import only_one
+from vidrec_lab.sources.exports import YOUTUBE_ID
 
 __all__ = ["Crawled", "Plan", "crawl", "refresh"]
 _BAR = (
@@ -42,7 +43,7 @@ def crawl(to: str | Path, plan: Plan | None = None, factory: Factory | None = No
     """
     to, plan = Path(to), plan or Plan()
     store.check_destination(to, overwrite=True)
-    if store.is_collection(to) and not (to / store.CRAWL_FILE).exists():
+    if store.is_collection(to) and not was_crawled(to):
         raise InputError(f"{to} holds a collection that was not crawled; choose a new folder")
 
     def gather(crawler: Crawler, ledger: Ledger, key: bytes) -> None:

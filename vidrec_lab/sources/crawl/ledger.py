@@ -7,6 +7,7 @@ import io
 import json
 import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,6 +37,14 @@ class Visit:
     comments: list[Comment]
     related: list[str] = field(default_factory=list)
     file: str = ""  # its name in the media folder
+
+
+def was_crawled(folder: Path) -> bool:
+    """A refresh of an imported collection leaves a ledger too, but one without targets."""
+    if not (folder / store.CRAWL_FILE).exists():
+        return False
+    with closing(Ledger(folder, b"")) as ledger:
+        return bool(ledger.targets())
 
 
 class Ledger:

@@ -12,12 +12,13 @@ from vidrec_lab.paths import cache_folder
 from vidrec_lab.sources.exports import Json
 
 Factory = Callable[[Json], Any]  # from options to a YoutubeDL
-YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 MAX_VIDEO_BYTES = 2 << 30
 RETRIES = 3
 _NESTING = 4  # a channel holds tabs, which may hold playlists, which hold videos
 _BOT_CHECK = r"sign in to confirm(?! your age)|captcha"
 _RATE_LIMIT = r"HTTP Error 429|rate-limited|try again later"
+# What a message is about. An id or the user's query may hold any of the words sought.
+_SUBJECT = r'^(\[[^\]]*\] )?(query ".*" page \d+: |[\w@-]+( page \d+)?: )?'
 _GONE = (
     r"video (is )?(unavailable|not available|private|no longer)|private video|been (removed|term)"
     r"|does not exist|in your country|members|your age|premieres in|will begin|DRM"
@@ -142,7 +143,8 @@ class Site:
             said = re.sub(
                 r"^ERROR: |; please report this issue.*", "", " ".join(str(error).split())
             )
-            heard = " ".join([said, *self._log.warnings])
+            cause, *warned = (re.sub(_SUBJECT, "", one) for one in (said, *self._log.warnings))
+            heard = " ".join([cause, *warned])
             if re.search(_BOT_CHECK, heard, re.IGNORECASE):
                 raise Stopped(
                     "the site asks for proof that you are not a bot. Wait some hours, or move to"
@@ -152,8 +154,8 @@ class Site:
                 raise Stopped(
                     "the site is limiting your rate. Wait an hour, and use a longer --pause"
                 ) from error
-            kind = Vanished if re.search(_GONE, said, re.IGNORECASE) else Failed
-            raise kind(said[:200]) from error
+            gone = re.search(_GONE, cause, re.IGNORECASE) and "HTTP Error 5" not in cause
+            raise (Vanished if gone else Failed)(said[:200]) from error
 
     def listing(self, url: str) -> Iterator[Entry]:
         """The videos of a search, playlist, channel or single URL, fetched a page at a time."""

@@ -3,6 +3,7 @@
 import html
 import warnings
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,9 @@ def open_collection(collection: str | Path = "") -> Collection:
 def _show(text: str) -> None:
     paragraph = f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</p>'
     display({"text/html": paragraph, "text/plain": text}, raw=True)
+
+
+_show_once = cache(_show)
 
 
 class Lab:
@@ -121,4 +125,7 @@ class Lab:
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    if str(message).startswith("Glyph "):  # Matplotlib's, once for each character
+        _show_once("Warning: no installed font has some of a figure's characters.")
+        return
     _show(f"{'Warning' if category is DataWarning else category.__name__}: {message}")

@@ -1,6 +1,7 @@
 """TF-IDF vectors of titles, descriptions and tags."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -13,10 +14,28 @@ from scipy import sparse
 from vidrec_lab.arrays import Arrays
 from vidrec_lab.cache import cached
 
-VERSION = 1
+VERSION = 2
 # Chinese and Japanese are written without spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]{{2,}}")
+# So are Thai, Lao, Burmese and Khmer, whose letters say too little alone; each pair is a word.
+_PAIRED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    """`\\w` lacks combining marks, such as the vowels of Indian scripts."""
+    below_emoji_selectors = map(chr, range(0xFE00))
+    marks = "".join(c for c in below_emoji_selectors if unicodedata.category(c) in ("Mn", "Mc"))
+    letter = f"[^\\W_{_UNSPACED}{_PAIRED}]"
+    return re.compile(f"[{_UNSPACED}]|[{_PAIRED}]{{2,}}|{letter}(?:{letter}|[{marks}])+")
+
+
+def words_of(text: str) -> list[str]:
+    """A text's words, in lower case. A single letter is none."""
+    words: list[str] = []
+    for word in _word().findall(unicodedata.normalize("NFC", text.casefold())):
+        words += map("".join, pairwise(word)) if re.match(f"[{_PAIRED}]", word) else [word]
+    return words
 
 
 def tfidf(texts: Sequence[str], stem: bool = False, phrases: bool = False) -> sparse.csr_array:
@@ -35,7 +54,7 @@ def _fit(texts: Sequence[str], stem: bool, phrases: bool) -> Arrays:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
     root = cache(snowballstemmer.stemmer("english").stemWord) if stem else str
-    words = [_WORD.findall(text.casefold()) for text in texts]
+    words = list(map(words_of, texts))
     documents = [[root(word) for word in text if word not in ENGLISH_STOP_WORDS] for text in words]
     if phrases:
         pairs = ([" ".join(pair) for pair in pairwise(text)] for text in words)

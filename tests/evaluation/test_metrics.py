@@ -166,8 +166,10 @@ def test_a_comparison_is_paired_and_corrected():
 def test_few_queries_often_pick_another_winner():
     noisy = np.random.default_rng(0).normal([0.1, 0], 1, (5000, 2))
     expected = stats.norm.cdf(np.diff(noisy.mean(axis=0)[::-1])[0] / np.sqrt(2 / 10))
-    assert statistics.winning_shares(noisy, 10)[0] == pytest.approx(expected, abs=0.03)
-    assert statistics.winning_shares(np.ones((20, 2)), 10).tolist() == [0.5, 0.5]
+    assert statistics.winning_shares(noisy, 10)[0][0] == pytest.approx(expected, abs=0.03)
+    assert statistics.winning_shares(noisy, 10)[1] == pytest.approx(1 - expected, abs=0.03)
+    shares, upsets = statistics.winning_shares(np.ones((20, 2)), 10)
+    assert (shares.tolist(), upsets) == ([0.5, 0.5], 0)
 
 
 def test_rows_do_not_decide_which_of_two_equal_times_is_hidden():
@@ -177,3 +179,10 @@ def test_rows_do_not_decide_which_of_two_equal_times_is_hidden():
     pd.testing.assert_frame_equal(first.table, second.table)
     assert 0.25 < (first.table["query"] < first.table["video"]).mean() < 0.75
     assert first.origin == "held-out comments, 100% of them in unknown order"
+
+
+def test_rating_half_of_the_pairs_does_not_count_against_a_short_list():
+    judged = graded([("q", "a", 5), ("q", "c", 5), ("q", "w", 1), ("q", "y", 1)])
+    short, padded = (values(listed({"q": videos}), judged, 8) for videos in ("abcd", "abcdwxyz"))
+    pd.testing.assert_frame_equal(short, padded)
+    assert short.loc["q", ["AR", "P", "MAP"]].tolist() == [3, 0.5, 1]

@@ -13,12 +13,13 @@ import vidrec_lab as vl
 from vidrec_lab.content.attention import attention_fusion, feedback
 from vidrec_lab.content.scan import Measure, scan
 from vidrec_lab.evaluation.clicks import with_feedback
-from vidrec_lab.experiments.comparison import contests, is_for_tuning
+from vidrec_lab.experiments.comparison import Contest, contests, is_for_tuning, social_only
 from vidrec_lab.paths import cache_folder
 from vidrec_lab.recommenders.named import METHODS
 from vidrec_lab.search.topk import best_rows
 from vidrec_lab.social.jaccard import social_relevance
 from vidrec_lab.sources.demo import demo
+from vidrec_lab.text import words_of
 
 user_sets = st.lists(st.sets(st.integers(0, 7)), min_size=2, max_size=9).filter(any)
 SMALL = {"a": "xy", "b": "yz", "c": "x", "d": ""}
@@ -235,3 +236,27 @@ def test_a_mistake_gets_one_line(folder, arguments, message):
     result = vidrec_lab("recommend", folder, *arguments.split())
     assert result.exit_code == 1 and not result.stdout
     assert message in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("title", "words"),
+    [
+        ("हिंदी गाना", ["हिंदी", "गाना"]),
+        ("Cafe\u0301, CAFÉ ❤\ufe0fa b2", ["café", "café", "b2"]),
+        ("猫の video", ["猫", "の", "video"]),
+        ("แมวดำ", ["แม", "มว", "วด", "ดำ"]),
+    ],
+)
+def test_words_in_other_scripts(title, words):
+    assert words_of(title) == words
+
+
+def test_a_perfect_content_ranking_leaves_commenters_nothing_to_find():
+    kinds = {f"v{at:02}": f"topic{at % 4}" for at in range(60)}
+    users = {video: [kind] for video, kind in kinds.items()}
+    videos = collection_of(users, category=list(kinds.values()), title=list(kinds.values()))
+    methods = {"SR": vl.Social(), "CR": vl.Content("text")}
+    contest = Contest(videos, vl.Judgments.by_category(videos), "text", methods, {})
+    assert social_only(contest)["mean"].tolist() == [0]
+    misled = replace(videos, videos=videos.videos.assign(title=[f"w{at // 2}" for at in range(60)]))
+    assert social_only(replace(contest, visible=misled))["mean"].tolist() == [1]

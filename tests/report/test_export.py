@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -96,3 +97,27 @@ def test_a_notebook_that_runs_again_leaves_no_stale_result(tmp_path):
     vl.Lab("mine", folder, tmp_path / "run").table("old", TABLE)
     lab = vl.Lab("mine", folder, tmp_path / "run")
     assert [path.name for path in lab.folder.iterdir()] == ["record.json"]
+
+
+def test_long_wide_and_wordy_tables_fit_their_pages(tmp_path):
+    scores = pd.DataFrame(
+        {"omega": at / 60, "method": name, "query": query, "metric": metric, "cutoff": 10}
+        | {"value": len(name) + query / 9}
+        for at, name, query, metric in product(range(60), ("a", "bb"), range(10), ("AR", "MAP"))
+    )
+    tables = [
+        vl.compare(scores, "a").table,
+        pd.DataFrame({f"long_name_{at}": [12345.6, at] for at in range(30)}),
+        pd.DataFrame(
+            {name: [f"{name}{at} " + "some words " * 20 for at in range(20)] for name in "abc"}
+        ),
+        TABLE.head(0),
+    ]
+    bodies = [latex.booktabs(table, "A caption.") for table in tables]
+    assert bodies[0].count(r"2.500$^{\uparrow}$") == 120 and bodies[1].count("1.235e+04") >= 30
+    page = r"\documentclass{article}\usepackage{booktabs}\textwidth=7in\textheight=9in"
+    (tmp_path / "t.tex").write_text(
+        page + r"\begin{document}" + "".join(bodies) + r"\end{document}"
+    )
+    log = tool("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex", cwd=tmp_path)
+    assert "Overfull" not in log and "too large" not in log

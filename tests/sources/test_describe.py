@@ -78,3 +78,10 @@ def test_the_rule_can_give_each_outcome():
     for sampled in ({"videos": 5}, {"one_video_users": 0}, {"stored_share": 0.1}):
         with pytest.raises(NotTestable):
             decide(**sampled)
+
+
+def test_the_table_of_support_knows_what_makes_a_notebook_skip():
+    lacks = describe.supported(collection_of(USERS)).set_index("notebook")["lacks"]
+    assert lacks["silhouette"] == "60 users, or a lower k" and lacks["rate"] == "media or titles"
+    bare = describe.supported(collection_of({"a": [], "b": []})).set_index("notebook")["lacks"]
+    assert bare["quickstart"] == "content or users"

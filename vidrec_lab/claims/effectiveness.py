@@ -144,11 +144,11 @@ def _social_only(tables: Tables) -> Finding:
     row = rows.iloc[0]
     if row["content"] != "cuboid":
         raise NotTestable("visual matching needs media for most videos")
-    share = f"{row['mean']:.0%} of SR's relevant results lie outside CR's best tenth."
+    share = f"{row['mean']:.0%} of SR's relevant results are ranked low by CR."
     verdict = by_interval(row["low"], row["high"], SOCIAL_ONLY_SHARE)
     precision = where(tables["all_methods"], judgments=row["judgments"], metric="P", cutoff=10)
     social, chance = (where(precision, method=name).iloc[0] for name in ("SR", "random"))
-    # Nine tenths of a random list lie outside CR's best tenth too.
+    # CR ranks most of a random list low too.
     lucky = not social["low"] > chance["high"]
     finding = Finding(verdict, f"{share} Judged by {words}.")
     return unless(lucky, "SR is not clearly better than a random list.", finding)
@@ -213,7 +213,8 @@ CLAIMS = [
         "5.3.4",
         "Shared users find relevant clips that do not match visually.",
         "method_comparison",
-        "The share of SR's relevant top-10 results that lie outside CR's best tenth. Supported if"
+        "The share of SR's relevant top-10 results that CR ranks low: past a tenth of the videos,"
+        " past ten, and past as many as are relevant. Supported if"
         f" its 95% interval is above {SOCIAL_ONLY_SHARE:.0%} and SR's P@10 is clearly above a"
         " random list's; contradicted if below. How many uploads are copies is not measured.",
         _social_only,

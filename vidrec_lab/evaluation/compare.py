@@ -39,6 +39,15 @@ def summarise(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     return _means(*_by_query(scores), seed)
 
 
+def marked_means(table: pd.DataFrame) -> pd.Series:
+    """Each `mean` as text, with an arrow where it was tested and differs from its baseline."""
+    means = table["mean"].map("{:.3f}".format).where(table["mean"].notna(), "unjudged")
+    if "p_holm" not in table:
+        return means
+    arrows = np.where(table["difference"] > 0, "▲", "▼")
+    return means + np.where(table["p_holm"] < ALPHA, arrows, "")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """`summarise`'s table, and each method's paired `difference` from the baseline.
@@ -53,10 +62,7 @@ class Comparison:
     def wide(self) -> pd.DataFrame:
         """Means as text, a method a row; an arrow marks a significant difference."""
         table = self.table
-        arrows = np.where(table["difference"] > 0, "▲", "▼")
-        marks = np.where(table["p_holm"] < ALPHA, arrows, "")
-        means = table["mean"].map("{:.3f}".format).where(table["mean"].notna(), "unjudged")
-        cells = table.assign(cell=means + marks)
+        cells = table.assign(cell=marked_means(table))
         keys = table.columns[: table.columns.get_loc("mean")].drop(["method", "metric"])
         groups = [key for key in keys if key == "cutoff" or table[key].nunique() > 1]
         rows = [*sorted(groups, key="cutoff".__eq__), "method"]

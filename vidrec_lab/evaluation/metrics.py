@@ -38,25 +38,28 @@ def _ratio(above: Array, below: Array) -> Floats:
     return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
 
 
-def list_metrics(grades: Floats, ideal: Floats) -> dict[str, Floats]:
+def list_metrics(grades: Floats, ideal: Floats, shown: Array | None = None) -> dict[str, Floats]:
     """Every metric for each row of grades, given the best grades that each query allows.
 
-    An unjudged video (NaN) is taken out of its list, which gets that much shorter.
+    An unjudged video (NaN) is taken out of its list, which gets that much shorter. Places past
+    the `shown` videos are empty, and shrink in step; else they would weigh more the less is judged.
     """
-    judged = ~np.isnan(grades)
-    rank, length = np.maximum(judged.cumsum(axis=1), 1), judged.sum(axis=1)
+    places = np.arange(1, grades.shape[1] + 1)
+    shown = np.full(len(grades), len(places)) if shown is None else shown
+    judged = ~np.isnan(grades) & (places <= shown[:, None])
+    rank, count = np.maximum(judged.cumsum(axis=1), 1), judged.sum(axis=1)
+    length = len(places) * np.where(shown > 0, _ratio(count, shown), 1)
     known = np.where(judged, grades, 0.0)
     hits = known > GOOD
     precisions = (hits * hits.cumsum(axis=1) / rank).sum(axis=1)
-    places = np.arange(1, grades.shape[1] + 1)
-    reachable = np.where(places <= length[:, None], ideal, WORST)
+    reached = np.clip(length[:, None] - places + 1, 0, 1)
     gain = (judged * (known - WORST) / np.log2(rank + 1)).sum(axis=1)
     return {
-        "AR": _ratio(known.sum(axis=1), length),
+        "AR": _ratio(known.sum(axis=1) + WORST * (length - count), length),
         "AC": _ratio(hits.sum(axis=1), length),
-        "MAP": _ratio(precisions, (reachable > GOOD).sum(axis=1)),
+        "MAP": _ratio(precisions, (reached * (ideal > GOOD)).sum(axis=1)),
         "P": _ratio((known >= GOOD).sum(axis=1), length),
-        "nDCG": _ratio(gain, ((reachable - WORST) / np.log2(places + 1)).sum(axis=1)),
+        "nDCG": _ratio(gain, (reached * (ideal - WORST) / np.log2(places + 1)).sum(axis=1)),
         "hit": (known >= GOOD).any(axis=1).astype(float),
         "MAP-raw": precisions,
         "MAP-returned": _ratio(precisions, hits.sum(axis=1)),
@@ -94,11 +97,9 @@ def evaluate(
         grades, filled = np.full(ideal.shape, WORST), np.zeros(ideal.shape, dtype=bool)
         grades[cells], filled[cells] = judged.grades(listed["query"], listed["video"]), True
         for cutoff in cutoffs:
-            values = list_metrics(grades[:, :cutoff], ideal[:, :cutoff])
-            shown, unjudged = (
-                filled[:, :cutoff].sum(axis=1),
-                np.isnan(grades[:, :cutoff]).sum(axis=1),
-            )
+            shown = filled[:, :cutoff].sum(axis=1)
+            unjudged = np.isnan(grades[:, :cutoff]).sum(axis=1)
+            values = list_metrics(grades[:, :cutoff], ideal[:, :cutoff], shown)
             nothing_judged = (shown > 0) & (unjudged == shown)
             values = {name: np.where(nothing_judged, np.nan, v) for name, v in values.items()}
             values["judged"] = 1 - _ratio(unjudged, shown)

@@ -71,12 +71,17 @@ def wilson(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
     return middle - half, middle + half
 
 
-def winning_shares(values: Floats, size: int, seed: int = 0) -> Floats:
-    """How often each column has the best mean over `size` rows drawn at random; ties are split."""
+def winning_shares(values: Floats, size: int, seed: int = 0) -> tuple[Floats, float]:
+    """How often each column has the best mean over `size` rows drawn at random; ties are split.
+
+    Also the share of upsets: draws in which every column that is best on all rows falls behind.
+    """
     rng = np.random.default_rng(seed)
     draws = [
         rng.choice(len(values), min(size, len(values)), replace=False) for _ in range(RESAMPLES)
     ]
     means = values[np.array(draws)].mean(axis=1)
     best = np.isclose(means, means.max(axis=1, keepdims=True))
-    return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0))
+    leaders = np.isclose(values.mean(axis=0), values.mean(axis=0).max())
+    upsets = float(1 - best[:, leaders].any(axis=1).mean())
+    return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0)), upsets

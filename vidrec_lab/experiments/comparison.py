@@ -133,7 +133,7 @@ def against(scores: pd.DataFrame, baselines: Sequence[str], seed: int = 0) -> Co
 
 
 def ten_queries(scores: pd.DataFrame, size: int = 10, seed: int = 0) -> pd.DataFrame:
-    """How often each method wins on `size` random queries, and which one wins on all of them.
+    """How often each method wins on `size` random queries, and which win on all of them.
 
     A kind of judgment with no more queries than that has no rows.
     """
@@ -143,11 +143,11 @@ def ten_queries(scores: pd.DataFrame, size: int = 10, seed: int = 0) -> pd.DataF
         values = rows.pivot(index="query", columns="method", values="value").dropna()
         values = values[rows["method"].unique()]
         if len(values) > size:
-            shares = winning_shares(values.to_numpy(), size, seed)
+            shares, upsets = winning_shares(values.to_numpy(), size, seed)
             table = pd.DataFrame({"method": values.columns, "wins": shares})
-            best = table["method"] == values.mean().idxmax()
+            best = np.isclose(values.mean(), values.mean().max())
             about = {"judgments": kind, "content": rows["content"].iloc[0], "metric": metric}
-            tables.append(table.assign(best_overall=best, cutoff=10, **about))
+            tables.append(table.assign(best_overall=best, upsets=upsets, cutoff=10, **about))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
@@ -176,13 +176,20 @@ def ablation(found: Sequence[Contest], seed: int = 0) -> Comparison:
 
 
 def social_only(contest: Contest, seed: int = 0) -> pd.DataFrame:
-    """The share of SR's relevant top-10 results that content does not put in its best tenth."""
+    """The share of SR's relevant top-10 results that content ranks low.
+
+    Low is past a tenth of the videos, past ten, and past as many as are relevant to the query;
+    so a perfect content ranking leaves none.
+    """
     videos, judged = contest.visible, contest.judged.sample(200, seed)
     social = run({"SR": contest.methods["SR"]}, videos, judged.queries, 10).table
     social = social[judged.grades(social["query"], social["video"]) > GOOD]
-    content = run({"CR": contest.methods["CR"]}, videos, judged.queries, len(videos) // 10 + 1)
+    relevant = (judged.ideal(judged.queries, len(videos)) > GOOD).sum(axis=1)
+    depth = pd.Series(relevant, judged.queries).clip(lower=max(10, len(videos) // 10 + 1))
+    content = run({"CR": contest.methods["CR"]}, videos, judged.queries, int(depth.max()))
     matched = social.merge(content.table, on=["query", "video"], how="left")
-    shares = matched["rank_y"].isna().groupby(matched["query"]).mean().reset_index(name="value")
+    low = ~(matched["rank_y"].to_numpy(float) <= depth[matched["query"]].to_numpy())
+    shares = matched.assign(value=low).groupby("query", as_index=False)["value"].mean()
     if shares.empty:
         shares = pd.DataFrame({"query": [""], "value": [np.nan]})
     return summarise(shares.assign(judgments=judged.kind, content=contest.content), seed)

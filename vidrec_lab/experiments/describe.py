@@ -10,7 +10,7 @@ from scipy import stats
 from vidrec_lab.arrays import Array, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import PRECISIONS
-from vidrec_lab.experiments.support import NEEDS, lacks
+from vidrec_lab.experiments.support import DEFAULT_K, NEEDS, lacks
 from vidrec_lab.media import extraction
 from vidrec_lab.media.keyframes import keyframes
 from vidrec_lab.recommenders.social import Social
@@ -163,5 +163,9 @@ def media_states(videos: Collection) -> pd.DataFrame:
 def supported(videos: Collection) -> pd.DataFrame:
     """Each notebook, whether it can run on this collection, and what it lacks."""
     missing = {notebook: lacks(notebook, videos) for notebook in NEEDS}
+    users = videos.counts()["users"]
+    for notebook, k in DEFAULT_K.items():
+        if users < k and not missing[notebook]:
+            missing[notebook] = [f"{k} users, or a lower k"]
     rows = [(name, "no" if needs else "yes", "; ".join(needs)) for name, needs in missing.items()]
     return pd.DataFrame(rows, columns=["notebook", "runs", "lacks"])

@@ -68,7 +68,7 @@ def omega_sweep(
     omega = pd.to_numeric(table["method"], errors="coerce")
     table.insert(0, "omega", omega)
     table.insert(0, "fusion", table.pop("method").where(omega.isna(), "weighted"))
-    return table.drop(columns="baseline")
+    return table.assign(baseline=f"omega {PAPER_OMEGA:g}")
 
 
 def score_spreads(

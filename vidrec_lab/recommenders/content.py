@@ -11,11 +11,14 @@ from pydantic.dataclasses import dataclass
 from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.content.scan import Measure, Name, scan
+from vidrec_lab.content.series import VERSION as SERIES_VERSION
 from vidrec_lab.content.series import Series, series_of
 from vidrec_lab.errors import DataWarning, Unsupported
+from vidrec_lab.media.keyframes import keyframes
 from vidrec_lab.recommenders.base import STRICT, Lists, Positive, Ranker, Scorer
 from vidrec_lab.search import exact
 from vidrec_lab.search.topk import best_rows
+from vidrec_lab.text import VERSION as TEXT_VERSION
 from vidrec_lab.text import tfidf
 
 Signal = Literal["auto", "cuboid", "text", "features"]
@@ -24,6 +27,8 @@ SIGNALS = {
     "text": "text (TF-IDF), standing in for cuboids",
     "features": "the collection's own features, standing in for cuboids",
 }
+# Part of the key of whatever is cached from a content score.
+SIGNAL_VERSIONS = (TEXT_VERSION, SERIES_VERSION, keyframes().version)
 
 
 def resolve_signal(videos: Collection, signal: str = "auto") -> Signal:

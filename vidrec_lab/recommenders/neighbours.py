@@ -14,7 +14,7 @@ from vidrec_lab.collection.schema import conform
 from vidrec_lab.errors import Unsupported
 from vidrec_lab.network.links import Pages, pages_of
 from vidrec_lab.recommenders.base import batches, top_lists
-from vidrec_lab.recommenders.content import Content
+from vidrec_lab.recommenders.content import SIGNAL_VERSIONS, Content
 from vidrec_lab.recommenders.social import Social
 
 Source = Literal["auto", "site", "text", "features", "users", "cuboid"]
@@ -56,7 +56,8 @@ def with_links(videos: Collection, source: Source = "auto") -> Collection:
         return {"rows": np.concatenate(found)}
 
     def linked() -> Collection:
-        rows = cached("neighbours", [VERSION, chosen, videos.blind.fingerprint], search)["rows"]
+        key = [VERSION, SIGNAL_VERSIONS, chosen, videos.blind.fingerprint]
+        rows = cached("neighbours", key, search)["rows"]
         line, place = np.nonzero(rows >= 0)
         ends = {"source": videos.ids[line], "target": videos.ids[rows[line, place]]}
         links = conform("links", pd.DataFrame(ends).assign(position=place + 1))

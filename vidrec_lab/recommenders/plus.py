@@ -30,7 +30,13 @@ from vidrec_lab.recommenders.base import (
     top_lists,
 )
 from vidrec_lab.recommenders.baselines import FrameHash, ItemKNN
-from vidrec_lab.recommenders.content import Content, CuboidRanker, Signal, resolve_signal
+from vidrec_lab.recommenders.content import (
+    SIGNAL_VERSIONS,
+    Content,
+    CuboidRanker,
+    Signal,
+    resolve_signal,
+)
 from vidrec_lab.recommenders.indexed import Indexed
 from vidrec_lab.recommenders.social import Social
 from vidrec_lab.search import exact
@@ -95,7 +101,7 @@ class CSFPlus:
         ]
         notes = [*notes_of(*rankers.values())]
         notes.append("social: shared users" if "users" in signals else "no social signal")
-        key = [VERSION, videos.fingerprint, repr(signals), self.seed]
+        key = [VERSION, SIGNAL_VERSIONS, videos.fingerprint, repr(signals), self.seed]
         if self.graph:
             joint = cached("joint", key, lambda: _joint(list(graphs.values()), self.seed))
             terms.append((self.graph * sum(worth.values()), _closeness(joint["rows"])))
@@ -135,7 +141,9 @@ def _neighbours(signal: Recommender, videos: Collection) -> Arrays:
         unit = gains[gains > 0].mean() if gains.any() else 1.0
         return {"rows": rows, "gain": gains, "unit": np.array(unit)}
 
-    return cached("neighbours", [VERSION, videos.fingerprint, repr(signal)], compute)
+    return cached(
+        "neighbours", [VERSION, SIGNAL_VERSIONS, videos.fingerprint, repr(signal)], compute
+    )
 
 
 def _edges(graph: Arrays) -> sparse.csr_array:

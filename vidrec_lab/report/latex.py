@@ -1,10 +1,14 @@
 """Tables for a paper, in booktabs form."""
 
+import textwrap
 from collections.abc import Iterable
 
 import pandas as pd
 
 from vidrec_lab.evaluation.compare import Comparison
+from vidrec_lab.report import layout
+
+_POINTS_A_CHARACTER = 4.7  # a digit in small type
 
 _SPELLED = {character: "\\" + character for character in "$_%&#{}"} | {
     "\\": r"\textbackslash{}",
@@ -31,30 +35,57 @@ def escape(text: object) -> str:
     return "".join(map(spell, " ".join(str(text).split())))
 
 
-def _line(cells: Iterable[object]) -> str:
-    def text(cell: object) -> object:
-        return "" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else cell
+def _text(cell: object) -> str:
+    words = "" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+    return " ".join(words.split())
 
-    return " & ".join(escape(text(cell)) for cell in cells) + r" \\"
+
+def _header(name: str, width: int, side: str) -> str:
+    if len(name) <= width:
+        return escape(name)
+    lines = r"\\".join(map(escape, textwrap.wrap(name, width)))
+    return rf"\shortstack[{side}]{{{lines}}}"
+
+
+def _cell(text: str, width: int) -> str:
+    if len(text) <= width:
+        return escape(text)
+    return (
+        rf"\parbox[t]{{{width * _POINTS_A_CHARACTER:.0f}pt}}{{\raggedright {escape(text)}\strut}}"
+    )
+
+
+def _line(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
 
 
 def booktabs(table: pd.DataFrame | Comparison, caption: str) -> str:
-    """A `table*` environment. A comparison gives its means, with arrows for significance."""
+    """A `table*` environment for each page that it takes. Arrows mark significant differences."""
     if isinstance(table, Comparison):
         caption = f"{caption} {table.legend}."
         table = table.wide().reset_index()
-    numeric = map(pd.api.types.is_numeric_dtype, table.dtypes)
-    lines = [
-        r"\begin{table*}",
-        r"\centering\small",
-        rf"\caption{{{escape(caption)}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numeric)}}}",
-        r"\toprule",
-        _line(table.columns),
-        r"\midrule",
-        *map(_line, table.itertuples(index=False)),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table*}",
-    ]
+    else:
+        tidy, table = table, layout.metrics_across(table)
+        if table is not tidy and "p_holm" in tidy:
+            baseline = str(tidy["baseline"].iloc[0]) if "baseline" in tidy else "the baseline"
+            caption = f"{caption} {Comparison(tidy, baseline).legend}."
+    table = table.rename(columns=lambda name: _text(name).replace("_", " "))
+    cells, constants = layout.without_constants(table.astype(object).map(_text))
+    lines: list[str] = []
+    for part, widths in layout.pages(cells):
+        sides = ["r" if pd.api.types.is_numeric_dtype(table[name]) else "l" for name in part]
+        words = f"{'Continued. ' * bool(lines)}{caption} {constants}"
+        lines += [
+            r"\begin{table*}",
+            r"\centering\small",
+            rf"\caption{{{escape(words)}}}",
+            rf"\begin{{tabular}}{{{''.join(sides)}}}",
+            r"\toprule",
+            _line(map(_header, part.columns, widths, sides)),
+            r"\midrule",
+            *(_line(map(_cell, row, widths)) for row in part.itertuples(index=False)),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table*}",
+        ]
     return "\n".join(lines) + "\n"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import seaborn as sns
-from matplotlib import rcsetup
+from matplotlib import font_manager, rcsetup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -59,8 +59,17 @@ LOOKS = {
     "spectral": Look(BLUE, "D", "--"),
     "louvain": Look(GREEN, "s", "-."),
 }
+# For the characters that DejaVu lacks. Matplotlib complains of any that is not installed.
+_CJK_FONTS = (
+    "Droid Sans Fallback",
+    "WenQuanYi Zen Hei",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Noto Sans CJK JP",
+)
+_INSTALLED = set(font_manager.get_font_names())
 RC: Any = sns.axes_style("ticks") | {
-    "font.family": "DejaVu Sans",
+    "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in _INSTALLED)],
     "font.size": 7.5,
     "axes.titlesize": 8,
     "axes.spines.top": False,

@@ -23,7 +23,8 @@ def _empty_cache(tmp_path_factory):
 
 
 # The cache is keyed by content, so two files that render the same clip would see each other's
-# signatures, depending on which worker ran what. Session fixtures start before any file's cache.
+# signatures, depending on which worker ran what.
+# The session's own cache keeps its fixtures out of the user's.
 private_cache = pytest.fixture(_empty_cache, scope="session", autouse=True, name="private_cache")
 file_cache = pytest.fixture(_empty_cache, scope="module", autouse=True, name="file_cache")
 
@@ -36,8 +37,18 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def small_demo(tmp_path_factory, private_cache):
-    """47 synthetic videos with every signal. Shared between tests, so never write to it."""
+def demo_folder(tmp_path_factory):
     from vidrec_lab.sources.demo import demo
 
-    return demo(tmp_path_factory.mktemp("demo") / "demo", originals=36)
+    return demo(tmp_path_factory.mktemp("demo") / "demo", originals=36).folder
+
+
+@pytest.fixture(scope="module")
+def small_demo(demo_folder):
+    """47 synthetic videos with every signal. Shared between tests, so never write to it.
+
+    Each file opens it anew, since a collection remembers its fits as the cache does.
+    """
+    from vidrec_lab import Collection
+
+    return Collection.open(demo_folder)

@@ -186,3 +186,10 @@ def test_rating_half_of_the_pairs_does_not_count_against_a_short_list():
     short, padded = (values(listed({"q": videos}), judged, 8) for videos in ("abcd", "abcdwxyz"))
     pd.testing.assert_frame_equal(short, padded)
     assert short.loc["q", ["AR", "P", "MAP"]].tolist() == [3, 0.5, 1]
+
+
+def test_a_gap_in_the_ranks_is_an_empty_place_and_hides_nothing_below_it():
+    whole = listed({"q": "axb"})
+    run = replace(whole, table=whole.table[whole.table["video"] != "x"])
+    found = values(run, graded([("q", "a", 5), ("q", "b", 5)]), 5).loc["q"]
+    assert found[["P", "MAP"]].tolist() == pytest.approx([2 / 5, (1 + 2 / 3) / 2])

@@ -38,23 +38,26 @@ def _ratio(above: Array, below: Array) -> Floats:
     return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
 
 
-def list_metrics(grades: Floats, ideal: Floats, shown: Array | None = None) -> dict[str, Floats]:
+def list_metrics(grades: Floats, ideal: Floats, filled: Array | None = None) -> dict[str, Floats]:
     """Every metric for each row of grades, given the best grades that each query allows.
 
-    An unjudged video (NaN) is taken out of its list, which gets that much shorter. Places past
-    the `shown` videos are empty, and shrink in step; else they would weigh more the less is judged.
+    An unjudged video (NaN) is taken out of its list, which gets that much shorter. Places that are
+    not `filled` shrink in step; else they would weigh more the less is judged. A list in which
+    nothing is judged has the value NaN.
     """
-    places = np.arange(1, grades.shape[1] + 1)
-    shown = np.full(len(grades), len(places)) if shown is None else shown
-    judged = ~np.isnan(grades) & (places <= shown[:, None])
-    rank, count = np.maximum(judged.cumsum(axis=1), 1), judged.sum(axis=1)
-    length = len(places) * np.where(shown > 0, _ratio(count, shown), 1)
+    places, unjudged = np.arange(1, grades.shape[1] + 1), np.isnan(grades)
+    filled = np.ones(grades.shape, dtype=bool) if filled is None else filled
+    judged = filled & ~unjudged
+    rank = np.maximum((~unjudged).cumsum(axis=1), 1)
+    shown, count = filled.sum(axis=1), judged.sum(axis=1)
+    share = np.where(shown > 0, _ratio(count, shown), 1)
+    length = len(places) * share
     known = np.where(judged, grades, 0.0)
     hits = known > GOOD
     precisions = (hits * hits.cumsum(axis=1) / rank).sum(axis=1)
     reached = np.clip(length[:, None] - places + 1, 0, 1)
     gain = (judged * (known - WORST) / np.log2(rank + 1)).sum(axis=1)
-    return {
+    values = {
         "AR": _ratio(known.sum(axis=1) + WORST * (length - count), length),
         "AC": _ratio(hits.sum(axis=1), length),
         "MAP": _ratio(precisions, (reached * (ideal > GOOD)).sum(axis=1)),
@@ -64,6 +67,7 @@ def list_metrics(grades: Floats, ideal: Floats, shown: Array | None = None) -> d
         "MAP-raw": precisions,
         "MAP-returned": _ratio(precisions, hits.sum(axis=1)),
     }
+    return {name: np.where(share > 0, v, np.nan) for name, v in values.items()} | {"judged": share}
 
 
 def evaluate(
@@ -97,12 +101,7 @@ def evaluate(
         grades, filled = np.full(ideal.shape, WORST), np.zeros(ideal.shape, dtype=bool)
         grades[cells], filled[cells] = judged.grades(listed["query"], listed["video"]), True
         for cutoff in cutoffs:
-            shown = filled[:, :cutoff].sum(axis=1)
-            unjudged = np.isnan(grades[:, :cutoff]).sum(axis=1)
-            values = list_metrics(grades[:, :cutoff], ideal[:, :cutoff], shown)
-            nothing_judged = (shown > 0) & (unjudged == shown)
-            values = {name: np.where(nothing_judged, np.nan, v) for name, v in values.items()}
-            values["judged"] = 1 - _ratio(unjudged, shown)
+            values = list_metrics(grades[:, :cutoff], ideal[:, :cutoff], filled[:, :cutoff])
             for metric in metrics:
                 keys = {"method": method, "query": queries, "metric": metric, "cutoff": cutoff}
                 tables.append(pd.DataFrame(keys | {"value": values[metric]}))

@@ -40,10 +40,8 @@ def judge(sample: Sample, lists: Ints) -> Arrays:
     grades, listed = np.where(lists >= 0, sample.graded(lists), WORST), (lists >= 0).sum(axis=1)
     if sample.judged is None:
         return {LISTED: listed}
-    values = list_metrics(grades, np.full(grades.shape, WORST), listed)
-    unjudged = (listed > 0) & (np.isnan(grades).sum(axis=1) == listed)
-    named = {MAP: values["MAP-returned"], PRECISION: values["AC"]}
-    return {name: np.where(unjudged, np.nan, v) for name, v in named.items()} | {LISTED: listed}
+    values = list_metrics(grades, np.full(grades.shape, WORST), lists >= 0)
+    return {MAP: values["MAP-returned"], PRECISION: values["AC"], LISTED: listed}
 
 
 def _judge_all(sample: Sample, lists: dict[Key, Ints]) -> dict[Key, Floats]:

@@ -19,6 +19,7 @@ VERSION = 2
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # So are Thai, Lao, Burmese and Khmer, whose letters say too little alone; each pair is a word.
 _PAIRED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_IS_PAIRED = re.compile(f"[{_PAIRED}]")
 
 
 @cache
@@ -34,7 +35,7 @@ def words_of(text: str) -> list[str]:
     """A text's words, in lower case. A single letter is none."""
     words: list[str] = []
     for word in _word().findall(unicodedata.normalize("NFC", text.casefold())):
-        words += map("".join, pairwise(word)) if re.match(f"[{_PAIRED}]", word) else [word]
+        words += map("".join, pairwise(word)) if _IS_PAIRED.match(word) else [word]
     return words
 
 

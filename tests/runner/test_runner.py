@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from builders import collection_of, vidrec_lab, write_notebook
 
+from vidrec_lab.experiments.support import DEFAULT_K
 from vidrec_lab.runner.notebooks import find, split_values
 
 
@@ -128,3 +129,8 @@ def test_the_benchmark_reports_its_keys_on_checked_answers(small_demo):
     )
     assert all(figures[key] > 0 for key in ratios)
     assert figures["indexed_recall"] == 1
+
+
+def test_the_table_of_support_has_the_notebooks_own_k():
+    defaults = {notebook.name: notebook.defaults for notebook in find(list(DEFAULT_K))}
+    assert {name: min(d.get("ks") or [d["k"]]) for name, d in defaults.items()} == DEFAULT_K

@@ -43,7 +43,7 @@ def _order(tables: Tables) -> Finding:
     hashing, sar = _ratio(tables, "CSF-SAR", "CSF-SAR-H"), _ratio(tables, "CSF", "CSF-SAR")
     hashed = _ratio(tables, "CSF", "CSF-SAR-H")
     gain, best_gain = (by_interval(r["low"], r["high"], WELL_BELOW) for r in (sar, hashed))
-    if gain == Verdict.CONTRADICTED != best_gain:
+    if gain == Verdict.CONTRADICTED and best_gain != Verdict.CONTRADICTED:
         gain = Verdict.INCONCLUSIVE  # the kit's slow dictionary is to blame, not sub-communities
     verdict = all_of([by_interval(hashing["low"], hashing["high"], 1), gain])
     return Finding(verdict, _told(hashing, sar, hashed))

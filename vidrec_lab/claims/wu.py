@@ -82,8 +82,9 @@ def _whole(tables: Tables, *parts: Finding, aside: str = "") -> Finding:
 def _with_equation_1(tables: Tables, finding: Finding) -> Finding:
     """Without titles or frames, what ran is too little of the paper's method to judge it by."""
     crawl = _crawl(tables)
-    whole = crawl["titles"] or crawl["frames"]
-    return finding if whole else finding._replace(verdict=Verdict.INCONCLUSIVE)
+    if crawl["titles"] or crawl["frames"] or finding.verdict == Verdict.NOT_TESTABLE:
+        return finding
+    return finding._replace(verdict=Verdict.INCONCLUSIVE)
 
 
 def _site_crawl(tables: Tables) -> pd.Series:
@@ -126,11 +127,9 @@ def troughs(tables: Tables) -> Finding:
     ]
     fit = _row(cliques, rule="Dex troughs", metric="modularity")
     gives_k = _part(fit, "modularity less the eigengap's", -MODULARITY_SLACK, sign=1)
-    if gives_k.verdict != Verdict.NOT_TESTABLE:
-        gives_k = _with_equation_1(tables, gives_k)
     k = _row(cliques, rule="Dex troughs", metric="K")
     spread = "" if k is None else f"K ran from {k['least']:.0f} to {k['most']:.0f} with the seed."
-    return _whole(tables, *marks, gives_k, aside=spread)
+    return _whole(tables, *marks, _with_equation_1(tables, gives_k), aside=spread)
 
 
 def long_lists(tables: Tables) -> Finding:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vidrec_lab.arrays import Floats
+from vidrec_lab.arrays import Array, Floats
 
 RESAMPLES = 2000
 _CELLS_AT_ONCE = 4_000_000
@@ -71,6 +71,11 @@ def wilson(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
     return middle - half, middle + half
 
 
+def highest(means: Floats) -> Array:
+    """Which of each row's means are the best, ties included."""
+    return np.asarray(np.isclose(means, means.max(axis=-1, keepdims=True)))
+
+
 def winning_shares(values: Floats, size: int, seed: int = 0) -> tuple[Floats, float]:
     """How often each column has the best mean over `size` rows drawn at random; ties are split.
 
@@ -80,8 +85,6 @@ def winning_shares(values: Floats, size: int, seed: int = 0) -> tuple[Floats, fl
     draws = [
         rng.choice(len(values), min(size, len(values)), replace=False) for _ in range(RESAMPLES)
     ]
-    means = values[np.array(draws)].mean(axis=1)
-    best = np.isclose(means, means.max(axis=1, keepdims=True))
-    leaders = np.isclose(values.mean(axis=0), values.mean(axis=0).max())
-    upsets = float(1 - best[:, leaders].any(axis=1).mean())
+    best = highest(values[np.array(draws)].mean(axis=1))
+    upsets = float(1 - best[:, highest(values.mean(axis=0))].any(axis=1).mean())
     return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0)), upsets

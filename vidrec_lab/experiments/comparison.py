@@ -13,7 +13,7 @@ from vidrec_lab.errors import Unsupported
 from vidrec_lab.evaluation.clicks import with_feedback
 from vidrec_lab.evaluation.compare import Comparison, compare, summarise
 from vidrec_lab.evaluation.metrics import GOOD, PAPER_METRICS
-from vidrec_lab.evaluation.statistics import winning_shares
+from vidrec_lab.evaluation.statistics import highest, winning_shares
 from vidrec_lab.experiments.common import judged_views, score
 from vidrec_lab.judgments import Judgments
 from vidrec_lab.recommenders.affrf import AFFRF
@@ -145,7 +145,7 @@ def ten_queries(scores: pd.DataFrame, size: int = 10, seed: int = 0) -> pd.DataF
         if len(values) > size:
             shares, upsets = winning_shares(values.to_numpy(), size, seed)
             table = pd.DataFrame({"method": values.columns, "wins": shares})
-            best = np.isclose(values.mean(), values.mean().max())
+            best = highest(values.mean().to_numpy())
             about = {"judgments": kind, "content": rows["content"].iloc[0], "metric": metric}
             tables.append(table.assign(best_overall=best, upsets=upsets, cutoff=10, **about))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -116,8 +116,12 @@ def time_ratios(times: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """The geometric mean, over queries, of one method's time over another's in the paper's form."""
     paper = times[times["practice"] == PAPER]
     logs = np.log(paper.pivot(index=["hours", "origin", "query"], columns="method", values="value"))
-    pairs = [("CSF", "CSF-SAR"), ("CSF-SAR", "CSF-SAR-H"), ("CSF", "CSF-SAR-H")]
-    pairs.append(("CSF-SAR-H", "CR"))
+    pairs = [
+        ("CSF", "CSF-SAR"),
+        ("CSF-SAR", "CSF-SAR-H"),
+        ("CSF", "CSF-SAR-H"),
+        ("CSF-SAR-H", "CR"),
+    ]
     ratios = pd.concat(
         (logs[a] - logs[b]).reset_index(name="value").assign(ratio=f"{a} / {b}") for a, b in pairs
     )

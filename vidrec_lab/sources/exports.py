@@ -153,9 +153,8 @@ class JsonExports:
     videos: list[Json] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
     named: dict[Path, str] = field(default_factory=dict)  # a path, less `.info.json`: its id
-    unnamed: dict[Path, slice] = field(
-        default_factory=dict
-    )  # `comments` whose file names the video
+    # The rows of `comments` from each file that has its video only in its name.
+    unnamed: dict[Path, slice] = field(default_factory=dict)
 
     def read(self, path: Path) -> None:
         """Take all of a file, or none of it and raise an error that says why."""
@@ -213,17 +212,18 @@ class JsonExports:
 
     def _video_of(self, path: Path, ids: set[str], clips: set[str]) -> str:
         """The video of a youtube-comment-downloader file, which has it only in its name."""
-        name = _bare(path).name
-        if _bare(path) in self.named or name in ids:
-            return self.named.get(_bare(path), name)
-        if found := _ID_IN_NAME.fullmatch(name):
-            if name not in clips or "[" in name:
-                return found[1]
-        elif name not in clips:
-            message = f"{path.name}: its comments count for a new video {name!r}"
-            warnings.warn(
-                f"{message}; if that is wrong, save it as ID.json", DataWarning, stacklevel=2
-            )
+        bare = _bare(path)
+        name = bare.name
+        if bare in self.named:
+            return self.named[bare]
+        found = _ID_IN_NAME.fullmatch(name)
+        # A clip called `Title [ID]` will take that id too; any other keeps its whole name.
+        if name in ids or (name in clips and not (found and "[" in name)):
+            return name
+        if found:
+            return found[1]
+        message = f"{path.name}: its comments count for a new video {name!r}"
+        warnings.warn(f"{message}; if that is wrong, save it as ID.json", DataWarning, stacklevel=2)
         return name
 
     def draft(self, ids: set[str], clips: set[str]) -> tuple[Draft, int]:

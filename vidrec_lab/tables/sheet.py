@@ -155,8 +155,7 @@ def read_sheet(
         width = max((at for at, name in enumerate(names) if name), default=0) + 1
         chunks, doubtful = [], False
         for rows in _chunks(file, path.name, header, separator, names):
-            doubtful |= bool((rows[width - 1].eq("") & rows[0].ne("")).any())
-            doubtful |= any(rows[at].str.contains("\n", regex=False).any() for at in rows)
+            doubtful = doubtful or _may_be_broken(rows, width)
             chunks.append(rows[list(kept)])
     if doubtful:
         least = max(map(names.index, required), default=0) + 1
@@ -177,6 +176,13 @@ def read_sheet(
     ]
     cells = _without_filler(cells.drop(columns=idle), path.name, required, names)
     return Sheet(path.name, cells, separator, unread)
+
+
+def _may_be_broken(rows: pd.DataFrame, width: int) -> bool:
+    """Whether a row ends in an empty cell or spans lines; only then is a second reading needed."""
+    if (rows[width - 1].eq("") & rows[0].ne("")).any():
+        return True
+    return any(rows[at].str.contains("\n", regex=False).any() for at in rows)
 
 
 def _chunks(

@@ -18,7 +18,7 @@ from vidrec_lab.sources import privacy
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.exports import Comment, Json, draft_of
 
-KEPT, TOO_LONG, VANISHED, FAILED = "kept", "too long", "vanished", "failed"
+TOO_LONG, VANISHED, FAILED = "too long", "vanished", "failed"
 MIX_ORIGIN = "YouTube Mix lists, a proxy for related links"
 _TABLES = """
 CREATE TABLE IF NOT EXISTS kept (video TEXT UNIQUE, target TEXT, seconds REAL, related TEXT);

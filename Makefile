@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
-.PHONY: reproduce lab test lint results pins
+.PHONY: reproduce lab test test-slow lint results pins
 
 reproduce: .venv/kit
 	$(BIN)/vidrec-lab reproduce
@@ -11,7 +12,10 @@ lab: .venv/kit
 	$(BIN)/jupyter lab notebooks
 
 test: .venv/dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/dev
+	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,14 +18,26 @@ prange: Any = numba.prange
 _config: Any = numba.config
 _threads: ContextVar[int] = ContextVar("threads", default=_config.NUMBA_NUM_THREADS)
 _WORTH_A_THREAD = 500_000  # steps of about a nanosecond
+_IMPORT = re.compile(r"^from (vidrec_lab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def _kernel_sources(module: str, found: dict[str, bytes]) -> dict[str, bytes]:
+    """The source of a module with kernels, and of each such module that it imports."""
+    path = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py")
+    if module in found or not path.is_file():
+        return found
+    if b"@kernel" in (source := path.read_bytes()) or b"numba" in source:
+        found[module] = source
+        for package, names in _IMPORT.findall(source.decode()):
+            for name in ("", *re.findall(r"\w+", names)):
+                _kernel_sources(f"{package}.{name}".rstrip("."), found)
+    return found
 
 
 @cache
-def _machine_code_folder() -> Path:
+def _machine_code_folder(module: str) -> Path:
     # Numba notices a change to a kernel's own file, but not to a kernel that it calls.
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"@kernel" in source or b"numba" in source)
-    digest = hashlib.sha256(kernels).hexdigest()[:16]
+    digest = hashlib.sha256(b"".join(_kernel_sources(module, {}).values())).hexdigest()[:16]
     return platformdirs.user_cache_path("vidrec-lab") / "numba" / digest
 
 
@@ -32,7 +45,8 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit`, keeping the machine code in the user's cache and not beside the source."""
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        before, _config.CACHE_DIR = _config.CACHE_DIR, str(_machine_code_folder())
+        folder = _machine_code_folder(function.__module__)
+        before, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
         try:
             return numba.njit(cache=True, nogil=True, **options)(function)
         finally:

@@ -1,0 +1,1 @@
+"""Digests of the code behind a result."""

@@ -18,7 +18,7 @@ from vidrec_lab.evaluation.compare import Comparison
 from vidrec_lab.experiments.support import lacks
 from vidrec_lab.files import write_text
 from vidrec_lab.judgments import HELD_OUT, ORIGINS, judgments_of
-from vidrec_lab.paths import runs_folder, working_folder
+from vidrec_lab.paths import runs_folder, user_path
 from vidrec_lab.report import export, latex
 from vidrec_lab.report.captions import caption
 from vidrec_lab.report.record import RECORD, Record
@@ -32,8 +32,7 @@ def open_collection(collection: str | Path = "") -> Collection:
     """The collection in a folder, or the demo if none is given."""
     if not str(collection):
         return demo()
-    path = Path(str(collection)).expanduser()
-    return Collection.open(path if path.exists() else working_folder() / path)
+    return Collection.open(user_path(str(collection)))
 
 
 def _show(text: str) -> None:
@@ -60,7 +59,7 @@ class Lab:
         self.videos = open_collection(collection)
         self.venue = venue
         default = runs_folder() / f"notebooks-{Path(self.videos.name).name}"
-        self.run_folder = Path(str(out)) if str(out) else default
+        self.run_folder = user_path(str(out)) if str(out) else default
         self.folder = self.run_folder / name
         if (self.folder / RECORD).exists():
             # Results of an earlier run must not pass for this one's.
@@ -92,23 +91,40 @@ class Lab:
             self._record.save(self.folder)
         _show(text)
 
+    def absent(self, name: str, why: str) -> None:
+        """Record that this collection cannot give the table `name`, and say why."""
+        self._record.absent[name] = why
+        self._record.save(self.folder)
+        _show(why)
+
     def table(
-        self, name: str, table: pd.DataFrame | Comparison, note: str = "", data: str = ""
+        self,
+        name: str,
+        table: pd.DataFrame | Comparison,
+        note: str = "",
+        data: str = "",
+        title: str = "",
     ) -> None:
         """Save a table as CSV and as LaTeX. `data` names its source, if not the collection."""
         rows = table.table if isinstance(table, Comparison) else table
         export.write_csv(rows, self.folder / f"{name}.csv")
         words = self._caption(rows, note, data)
         write_text(self.folder / f"{name}.tex", latex.booktabs(table, words))
-        self._keep(name, rows)
+        self._keep(name, rows, title)
 
     def figure(
-        self, name: str, figure: Figure, table: pd.DataFrame, note: str = "", data: str = ""
+        self,
+        name: str,
+        figure: Figure,
+        table: pd.DataFrame,
+        note: str = "",
+        data: str = "",
+        title: str = "",
     ) -> None:
         """Caption a figure, save it as PDF, SVG and PNG with `table` as its CSV, and show it."""
         words = self._record.figures[name] = self._caption(table, note, data)
         export.save_figure(figure, self.folder / name, table, words, self.venue)
-        self._keep(name, table)
+        self._keep(name, table, title)
         picture = (self.folder / f"{name}.png").read_bytes()
         display(Image(picture, width=int(130 * figure.get_figwidth()), alt=words))
 
@@ -119,7 +135,8 @@ class Lab:
                 origins[HELD_OUT] = judgments_of(self.videos, HELD_OUT)[1].origin
         return caption(data or self.videos.label, table, note, origins)
 
-    def _keep(self, name: str, table: pd.DataFrame) -> None:
+    def _keep(self, name: str, table: pd.DataFrame, title: str) -> None:
+        self._record.titles[name] = title
         self._record.tables[name] = list(table.select_dtypes(exclude=["number", "bool"]))
         self._record.save(self.folder)
 

@@ -1,11 +1,13 @@
 """Run one function over many inputs, with progress: on local processes or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from itertools import islice
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -13,6 +15,39 @@ from vidrec_lab.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class _NotebookBar(tqdm):
+    """A line that is updated in place. Written to stderr, it would leave an empty red box."""
+
+    _line: Any = None
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        from IPython.display import display
+
+        shown = {"text/plain": str(self) if msg is None else msg}
+        if self._line is None:
+            self._line = display(shown, raw=True, display_id=True)
+        else:
+            self._line.update(shown, raw=True)
+
+
+def progress(
+    iterable: Iterable[Any] | None = None, *, total: float | None = None, label: str, **look: Any
+) -> tqdm:
+    """A tqdm bar that appears after two seconds and vanishes at the end, in a notebook too.
+
+    Iterate over it, or use it in a `with` block and call `update`. An empty `label` hides it.
+    `look` takes tqdm's own options, such as `unit`.
+
+    >>> sum(progress(range(4), label="Adding"))
+    6
+    """
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    options = {"delay": 2, "mininterval": 1, "leave": False, "disable": not label} | look
+    if hasattr(shell, "kernel"):
+        return _NotebookBar(iterable, label, total, file=io.StringIO(), ascii=False, **options)
+    return tqdm(iterable, label, total, **options)
 
 
 @contextmanager
@@ -78,20 +113,18 @@ def each(
     from joblib import cpu_count
 
     workers = min(jobs or cpu_count(), len(items))
-    with tqdm(
-        total=len(items), desc=label, delay=1, mininterval=1, leave=False, disable=not label
-    ) as progress:
+    with progress(total=len(items), label=label) as bar:
         if workers == 1 and scheduler is None:
             for item in items:
                 yield item, function(item)
-                progress.update()
+                bar.update()
             return
         try:
             with _cluster(scheduler) if scheduler else _local_pool(workers) as pool:
                 # loky fails with a traceback if it is stopped with more waiting than it can queue.
                 for done in _finished(pool, function, items, None if scheduler else 2 * workers):
                     yield done
-                    progress.update()
+                    bar.update()
         except BrokenExecutor as error:
             raise ChildProcessError(
                 f"{label}: a worker died, perhaps for lack of memory; try again with fewer jobs"

@@ -23,6 +23,8 @@ class Record:
     said: list[str] = field(default_factory=list)  # its computed conclusions
     figures: dict[str, str] = field(default_factory=dict)  # name: caption
     tables: dict[str, list[str]] = field(default_factory=dict)  # name: its text columns
+    titles: dict[str, str] = field(default_factory=dict)  # of each figure and table
+    absent: dict[str, str] = field(default_factory=dict)  # name: why there is no such table
 
     def save(self, folder: Path) -> None:
         write_json(folder / RECORD, asdict(self))

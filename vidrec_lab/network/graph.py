@@ -11,7 +11,7 @@ from vidrec_lab.network.weights import WEAKEST
 
 
 def undirected(edges: Ints, weights: Floats, size: int) -> sparse.csr_array:
-    """The symmetric matrix of these edges."""
+    """The symmetric matrix of these weighted edges, shape (size, size)."""
     one_way = sparse.csr_array((weights, (edges[:, 0], edges[:, 1])), shape=(size, size))
     return (one_way + one_way.T).tocsr()
 
@@ -20,8 +20,9 @@ def undirected(edges: Ints, weights: Floats, size: int) -> sparse.csr_array:
 class Choices:
     """A ranker that takes the heaviest entries of a sparse matrix.
 
-    A query reads the line `lines[query]`, by default its own. With `popularity`, each list is then
-    put in that order (the paper's local ranking), so a short list need not begin a longer one.
+    A query's candidates are the row `lines[query]` of `weights`, by default its own row. With
+    `popularity`, the chosen videos are then sorted by it, which Wu et al. call local ranking. So a
+    list of 5 need not be the start of a list of 10.
     """
 
     weights: sparse.csr_array
@@ -55,17 +56,33 @@ class Choices:
 
 
 def _places(lines: Ints) -> Ints:
+    """Number the entries of each line from 0, given the sorted line of every entry."""
     return np.arange(len(lines)) - np.searchsorted(lines, lines)
 
 
 @dataclass(frozen=True)
 class Network:
-    """The paper's G: edge weights WE, node weights WN, and each video's clique."""
+    """The graph G of Wu et al., and the two kinds of list that it gives (section 4).
+
+    Attributes:
+        weights: WE of Eq. 3, shape (videos, videos).
+        nodes: WN of Eq. 2, shape (videos,).
+        cliques: Each video's clique, or -1 for a video without an edge, shape (videos,).
+        counted_by: The rules that gave the number of cliques, unless the user gave it.
+
+    Example:
+        >>> path = undirected(np.array([[0, 1], [1, 2], [2, 3]]), np.ones(3), size=4)
+        >>> network = Network(path, nodes=np.arange(4) / 4, cliques=np.array([0, 0, 1, 1]))
+        >>> network.relevant().top(np.array([1]), 2)[0]  # video 2 is in another clique
+        array([[ 0, -1]])
+        >>> network.exploratory().top(np.array([1]), 2)[0]  # video 3 represents that clique
+        array([[ 3, -1]])
+    """
 
     weights: sparse.csr_array
     nodes: Floats
     cliques: Ints
-    counted_by: str = ""  # the rules that gave K, unless it was given
+    counted_by: str = ""
 
     @property
     def k(self) -> int:
@@ -79,7 +96,7 @@ class Network:
         return self.nodes if local_ranking and np.ptp(self.nodes) else None
 
     def relevant(self, within_clique: bool = True, local_ranking: bool = True) -> Choices:
-        """A video's neighbours in its own clique, by WE."""
+        """Rank each video's neighbours in its own clique by WE."""
         edges = self.weights.tocoo()
         kept = (self.cliques[edges.row] == self.cliques[edges.col]) | (not within_clique)
         entries = edges.data[kept], (edges.row[kept], edges.col[kept])
@@ -92,7 +109,7 @@ class Network:
         return order[np.searchsorted(self.cliques[order], np.arange(self.k))]
 
     def exploratory(self, local_ranking: bool = True) -> Choices:
-        """The representatives of the cliques next to a video's own, by the summed WE between."""
+        """Rank the representatives of adjacent cliques by the summed WE of the edges to them."""
         edges = self.weights.tocoo()
         ours, theirs = self.cliques[edges.row], self.cliques[edges.col]
         across = ours != theirs

@@ -18,7 +18,23 @@ CLEAR_JUMP, LEAKY = 0.25, 0.5  # eigenvalues; one is about the share of links th
 
 
 def eigenvectors(weights: sparse.csr_array, k: int, seed: int = 0) -> tuple[Floats, Floats]:
-    """Eq. 4: the k smallest lambda of L y = lambda D y, and their y as columns."""
+    """Solve the eigenproblem of the normalised cut (Wu et al., Eq. 4 and 5).
+
+        L y = lambda D y,  where D = diag(row sums of W) and L = D - W
+
+    Args:
+        weights: W, the symmetric matrix of edge weights, shape (videos, videos).
+        k: How many solutions to return.
+        seed: The seed of the sparse solver, which large graphs use.
+
+    Returns:
+        The k smallest lambda, shape (k,), and their y as columns, shape (videos, k).
+
+    Example:
+        >>> path = sparse.csr_array([[0.0, 1, 0], [1, 0, 1], [0, 1, 0]])
+        >>> abs(eigenvectors(path, k=3)[0]).round(6)
+        array([0., 1., 2.])
+    """
     size = weights.shape[0]
     root = np.sqrt(weights.sum(axis=1))
     # A piece of a larger cut may hold a video whose links all lead to other pieces.
@@ -57,9 +73,18 @@ def distinct_cliques(weights: sparse.csr_array, seed: int = 0) -> int | None:
 
 
 def normalised_cut(weights: sparse.csr_array, k: int, seed: int = 0) -> Ints:
-    """A part for each video, by k-means on k eigenvectors.
+    """Cut a connected graph into k parts, by k-means on k eigenvectors of Eq. 4 (Wu et al. 3.1).
 
-    A large graph with a large k is first cut in 32, and the pieces share k by their size.
+    A large graph with a large k is first cut into 32 pieces, which then share k by their size.
+
+    Returns:
+        The number of each video's part, shape (videos,).
+
+    Example:
+        >>> two_pairs = sparse.csr_array([[0.0, 9, 0, 0], [9, 0, 1, 0], [0, 1, 0, 9], [0, 0, 9, 0]])
+        >>> parts = normalised_cut(two_pairs, k=2)
+        >>> (parts == parts[0]).tolist()
+        [True, True, False, False]
     """
     size = weights.shape[0]
     if k <= 1 or k >= size:
@@ -67,7 +92,7 @@ def normalised_cut(weights: sparse.csr_array, k: int, seed: int = 0) -> Ints:
     if k <= AT_ONCE or size <= DENSE_FITS:
         return _k_means(eigenvectors(weights, k, seed)[1], k, seed)
     points = eigenvectors(weights, AT_ONCE, seed)[1]
-    # At unit length the pieces are of a size; else each stage would only peel off the fringe.
+    # Unit length gives pieces of like size. Without it, each stage only peels off the fringe.
     points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
     pieces = groups(_k_means(points, AT_ONCE, seed))
     return _cut_each(weights, pieces, shares(k, pieces), seed)
@@ -80,12 +105,13 @@ def _k_means(points: Floats, k: int, seed: int) -> Ints:
 
 
 def groups(labels: Ints) -> list[Ints]:
-    """The positions of each label, in order."""
+    """For each distinct label, in ascending order, the positions that hold it."""
     order = np.argsort(labels, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
 def shares(k: int, pieces: list[Ints]) -> list[int]:
+    """Divide k cliques among the pieces of a graph, in proportion to their sizes."""
     return shares_by_size(k, np.array([len(piece) for piece in pieces], dtype=np.int64))
 
 

@@ -1,12 +1,29 @@
 """Atomic writes: a reader finds the whole of a file or folder, or none of it."""
 
 import json
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+_LITTER = re.compile(
+    r"\.DS_Store|\._.*|\.partial-.*|\.ipynb_checkpoints|__MACOSX|Thumbs\.db|desktop\.ini", re.I
+)
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file is one that a system or an interrupted write leaves behind unasked."""
+    return bool(_LITTER.fullmatch(name))
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether a folder is absent, or empty but for litter such as `.DS_Store`."""
+    if not folder.is_dir():
+        return not folder.exists()
+    return all(path.is_file() and is_litter(path.name) for path in folder.iterdir())
 
 
 def _beside(target: Path) -> Path:
@@ -27,13 +44,18 @@ def atomic_file(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def atomic_folder(target: Path) -> Iterator[Path]:
-    """Yield a folder to fill; it becomes `target`, which must be absent or empty, at the end."""
+    """Yield a folder to fill; it becomes `target`, which must be vacant, at the end."""
     target = target.resolve()
     partial = _beside(target)
     partial.mkdir()
     try:
         yield partial
-        partial.replace(target)
+        if target.is_dir() and is_vacant(target):
+            for litter in target.iterdir():
+                if is_litter(litter.name):
+                    litter.unlink()
+            target.rmdir()  # Windows cannot rename a folder onto another, even an empty one.
+        partial.rename(target)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 

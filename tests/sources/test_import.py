@@ -20,7 +20,7 @@ TABLES = {
     "007,Cats,a | b,SECRET-ann,2024-01-05,1:05,1200\nNA,Dogs,,,,,\n",
     "comments.csv": "video_id,user_id,time,time_precision,text\n"
     "007,SECRET-bo,2024-03-01,Month,SECRET\nnull,SECRET-bo,1709337600,,SECRET\n"
-    "NA,null,,,\nNA,SECRET-ann,,,\n",
+    "NA,007,,,\nNA,SECRET-ann,,,\n",
     "links.csv": "source,target\nlinked,007\nlinked,outside\n",
     "features.csv": "video_id;x;y\n007;0,5;1,250\nfeatured;-1;2e-1\n",
     "ratings.csv": "query,video,rating,rater\n007,rated,2,SECRET-z\n007,NA,5,SECRET-a\n"
@@ -241,8 +241,8 @@ def test_an_update_matches_users_and_raters_and_can_be_repeated(tmp_path):
     before = imported(tmp_path, TABLES)
     later = {
         "comments.csv": "video_id,user_id,time\n0,new,2024-06-01\n"
-        "0,SECRET-bo,\nNA,null,\nNA,null,\n",
-        "videos.csv": "video_id,title,views,owner\n007,,1300,\n0,First,,null\n",
+        "0,SECRET-bo,\nNA,007,\nNA,007,\n",
+        "videos.csv": "video_id,title,views,owner\n007,,1300,\n0,First,,007\n",
         "ratings.csv": "query,video,rating,rater\n007,NA,1,SECRET-a\n007,NA,3,\n",
         "links.csv": "source,target\nlinked,0\n",
         "features.csv": "video_id,y,x\n007,8,9\n",

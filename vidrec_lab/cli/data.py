@@ -19,6 +19,7 @@ def finish(videos: "Collection", no_extract: bool, jobs: int | None) -> None:
     held = videos.counts()
     parts = [f"{held[name]:,} {name}" for name in ("users", "comments", "links") if held[name]]
     parts += [f"{held['with_media']:,} with media"]
+    parts += [f"{held['with_picture']:,} with a picture"] if held["with_picture"] else []
     click.echo(f"{videos.label} is in {videos.folder}: {', '.join(parts)}")
     if no_extract or videos.playable.empty:
         return
@@ -49,6 +50,7 @@ def _source(verb: Callable[..., None]) -> click.Command:
 
 
 @_source
+@click.option("--histories", is_flag=True, help="Each user's rows are in order, oldest first.")
 @click.option("--update", is_flag=True, help="Add to the collection in DIR.")
 def folder(no_extract: bool, jobs: int | None, **given: Any) -> None:
     """Video files, tables, and exports of yt-dlp and other tools."""

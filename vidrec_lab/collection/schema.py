@@ -5,11 +5,13 @@ import pandas as pd
 TEXT, DATE, NUMBER = "str", "datetime64[ms]", "float64"
 NOBODY = -1
 PRECISIONS = pd.CategoricalDtype(["exact", "day", "month", "year"], ordered=True)
+UNITS = ("ms", "D", "M", "Y")  # NumPy's, for each of `PRECISIONS`
 
 # Dates are UTC. Missing text is "", a missing number NaN and a missing date NaT.
 TABLES: dict[str, dict[str, object]] = {
     # Sorted by id, so a tie broken by row is broken by id. `owner` is a row of `users`.
     # `comment_list` is "complete", "partial" or "disabled" where a crawl found out.
+    # `category` may name several, as "A|B". Clips cut from one source video share a `group`.
     "videos": {
         "video_id": TEXT,
         "title": TEXT,
@@ -23,6 +25,7 @@ TABLES: dict[str, dict[str, object]] = {
         "comment_count": NUMBER,
         "source": "bool",
         "comment_list": TEXT,
+        "group": TEXT,
     },
     # In order of first appearance, so that no result depends on the pseudonyms.
     "users": {"pseudonym": TEXT},
@@ -39,6 +42,8 @@ TABLES: dict[str, dict[str, object]] = {
     "links": {"source": TEXT, "target": TEXT, "position": "int32"},
     # `problem` says why a file is unusable. `path` is "" in a collection shared without media.
     "media": {"video_id": TEXT, "path": TEXT, "digest": TEXT, "problem": TEXT},
+    # A poster or thumbnail. `path` is "" in a shared copy.
+    "pictures": {"video_id": TEXT, "path": TEXT, "digest": TEXT},
     # `kind` is "ratings", "copies" or "truth". Grades run from 1 to 5. An imported `rater`
     # is a number in order of first appearance, and `mark` a keyed digest of their name.
     "judged": {

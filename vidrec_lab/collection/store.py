@@ -8,16 +8,19 @@ import json
 import re
 import shutil
 import uuid
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock
 
 from vidrec_lab.collection.schema import TABLES, conform
+from vidrec_lab.collection.vectors import FEATURES, check_name
 from vidrec_lab.errors import InputError
-from vidrec_lab.files import atomic_folder, write_json, write_text
+from vidrec_lab.files import atomic_folder, is_litter, write_json, write_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 MEDIA = "media"
 PRIVATE = "private"
@@ -25,7 +28,13 @@ DERIVED = "derived"
 KEY_FILE = Path(PRIVATE, "pseudonym.key")
 CRAWL_FILE = Path(PRIVATE, "crawl.sqlite")
 _RESTORE = "restore it from your backup, or delete it and import again with --overwrite"
-ABOUT = ("name", "origin", "crawled", "link_origin")
+ABOUT = ("name", "origin", "crawled", "link_origin", "links_ranked", "histories", "vector_notes")
+LOCK = ".lock"
+_WITH_PATHS = ("media", "pictures")
+
+
+class _Damaged(InputError):
+    """A manifest cannot be read."""
 
 
 def is_collection(folder: Path) -> bool:
@@ -47,47 +56,109 @@ def _strangers(folder: Path) -> list[Path]:
     return [
         path
         for path in folder.iterdir()
-        if path.name not in (MEDIA, PRIVATE, DERIVED)
-        and not path.name.startswith(("tables-", ".partial-"))
+        if path.name not in (MEDIA, PRIVATE, DERIVED, LOCK)
+        and not path.name.startswith("tables-")
+        and not is_litter(path.name)
     ]
 
 
-def write(folder: Path, tables: dict[str, pd.DataFrame], about: dict[str, Any]) -> None:
-    """Store tables in an existing folder. Its media, ratings and key stay as they are."""
-    previous = _manifest(folder)["tables"] if is_collection(folder) else None
-    name = f"tables-{uuid.uuid4().hex[:8]}"
-    home = folder.resolve()
-    paths = [
-        Path(path).relative_to(home).as_posix() if Path(path).is_relative_to(home) else path
-        for path in tables["media"]["path"]
-    ]
-    portable = {**tables, "media": conform("media", tables["media"].assign(path=paths))}
+def locked(folder: Path) -> AbstractContextManager[object]:
+    """Keep other writers out of an existing folder. The holder may ask for the lock again."""
+    return FileLock(folder.resolve() / LOCK, is_singleton=True)
+
+
+def save(
+    folder: Path,
+    tables: dict[str, pd.DataFrame],
+    vectors: dict[str, pd.DataFrame],
+    about: dict[str, Any],
+    *,
+    overwrite: bool,
+    key: bytes | None,
+) -> None:
+    """Store a collection. The media and the ratings that are in the folder stay as they are."""
+    check_destination(folder, overwrite)
+    if not folder.exists():
+        try:
+            with atomic_folder(folder) as home:
+                _write(home, tables, vectors, about, key)
+        except OSError:
+            check_destination(folder)  # names the cause if another import came first
+            raise
+        return
+    with locked(folder):
+        check_destination(folder, overwrite)
+        if is_collection(folder):
+            _key_check(folder)  # refuses a newer format
+        _write(folder, tables, vectors, about, key)
+
+
+def _write(
+    folder: Path,
+    tables: dict[str, pd.DataFrame],
+    vectors: dict[str, pd.DataFrame],
+    about: dict[str, Any],
+    key: bytes | None,
+) -> None:
+    if key is not None:
+        write_key(folder, key)
+    name, home = f"tables-{uuid.uuid4().hex[:8]}", folder.resolve()
+    files = tables | {f"vectors-{kind}": table for kind, table in vectors.items()}
+    for table in _WITH_PATHS:
+        paths = [
+            Path(path).relative_to(home).as_posix() if Path(path).is_relative_to(home) else path
+            for path in tables[table]["path"]
+        ]
+        files[table] = conform(table, tables[table].assign(path=paths))
     with atomic_folder(folder / name) as partial:
-        for table, rows in portable.items():
-            rows.to_parquet(partial / f"{table}.parquet", compression="zstd")
-    key = _stored_key(folder)
-    about = about | ({"key_check": _check_of(key)} if key else {})
+        for file, rows in files.items():
+            rows.to_parquet(partial / f"{file}.parquet", compression="zstd")
+    # The manifest lists the sets of vectors by their notes.
+    about = about | {"vector_notes": {n: about["vector_notes"].get(n, "") for n in vectors}}
+    if key := _stored_key(folder):
+        about["key_check"] = _check_of(key)
     write_json(folder / MANIFEST, {"format": FORMAT_VERSION, "tables": name, **about})
-    if previous:
-        shutil.rmtree(folder / previous, ignore_errors=True)
+    for earlier in folder.glob("tables-" + "[0-9a-f]" * 8):
+        if earlier.name != name:
+            shutil.rmtree(earlier, ignore_errors=True)
 
 
-def read(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    """The tables, and what the manifest says about them."""
+def read(folder: Path) -> dict[str, Any]:
+    """The fields of the collection in a folder, all from one state of it."""
     if not (folder / MANIFEST).is_file():
         cause = "is not a collection" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {cause}; make one with `vidrec-lab import`")
-    about = _manifest(folder)
-    home = folder / about["tables"]
-    try:
-        tables = {name: conform(name, pd.read_parquet(home / f"{name}.parquet")) for name in TABLES}
-        tables["features"] = pd.read_parquet(home / "features.parquet")
-    except (OSError, ValueError) as error:
-        raise InputError(f"{folder} is damaged: {error}") from error
-    root = folder.resolve()
-    paths = [str(root / path) if path else "" for path in tables["media"]["path"]]
-    tables["media"] = conform("media", tables["media"].assign(path=paths))
-    return tables, {name: about[name] for name in ABOUT if name in about}
+    while True:
+        about = _manifest(folder)
+        try:
+            return _fields(folder.resolve(), about)
+        except (OSError, ValueError) as error:
+            # A save removes the tables that it replaces, even from under a reader.
+            if _manifest(folder)["tables"] == about["tables"]:
+                raise InputError(f"{folder} is damaged: {error}") from error
+
+
+def _fields(folder: Path, about: dict[str, Any]) -> dict[str, Any]:
+    def table(name: str) -> pd.DataFrame:
+        return pd.read_parquet(folder / about["tables"] / f"{name}.parquet")
+
+    fields = {name: about[name] for name in ABOUT if name in about}
+    if about["format"] == 1:  # It has no pictures, and one set of vectors, perhaps an empty one.
+        fields |= {n: conform(n, None if n == "pictures" else table(n)) for n in TABLES}
+        features = table(FEATURES)
+        fields["vectors"] = {FEATURES: features} if len(features) else {}
+        fields["vector_notes"] = dict.fromkeys(fields["vectors"], "")
+    else:
+        fields |= {name: conform(name, table(name)) for name in TABLES}
+        fields["vectors"] = {}
+        for name in about.get("vector_notes", ()):
+            check_name(name)
+            fields["vectors"][name] = table(f"vectors-{name}")
+    for name in _WITH_PATHS:
+        paths = [str(folder / path) if path else "" for path in fields[name]["path"]]
+        fields[name] = conform(name, fields[name].assign(path=paths))
+    derived = folder / DERIVED
+    return fields | {"folder": folder, "derived": derived if derived.is_dir() else None}
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
@@ -98,10 +169,19 @@ def _manifest(folder: Path) -> dict[str, Any]:
         if not about["tables"].startswith("tables-") or not {"name", "origin"} <= set(about):
             raise KeyError("tables")
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder / MANIFEST} is not a collection's manifest") from error
+        cause = "is not a collection's manifest; if it was one, import again with --overwrite"
+        raise _Damaged(f"{folder / MANIFEST} {cause}") from error
     if newer:
         raise InputError(f"{folder} has format {about['format']}; upgrade vidrec-lab to open it")
     return about
+
+
+def _key_check(folder: Path) -> str | None:
+    """A damaged manifest vouches for no key, so that importing again can mend it."""
+    try:
+        return _manifest(folder).get("key_check")
+    except _Damaged:
+        return None
 
 
 def _check_of(key: bytes) -> str:
@@ -123,7 +203,7 @@ def read_key(folder: Path) -> bytes | None:
     # With another key, every known user would count as a new one.
     if key and is_collection(folder):
         check = _check_of(key)
-        if _manifest(folder).get("key_check", check) != check:
+        if _key_check(folder) not in (None, check):
             raise InputError(f"{folder / KEY_FILE} is not this collection's key; {_RESTORE}")
     return key
 

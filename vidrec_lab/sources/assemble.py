@@ -8,17 +8,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
 from vidrec_lab import parallel, ratings
 from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.model import Origin
 from vidrec_lab.collection.schema import NOBODY, conform
+from vidrec_lab.collection.vectors import checked
 from vidrec_lab.errors import DataWarning, InputError, MediaError
 from vidrec_lab.media.decode import file_digest, probe
 from vidrec_lab.sources import privacy
 from vidrec_lab.sources.merge import merge, one_spelling
+from vidrec_lab.sources.pictures import inspect_pictures
 from vidrec_lab.sources.repeats import once_each
 
 
@@ -35,11 +36,14 @@ class Draft:
     )
     links: pd.DataFrame = field(default_factory=lambda: conform("links"))
     judged: pd.DataFrame = field(default_factory=lambda: conform("judged"))
-    features: pd.DataFrame = field(default_factory=pd.DataFrame)
+    vectors: dict[str, pd.DataFrame] = field(default_factory=dict)
     media: dict[str, Path] = field(default_factory=dict)
     # Set where users are pseudonyms already, and comments have their `mark`: the users in order.
     pseudonyms: list[str] | None = None
     link_origin: str | None = None  # in words, if the links are not the site's related ones
+    pictures: dict[str, list[Path]] = field(default_factory=dict)  # each video's candidates
+    links_ranked: bool = True
+    histories: bool = False  # whether each user's comments are listed oldest first
 
 
 def _inspect(item: tuple[str, Path]) -> dict[str, object]:
@@ -53,8 +57,8 @@ def _inspect(item: tuple[str, Path]) -> dict[str, object]:
 
 def inspect_media(files: dict[str, Path]) -> pd.DataFrame:
     """The media table for these files, with their `duration`. Each unusable one is named."""
-    checked = parallel.each(_inspect, list(files.items()), label="Checking media")
-    rows = sorted((row for _, row in checked), key=lambda row: str(row["video_id"]))
+    done = parallel.each(_inspect, list(files.items()), label="Checking media")
+    rows = sorted((row for _, row in done), key=lambda row: str(row["video_id"]))
     for row in rows:
         if "problem" in row:
             name = Path(str(row["path"])).name
@@ -62,16 +66,18 @@ def inspect_media(files: dict[str, Path]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["video_id", "path", "digest", "problem", "duration"])
 
 
-def _video_ids(draft: Draft) -> pd.Index:
+def video_ids(draft: Draft) -> pd.Index:
+    """Every video that a table or a file names, sorted."""
     named = [
         draft.videos["video_id"],
         draft.comments["video_id"],
         draft.links["source"],
         draft.judged["query"],
         draft.judged["video"],
+        *(table.index for table in draft.vectors.values()),
     ]
     ids = {video for column in named for video in column.unique()}
-    return pd.Index(sorted(ids | set(draft.features.index) | set(draft.media)), dtype=str)
+    return pd.Index(sorted(ids | set(draft.media)), dtype=str)
 
 
 def _number_users(draft: Draft, owners: pd.Series, key: bytes) -> tuple[Ints, Ints, list[str]]:
@@ -104,7 +110,7 @@ def assemble(
     draft: Draft, name: str, key: bytes, origin: Origin = "real", crawled: str | None = None
 ) -> Collection:
     """Number the videos and users, replace names by pseudonyms, and check the media."""
-    ids = _video_ids(draft)
+    ids = video_ids(draft)
     if ids.empty:
         raise InputError("found no videos to import")
     videos = draft.videos.set_index("video_id")
@@ -129,7 +135,11 @@ def assemble(
         links=conform("links", draft.links),
         media=conform("media", media),
         judged=privacy.number_raters(judged),
-        features=draft.features.sort_index(),
+        pictures=inspect_pictures({v: files for v, files in draft.pictures.items() if v in ids}),
+        vectors={kind: checked(kind, table, ids) for kind, table in draft.vectors.items()},
+        vector_notes=dict.fromkeys(draft.vectors, ""),
+        links_ranked=draft.links_ranked or draft.links.empty,
+        histories=draft.histories and not comments.empty,
         crawled=crawled or (None if pd.isna(latest) else latest.date().isoformat()),
         link_origin=draft.link_origin or Collection.link_origin,
     )
@@ -201,5 +211,5 @@ def extend(draft: Draft, folder: str | Path, *, crawled: str | None = None) -> C
     key = privacy.key_for_update(folder)
     later = assemble(draft, folder.name, key, crawled=iso_date(crawled))
     # Two updates at once would each save without the other's rows.
-    with FileLock(folder / store.PRIVATE / "update.lock"):
+    with store.locked(folder):
         return merge(Collection.open(folder), later).save(folder, overwrite=True)

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -12,18 +12,18 @@ import pandas as pd
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import DataWarning, InputError, MediaError
+from vidrec_lab.files import is_litter
 from vidrec_lab.media.decode import VIDEO_SUFFIXES, probe
 from vidrec_lab.sources import exports, privacy
-from vidrec_lab.sources.assemble import Draft, check_crawl_date, create, extend, iso_date
-from vidrec_lab.sources.input_tables import READERS
+from vidrec_lab.sources.assemble import Draft, check_crawl_date, create, extend, iso_date, video_ids
+from vidrec_lab.sources.input_tables import READERS, read_features
+from vidrec_lab.sources.pictures import PICTURE_SUFFIXES
 from vidrec_lab.sources.repeats import add_comments
 
 MAX_FILES = 1_000_000
 _TABLE = re.compile(rf"({'|'.join(READERS)})\.(csv|tsv)(\.gz)?", re.IGNORECASE)
 _JSON = re.compile(r".+\.(jsonl?|ndjson)(\.gz)?", re.IGNORECASE)
-_LITTER = re.compile(
-    r"\.DS_Store|\._.*|\.git.*|\.partial-.*|\.ipynb_checkpoints|__MACOSX|Thumbs\.db"
-)
+_VECTORS = re.compile(r"vectors[-_.](.+)\.(csv|tsv)(\.gz)?", re.IGNORECASE)
 
 
 def import_folder(
@@ -33,6 +33,7 @@ def import_folder(
     crawled: str | None = None,
     overwrite: bool = False,
     update: bool = False,
+    histories: bool = False,
 ) -> Collection:
     """Make a collection in `to` from what a folder holds; with `update`, add to the one there.
 
@@ -47,6 +48,7 @@ def import_folder(
     else:
         store.check_destination(Path(to), overwrite)
     draft = read_folder(Path(path), Collection.open(to).ids if update else ())
+    draft.histories = histories
     if update:
         check_crawl_date(draft, crawled)
         return extend(draft, to, crawled=crawled)
@@ -55,6 +57,10 @@ def import_folder(
 
 def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)
+
+
+def _wanted(name: str) -> bool:
+    return not is_litter(name) and not name.startswith(".git")
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -71,8 +77,8 @@ def files_in(folder: Path) -> list[Path]:
             folders.clear()
             continue
         visited.add(here.resolve())
-        folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
-        found += [here / name for name in sorted(files) if not _LITTER.fullmatch(name)]
+        folders[:] = sorted(name for name in folders if _wanted(name))
+        found += [here / name for name in sorted(files) if _wanted(name)]
         if len(found) > MAX_FILES:
             raise InputError(f"{folder} holds over {MAX_FILES:,} files, the limit for one import")
     return found
@@ -87,13 +93,17 @@ def name_unread(files: list[Path], folder: Path) -> None:
 
 def read_folder(folder: Path, known_ids: Iterable[str] = ()) -> Draft:
     """Everything that a folder holds. A table's word counts before an export's."""
-    tables, others, clips, unread = [], [], [], []
+    tables, others, clips, images, unread = [], [], [], [], []
     saved = exports.JsonExports()
     for path in files_in(folder):
         if path.suffix.lower() in VIDEO_SUFFIXES:
             clips.append(path)
         elif not path.is_file():
             unread.append(path)
+        elif path.suffix.lower() in PICTURE_SUFFIXES:
+            images.append(path)
+        elif vectors := _VECTORS.fullmatch(path.name):
+            tables.append(read_features(path, vectors[1].lower()))
         elif table := _TABLE.fullmatch(path.name):
             tables.append(READERS[table[1].lower()](path))
         elif exports.DATA_TOOLS_NAME.match(path.name):
@@ -105,7 +115,6 @@ def read_folder(folder: Path, known_ids: Iterable[str] = ()) -> Draft:
                 _warn(f"{error}; it was not imported")
         else:
             unread.append(path)
-    name_unread(unread, folder)
     listed = {
         video for d in tables for t in (d.videos, d.comments) for video in t["video_id"].unique()
     }
@@ -116,8 +125,17 @@ def read_folder(folder: Path, known_ids: Iterable[str] = ()) -> Draft:
     ids = {*known_ids, *draft.videos["video_id"], *draft.comments["video_id"].unique()}
     draft.media = dict(_media(clips, saved.named, ids))
     _refuse_parted(set(known_ids), ids)
-    more = [*draft.features.index, *draft.links["source"].unique()]
-    _name_twins("videos", pd.Series([*ids, *more, *draft.media], dtype=str))
+    ids |= set(video_ids(draft))
+    for path in images:
+        if (video := _video_id(path, saved.named, ids)) in ids:
+            draft.pictures.setdefault(video, []).append(path)
+        else:
+            unread.append(path)
+    name_unread(sorted(unread), folder)
+    # An update may bring nothing of a video but its picture.
+    if only_pictured := sorted(set(draft.pictures).difference(video_ids(draft))):
+        draft.videos = _stacked([draft.videos, pd.DataFrame({"video_id": only_pictured})])
+    _name_twins("videos", pd.Series(list(ids), dtype=str))
     owners = draft.videos.get("owner", pd.Series()).astype(str)
     _name_twins("users", pd.concat([owners, draft.comments["user_id"].astype(str)]))
     return draft
@@ -171,23 +189,26 @@ def _joined(tables: list[Draft], exported: list[Draft]) -> Draft:
         videos = videos.mask(gaps).groupby("video_id", as_index=False, sort=False).first()
     batches = [draft.comments for draft in tables] + [_stacked([d.comments for d in exported])]
     comments = _all_comments([batch for batch in batches if len(batch)] or batches[:1])
-    vectors = [draft.features for draft in drafts if len(draft.features)]
-    links = [draft.links for draft in drafts if len(draft.links)]
-    for name, found in (("features", vectors), ("links", links)):
-        if len(found) > 1:
-            raise InputError(f"found {len(found)} {name} tables; keep one, or add one by --update")
+    linked = [draft for draft in drafts if len(draft.links)]
+    kinds = [name for draft in drafts for name in draft.vectors] + ["links"] * len(linked)
+    for name, found in Counter(kinds).items():
+        if found > 1:
+            raise InputError(f"found {found} {name} tables; keep one, or add one by --update")
     return Draft(
         videos,
         comments,
         links=_stacked([draft.links for draft in drafts]),
         judged=_stacked([draft.judged for draft in drafts]),
-        features=_stacked([draft.features for draft in drafts]),
+        vectors={name: table for draft in drafts for name, table in draft.vectors.items()},
+        links_ranked=all(draft.links_ranked for draft in linked),
     )
 
 
 def _video_id(path: Path, named: dict[Path, str], ids: set[str]) -> str:
     """The file's name, unless it is yt-dlp's `Title [id].ext` for a video that the data names."""
-    unmerged = re.sub(r"\.f\d[\w-]*$", "", path.stem)
+    # yt-dlp adds `.f137` to a track that it did not merge, and `.12` to one of many thumbnails.
+    added = r"\.\d+$" if path.suffix.lower() in PICTURE_SUFFIXES else r"\.f\d[\w-]*$"
+    unmerged = re.sub(added, "", path.stem)
     for stem in (path.stem, unmerged):
         if (beside := path.parent / stem) in named:
             return named[beside]

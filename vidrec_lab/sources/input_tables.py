@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab.collection.schema import PRECISIONS, conform
+from vidrec_lab.collection.vectors import FEATURES, LARGEST
 from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.judgments import BEST, WORST
 from vidrec_lab.sources.assemble import Draft
@@ -17,10 +18,8 @@ from vidrec_lab.tables.numbers import counts, decimal_mark, numbers, seconds
 from vidrec_lab.tables.times import times
 
 _VIDEO_TEXT = ("title", "description", "tags", "category")
-_VIDEO_COLUMNS = (*_VIDEO_TEXT, "owner", "published", "duration", "views", "comment_count")
-_SELDOM = ("time_precision", "comment_id")
-
-_LARGEST_FEATURE = 1e100  # far below where a vector's squared length overflows
+_VIDEO_COLUMNS = (*_VIDEO_TEXT, "owner", "published", "duration", "views", "comment_count", "group")
+_SELDOM = ("time_precision", "comment_id", "group")
 
 
 def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id") -> pd.DataFrame:
@@ -50,6 +49,7 @@ def read_videos(path: Path) -> Draft:
             "video_id": sheet["video_id"].ids(),
             **{name: sheet[name].cells for name in _VIDEO_TEXT},
             "owner": sheet["owner"].ids(optional=True),
+            "group": sheet["group"].filled().reindex(sheet.cells.index, fill_value=""),
             "published": times(sheet["published"])[0],
             "duration": seconds(sheet["duration"]),
             "views": counts(sheet["views"]),
@@ -92,10 +92,10 @@ def read_links(path: Path) -> Draft:
     position = counts(sheet["position"])
     sheet["position"].refuse(position > np.iinfo(np.int32).max, "is too large")
     links["position"] = position.fillna(links.groupby("source").cumcount() + 1)
-    return Draft(links=conform("links", links))
+    return Draft(links=conform("links", links), links_ranked=not position.hasnans)
 
 
-def read_features(path: Path) -> Draft:
+def read_features(path: Path, kind: str = FEATURES) -> Draft:
     sheet = read_sheet(path, ["video_id"])
     names = sheet.cells.columns.drop("video_id")
     if names.empty:
@@ -105,9 +105,9 @@ def read_features(path: Path) -> Draft:
         column = sheet[name]
         values[name] = numbers(column, decimal=decimal)
         column.refuse(values[name].isna(), "is missing; give every number, or drop the row")
-        column.refuse(values[name].abs() > _LARGEST_FEATURE, "is too large; scale the vectors down")
+        column.refuse(values[name].abs() > LARGEST, "is too large; scale the vectors down")
     table = one_row_each(sheet, pd.DataFrame({"video_id": sheet["video_id"].ids(), **values}))
-    return Draft(features=table.set_index("video_id"))
+    return Draft(vectors={kind: table.set_index("video_id")} if len(table) else {})
 
 
 def read_ratings(path: Path) -> Draft:

@@ -1,5 +1,6 @@
 """Join a collection with later data about the same videos and users."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import NOBODY, conform
-from vidrec_lab.errors import InputError
+from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.privacy import number_raters
 from vidrec_lab.sources.repeats import add_comments, once_each, pair_off
 
@@ -19,9 +20,14 @@ def folded(words: pd.Series) -> pd.Series:
 
 
 def one_spelling(categories: pd.Series) -> pd.Series:
-    """Each category as it is first spelled."""
-    words = categories.astype(str).fillna("")
-    return words.groupby(folded(words)).transform("first")
+    """Each category as it is first spelled. A cell may hold several, as `A|B`."""
+    codes, cells = pd.factorize(categories.astype(str).fillna(""))
+    parts = pd.Series(cells, dtype=str).str.split("|").explode().astype(str).str.strip()
+    parts = parts[parts != ""]
+    spelled = parts.groupby(folded(parts).to_numpy()).transform("first")
+    joined = spelled.groupby(level=0).agg(lambda names: "|".join(dict.fromkeys(names)))
+    whole = joined.reindex(range(len(cells)), fill_value="").to_numpy(object)
+    return pd.Series(whole[codes], categories.index, dtype=str)
 
 
 def _videos(known: Collection, later: Collection, numbers: Ints) -> pd.DataFrame:
@@ -40,12 +46,22 @@ def _videos(known: Collection, later: Collection, numbers: Ints) -> pd.DataFrame
     return conform("videos", joined.reset_index())
 
 
-def _features(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-    if known.empty or later.empty:
-        return later if known.empty else known
-    if set(known.columns) != set(later.columns):
-        raise InputError("the new features do not have the columns of the collection's own")
-    return pd.concat([known.drop(later.index, errors="ignore"), later]).sort_index()
+def _vectors(known: Collection, later: Collection, changed: pd.Index) -> dict[str, pd.DataFrame]:
+    """A set with a note was made from the videos, so it no longer describes the `changed` ones."""
+    sets = dict(known.vectors)
+    for name, table in known.vectors.items():
+        if known.vector_notes.get(name) and (stale := table.index.isin(changed)).any():
+            message = f"{stale.sum():,} changed video(s) lost their {name!r} vectors; embed again"
+            warnings.warn(message, DataWarning, stacklevel=2)
+            sets[name] = table[~stale]
+    for name, table in later.vectors.items():
+        if note := known.vector_notes.get(name):
+            raise InputError(f"the collection's {name!r} vectors are by {note}; use another name")
+        old = sets.get(name, table)
+        if set(old.columns) != set(table.columns):
+            raise InputError(f"the new {name} do not have the columns of the collection's own")
+        sets[name] = pd.concat([old.drop(table.index, errors="ignore"), table]).sort_index()
+    return {name: table for name, table in sets.items() if len(table)}
 
 
 def _judged(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
@@ -58,6 +74,16 @@ def _link_origin(known: Collection, later: Collection) -> str:
     if later.links.empty or (len(known.links) and later.link_origin in known.link_origin):
         return known.link_origin
     return f"{known.link_origin}; {later.link_origin}" if len(known.links) else later.link_origin
+
+
+def _still_histories(known: Collection, later: Collection, comments: int) -> bool:
+    """New rows go after the old ones, which keeps histories in order only if both are such."""
+    if known.comments.empty or comments == len(known.comments):
+        return later.histories if known.comments.empty else known.histories
+    if known.histories and not later.histories:
+        message = "the rows no longer count as histories, since --histories was not given"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return known.histories and later.histories
 
 
 def merge(known: Collection, later: Collection) -> Collection:
@@ -78,7 +104,8 @@ def merge(known: Collection, later: Collection) -> Collection:
     # A file that can be read is never given up for one that cannot.
     media = pd.concat([later.playable.reset_index(), known.playable.reset_index()])
     media = pd.concat([media, later.media, known.media]).drop_duplicates("video_id")
-    return replace(
+    pictures = pd.concat([later.pictures, known.pictures]).drop_duplicates("video_id")
+    merged = replace(
         known,
         link_origin=_link_origin(known, later),
         origin=known.origin if known.origin == later.origin else "mixed",
@@ -88,6 +115,11 @@ def merge(known: Collection, later: Collection) -> Collection:
         links=conform("links", pd.concat([kept_links, later.links])),
         media=conform("media", media.sort_values("video_id")),
         judged=_judged(known.judged, later.judged),
-        features=_features(known.features, later.features),
+        pictures=conform("pictures", pictures.sort_values("video_id")),
+        links_ranked=later.links_ranked and (known.links_ranked or kept_links.empty),
+        histories=_still_histories(known, later, len(comments)),
         crawled=max(filter(None, (known.crawled, later.crawled)), default=None),
     )
+    vectors = _vectors(known, later, known.changed_in(merged))
+    notes = {name: known.vector_notes.get(name, "") for name in vectors}
+    return replace(merged, vectors=vectors, vector_notes=notes)

@@ -11,6 +11,7 @@ from vidrec_lab.media.decode import VIDEO_SUFFIXES
 from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.sources.folder import files_in, name_unread
 from vidrec_lab.sources.input_tables import one_row_each
+from vidrec_lab.sources.pictures import PICTURE_SUFFIXES
 from vidrec_lab.tables import Column, Sheet, read_sheet
 from vidrec_lab.tables.numbers import counts
 from vidrec_lab.tables.times import times
@@ -100,6 +101,11 @@ def read_microlens(folder: Path) -> Draft:
         videos["category"] = read_categories(path)
     clips = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
     media = {path.stem: path for path in clips if path.stem in videos.index}
-    understood = {*media.values(), *(path for paths in found.values() for path in paths)}
+    covers: dict[str, list[Path]] = {}
+    for path in files:
+        if path.suffix.lower() in PICTURE_SUFFIXES and path.stem in videos.index:
+            covers.setdefault(path.stem, []).append(path)
+    listed = [*found.values(), *covers.values()]
+    understood = {*media.values(), *(path for paths in listed for path in paths)}
     name_unread([path for path in files if path not in understood], folder)
-    return Draft(videos.reset_index(), comments, media=media)
+    return Draft(videos.reset_index(), comments, media=media, pictures=covers, histories=True)

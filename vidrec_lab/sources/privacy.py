@@ -11,7 +11,11 @@ from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import InputError
 
 # One "[deleted]" under every video would link them all.
-_NOBODY = r" *|[\[(<]?(deleted|removed)([ _-](user|account))?[\])>]?|\[(unknown|anonymous)\]"
+_NOBODY = (
+    r" *|[\[(<]?(deleted|removed)([ _-](user|account))?[\])>]?|\[(unknown|anonymous)\]"
+    # How R, pandas, SQL, JavaScript and spreadsheets write a missing value.
+    r"|-+|\?|[\[(<]?(na|#?n/a|nan|null|nil|none|undefined)[\])>]?|\\N"
+)
 _RATER = "rater #"
 _BATCH = 500_000
 

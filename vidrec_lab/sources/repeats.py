@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab.arrays import Array, Ints
-from vidrec_lab.collection.schema import PRECISIONS, conform
+from vidrec_lab.collection.schema import PRECISIONS, UNITS, conform
 
 _SAME_ID = ["video", "user", "mark"]
 _WHEN = ["time", "time_precision"]
-_UNITS = ["ms", "D", "M", "Y"]  # NumPy's, for each of `PRECISIONS`
 _UNDATED = len(PRECISIONS.categories)
 # Vagueness and shift. Tools that give ids work times out from "3 months ago", a unit off at worst.
 _STEPS = [*product(range(_UNDATED), [0]), *product(range(1, _UNDATED), [-1, 1]), (_UNDATED, 0)]
@@ -54,7 +53,7 @@ def _seen_to(
     chosen = comments.loc[rows, who]
     if level == _UNDATED:
         return chosen
-    times = comments["time"].to_numpy()[rows].astype(f"datetime64[{_UNITS[level]}]")
+    times = comments["time"].to_numpy()[rows].astype(f"datetime64[{UNITS[level]}]")
     return chosen.assign(time=times.view(np.int64) + shift)
 
 

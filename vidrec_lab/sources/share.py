@@ -10,7 +10,7 @@ from vidrec_lab import ratings
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.errors import InputError
-from vidrec_lab.files import atomic_folder
+from vidrec_lab.files import atomic_folder, is_vacant
 from vidrec_lab.media import extraction
 from vidrec_lab.media.audio import TEMPO
 from vidrec_lab.media.keyframes import keyframes
@@ -27,7 +27,7 @@ def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collec
         share(vl.Collection.open("data/crawl"), "crawl-shared")
     """
     to = Path(to)
-    if to.exists() and (not to.is_dir() or any(to.iterdir())):
+    if not is_vacant(to):
         raise InputError(f"{to} already exists; choose a new folder")
     for extractor in EXTRACTORS:
         extraction.extract(videos, extractor, jobs)
@@ -35,6 +35,7 @@ def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collec
         videos,
         comments=videos.comments.assign(mark=0),
         media=conform("media", videos.media.assign(path="")),
+        pictures=conform("pictures", videos.pictures.assign(path="")),
         judged=_all_judgments(videos).assign(mark=0),
     )
     with atomic_folder(to) as home:
@@ -44,6 +45,7 @@ def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collec
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(extraction.locate(videos, extractor, known), target)
         public.save(home)
+        (home / store.LOCK).unlink(missing_ok=True)
     return Collection.open(to)
 
 

@@ -1,0 +1,86 @@
+"""Which videos of a collection have which signal. Ask through `Collection.having`.
+
+One rule holds throughout: a signal that is the same for every video that has it tells no videos
+apart, so no video counts as having it.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from vidrec_lab.arrays import Array
+
+if TYPE_CHECKING:
+    from vidrec_lab.collection.model import Collection
+
+
+def _telling(values: pd.Series) -> Array:
+    """Where a value is known, provided that the known values are not all the same."""
+    known = (values.notna() & values.ne("")).to_numpy()
+    return np.asarray(known & (values[known].nunique() > 1))
+
+
+def _files(videos: "Collection", files: pd.DataFrame) -> Array:
+    return _telling(files["digest"].reindex(videos.ids))
+
+
+def _text(videos: "Collection") -> Array:
+    words = pd.Series(videos.texts, dtype=str).str.lower()
+    return _telling(words.str.replace(r"\s+", " ", regex=True))
+
+
+def _commenters(videos: "Collection") -> Array:
+    """Owners do not count on their own videos, even where they reply to comments."""
+    video, user = (videos.comments[column].to_numpy() for column in ("video", "user"))
+    guest = user != videos.videos["owner"].to_numpy()[video]
+    visits = sparse.csr_array(
+        (np.ones(guest.sum(), dtype=bool), (video[guest], user[guest])),
+        shape=(len(videos), len(videos.users)),
+    )
+    shared = np.bincount(visits.indices, minlength=len(videos.users)) > 1
+    counts = visits @ shared.astype(np.int64)
+    # Each video that has any has them all, as when one lone commenter is all that links them.
+    alike = (counts[counts > 0] == shared.sum()).all()
+    return np.asarray((counts > 0) & ~alike)
+
+
+def _times(videos: "Collection") -> Array:
+    dated = videos.comments[_telling(videos.comments["time"])]
+    return np.bincount(dated["video"], minlength=len(videos)) > 0
+
+
+def _links(videos: "Collection") -> Array:
+    source, target = (videos.ids.get_indexer(videos.links[end]) for end in ("source", "target"))
+    inside = (source >= 0) & (target >= 0) & (source != target)
+    return np.bincount(np.r_[source[inside], target[inside]], minlength=len(videos)) > 0
+
+
+def _vectors(videos: "Collection", name: str) -> Array:
+    table = videos.vectors.get(name, pd.DataFrame())
+    rows = table.to_numpy()
+    filled = rows.any(axis=1)
+    differ = bool((rows[filled] != rows[filled][:1]).any())
+    return np.asarray(videos.ids.isin(table.index[filled]) & differ)
+
+
+BUILT_IN: dict[str, Callable[["Collection"], Array]] = {
+    "cuboid": lambda videos: _files(videos, videos.playable),
+    "image": lambda videos: _files(videos, videos.pictures.set_index("video_id")),
+    "text": _text,
+    "commenters": _commenters,
+    "times": _times,
+    "dates": lambda videos: _telling(videos.videos["published"]),
+    "links": _links,
+    "views": lambda videos: _telling(videos.videos["views"]),
+    "category": lambda videos: _telling(videos.videos["category"]),
+}
+
+
+def having(videos: "Collection", signal: str) -> Array:
+    """A read-only bool for each video. A name that is not built in means a set of vectors."""
+    found = BUILT_IN[signal](videos) if signal in BUILT_IN else _vectors(videos, signal)
+    found.flags.writeable = False
+    return found

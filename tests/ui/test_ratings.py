@@ -8,6 +8,7 @@ import pytest
 from vidrec_lab import ratings
 from vidrec_lab.errors import InputError
 from vidrec_lab.ratings import Answer
+from vidrec_lab.sources.folder import import_folder
 
 
 def grades(folder):
@@ -62,6 +63,7 @@ def python(script, *arguments):
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
+@pytest.mark.slow
 def test_raters_at_once_lose_nothing(tmp_path):
     script = """print(flush=True); sys.stdin.read()
 for n in range(40): ratings.add(folder, [ratings.Answer("q", str(n), 3, sys.argv[2])])"""
@@ -87,10 +89,53 @@ ratings.add(folder, given())"""
 
 def test_a_newer_or_damaged_store_is_refused_and_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / ratings.FILE)) as store:
-        store.execute("PRAGMA user_version = 2")
+        store.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="upgrade"):
         ratings.answers(tmp_path)
     (tmp_path / ratings.FILE).write_text("something else" * 20)
     with pytest.raises(InputError, match="not a database"):
         ratings.add(tmp_path, [Answer("q", "v", 4, "Ann")])
     assert (tmp_path / ratings.FILE).read_text() == "something else" * 20
+
+
+def test_a_file_of_format_1_opens_unchanged_and_keeps_every_answer_when_written(tmp_path):
+    rows = [("q", "v", 2, "Ann", 1, "five"), ("q", "v", 4, "Ann", 2, "five")]
+    with closing(sqlite3.connect(tmp_path / ratings.FILE)) as store, store:
+        store.execute(
+            """CREATE TABLE answers (
+            query TEXT NOT NULL, video TEXT NOT NULL, grade INTEGER NOT NULL, rater TEXT NOT NULL,
+            time INTEGER NOT NULL, scale TEXT NOT NULL,
+            UNIQUE (rater, query, video, time, grade))"""
+        )
+        store.execute("PRAGMA user_version = 1")
+        store.executemany("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", rows)
+    before = contents(tmp_path)
+    assert grades(tmp_path) == [4]
+    assert (ratings.browsers(tmp_path), ratings.remembered_plan(tmp_path)) == ({}, None)
+    assert ratings.withdrawn_until(tmp_path, ["Ann"]) == -1
+    assert contents(tmp_path) == before
+    assert ratings.add(tmp_path, [Answer("q", "w", 5, "Bo")], {"token": "Bo"}) == 1
+    assert (grades(tmp_path), ratings.browsers(tmp_path)) == ([4, 5], {"token": "Bo"})
+    with closing(sqlite3.connect(tmp_path / ratings.FILE)) as store:
+        assert store.execute("SELECT * FROM answers").fetchall()[:2] == rows
+
+
+def test_sqlite_gets_a_plain_path_as_a_windows_network_folder_needs(tmp_path, monkeypatch):
+    opened, connect = [], sqlite3.connect
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda to, **how: opened.append(to) or connect(to, **how)
+    )
+    ratings.add(tmp_path, [Answer("q", "v", 4, "Ann")])
+    assert grades(tmp_path) == [4]
+    assert set(opened) == {tmp_path / ratings.FILE}
+
+
+def test_someone_in_the_imported_ratings_and_in_the_study_is_one_rater(tmp_path):
+    (source := tmp_path / "in").mkdir()
+    (source / "videos.csv").write_text("video_id,title\nq,One\nv,Two\nw,Three\n")
+    rows = ["query,video,rating,rater", "q,v,1,ann  lee", "q,w,2,Ann Lee", "q,v,3,Bo"]
+    (source / "ratings.csv").write_text("\n".join(rows))
+    videos = import_folder(source, tmp_path / "out")
+    ratings.add(videos.folder, [Answer("q", "v", 5, "Ann Lee"), Answer("q", "gone", 5, "Cy")])
+    found = ratings.merged(videos)[["rater", "video", "grade"]].to_numpy().tolist()
+    assert sorted(found) == [["Ann Lee", "v", 5], ["Ann Lee", "w", 2], ["rater #2", "v", 3]]

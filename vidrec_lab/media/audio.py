@@ -8,7 +8,7 @@ import numpy as np
 
 from vidrec_lab.arrays import Array, Arrays
 from vidrec_lab.errors import MediaError
-from vidrec_lab.media.decode import opened
+from vidrec_lab.media.decode import decoded, main_stream, opened
 from vidrec_lab.media.extraction import Extractor
 
 RATE = 16_000
@@ -18,13 +18,13 @@ _BEAT_LAGS = np.arange(30, 101)  # 200 down to 60 beats a minute
 
 
 def chunks(path: str | Path, size: int = RATE) -> Iterator[Array]:
-    """Mono samples at `RATE`, `size` at a time. Missing or broken sound just ends."""
+    """Mono samples at `RATE`, `size` at a time. Damaged parts are left out."""
     try:
         with opened(path) as container:
-            if not container.streams.audio:
+            if (stream := main_stream(container.streams.audio)) is None:
                 return
             resampler = av.AudioResampler("flt", "mono", RATE, frame_size=size)
-            for frame in container.decode(audio=0):
+            for frame in decoded(container, stream):
                 frame.pts = None
                 yield from (piece.to_ndarray()[0] for piece in resampler.resample(frame))
             yield from (piece.to_ndarray()[0] for piece in resampler.resample(None))

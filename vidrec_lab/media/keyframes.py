@@ -55,16 +55,17 @@ def perceptual_hash(grey: Array) -> np.uint64:
 def analyse(path: str | Path, step: float = 1.0) -> Arrays:
     """Per keyframe: `time`, `shot`, `blocks` and `hash`. Per video: the rest.
 
-    `shot_frames` is the first frame of each shot, `colours` the mean colour histogram, and
-    `motion` the mean change a second within shots.
+    `shot_frames` is the first frame of each shot, `colours` the mean colour histogram,
+    `motion` the mean change a second within shots, and `skipped` the number of damaged frames.
     """
     shot_frames: list[int] = []
     colours = np.zeros(COLOUR_BINS**3)
     motion = seconds = 0.0
+    tally = decode.Tally()
 
     def watched() -> Iterator[Frame]:
         nonlocal motion, seconds
-        scored = shots.score_frames(decode.frames(path, shots.SIDE))
+        scored = shots.score_frames(decode.frames(path, shots.SIDE, tally))
         for number, frame in enumerate(shots.mark_shots(scored)):
             if frame.starts_shot:
                 shot_frames.append(number)
@@ -84,6 +85,7 @@ def analyse(path: str | Path, step: float = 1.0) -> Arrays:
         "colours": colours / len(keyframes),
         "motion": np.array(motion / seconds if seconds else 0.0),
         "seconds": np.array(seconds),
+        "skipped": np.array(tally.skipped),
     }
 
 

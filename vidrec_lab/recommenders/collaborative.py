@@ -1,0 +1,157 @@
+"""Today's baselines that learn from commenters alone: EASE, ALS and a window count."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from vidrec_lab.arrays import Arrays, Floats, Ints
+from vidrec_lab.cache import cached
+from vidrec_lab.collection import Collection
+from vidrec_lab.errors import Unsupported
+from vidrec_lab.parallel import progress
+from vidrec_lab.recommenders.base import STRICT, Count, Positive, Ranker, Scorer, Seed, Share
+from vidrec_lab.recommenders.social import inverted_index
+from vidrec_lab.social import ease
+from vidrec_lab.social.visits import ordered_visits, window_counts
+
+MOST_INVERTED = 8_000  # rows of a dense matrix: half a gigabyte
+MOST_SPARSE_WORK = 2e11  # videos times pairs of video and user: a few minutes
+
+
+@dataclass(frozen=True, config=STRICT)
+class EASE:
+    """A ridge regression of each video's users on those of all other videos (Steck 2019).
+
+        score(q, v) = -P[q, v] / P[v, v],  where P = (XX' + l2 I)^-1
+
+    X is videos by users. No weight is pruned. A collection that has over 8,000 videos and over
+    8,000 users is solved by conjugate gradients, to about five digits. It is refused if its videos
+    times its pairs of video and user exceed 2e11.
+
+    Args:
+        l2: The penalty on the weights. As it grows, the ranking tends to that by shared users.
+
+    >>> EASE(l2=500)
+    EASE(l2=500.0)
+    """
+
+    l2: Annotated[float, Field(ge=0.01)] = 500.0
+
+    def fit(self, videos: Collection) -> Ranker:
+        incidence = inverted_index(videos).users_of
+        incidence = incidence[:, np.unique(incidence.indices)]
+        size, users = incidence.shape
+        if min(size, users) <= MOST_INVERTED:
+            return Scorer((ease.by_videos if size <= users else ease.by_users)(incidence, self.l2))
+        if size * incidence.nnz > MOST_SPARSE_WORK:
+            raise Unsupported(
+                f"{videos.name} is too large for EASE: its {size:,} videos times its "
+                f"{incidence.nnz:,} pairs of video and user exceed {MOST_SPARSE_WORK:.0e}; "
+                "use item-kNN or ALS"
+            )
+        system = ease.SparseSystem(incidence, self.l2)
+        key = [videos.fingerprint, self.l2]
+        stored = cached("ease", key, lambda: {"diagonal": system.inverse_diagonal()})
+        return Scorer(system.weights(stored["diagonal"]))
+
+
+@dataclass(frozen=True, config=STRICT)
+class ALS:
+    """Matrix factorisation for implicit feedback (Hu, Koren and Volinsky 2008), by `implicit`.
+
+    Args:
+        factors: The length of each video's vector.
+        l2: The penalty on the vectors.
+        confidence: The weight of a comment, where the absence of one weighs 1.
+        iterations: The number of passes over users and videos.
+        score: "cosine" compares two videos' vectors. "viewer" is the model's prediction for a
+            new user who has seen only the query, which favours popular videos.
+        seed: It draws the starting vectors.
+
+    >>> ALS(factors=32).score
+    'cosine'
+    """
+
+    factors: Annotated[int, Field(ge=1, le=4096)] = 64
+    l2: Positive = 10.0
+    confidence: Annotated[float, Field(ge=1)] = 10.0
+    iterations: Count = 10
+    score: Literal["cosine", "viewer"] = "cosine"
+    seed: Seed = 0
+
+    def fit(self, videos: Collection) -> Ranker:
+        by_user = inverted_index(videos).videos_of
+        key = [videos.fingerprint, self.factors, self.l2, self.confidence, self.iterations]
+        vectors = cached("als", [*key, self.seed], lambda: self._factorise(by_user))["videos"]
+        vectors = vectors.astype(float)
+        if self.score == "cosine":
+            lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+            asking = vectors = vectors / np.where(lengths > 0, lengths, 1)
+        else:
+            # One least-squares step for that user, by the Sherman-Morrison formula.
+            gram = vectors.T @ vectors + self.l2 * np.eye(self.factors)
+            asking = np.linalg.solve(gram, vectors.T).T
+            leverage = (asking * vectors).sum(axis=1, keepdims=True)
+            asking *= self.confidence / (1 + (self.confidence - 1) * leverage)
+        return Scorer(lambda queries: asking[queries] @ vectors.T)
+
+    def _factorise(self, by_user: sparse.csr_array) -> Arrays:
+        from implicit.cpu.als import AlternatingLeastSquares
+
+        seen = sparse.csr_matrix(by_user[np.diff(by_user.indptr) > 0], dtype=np.float32)
+        # implicit has threads of its own, which those of BLAS would only slow.
+        with threadpool_limits(1, "blas"), progress(total=self.iterations, label="ALS") as bar:
+            model = AlternatingLeastSquares(
+                factors=self.factors,
+                regularization=self.l2,
+                alpha=self.confidence,
+                iterations=self.iterations,
+                random_state=self.seed,
+            )
+            model.fit(seen, show_progress=False, callback=lambda *_: bar.update())
+        return {"videos": model.item_factors}
+
+
+@dataclass(frozen=True, config=STRICT)
+class Window:
+    """A count of the users who came to a video shortly after the query, or shortly before it.
+
+        score(q, v) = (after(q, v) + backward * after(v, q)) / users(v)^damping
+
+    A user who came to v exactly d places after q adds decay^(d - 1) to after(q, v), for d up to
+    `width`. Comments whose times are equal at their precision count as the mean over all their
+    possible orders. A collection with no known order is refused.
+
+    Args:
+        width: The most places that two videos may lie apart.
+        decay: The share of the weight that is left after each further place.
+        backward: The weight of a video that came before the query.
+        damping: How strongly popular videos are held back.
+
+    >>> Window(width=1, backward=0)  # how often each video came next
+    Window(width=1, decay=0.8, backward=0.0, damping=0.0)
+    """
+
+    width: Annotated[int, Field(ge=1, le=1000)] = 20
+    decay: Share = 0.8
+    backward: Share = 0.5
+    damping: Share = 0.0
+
+    def fit(self, videos: Collection) -> Ranker:
+        visits = videos.memo("ordered visits", lambda: ordered_visits(videos))
+        if visits is None:
+            raise Unsupported(
+                f"the order of users' comments is unknown in {videos.name}; a window count needs "
+                "times that tell them apart, or a source whose rows are histories"
+            )
+        counts = window_counts(visits, len(videos), self.decay ** np.arange(self.width))
+        damped = np.bincount(visits["video"], minlength=len(videos)).clip(1) ** self.damping
+
+        def scores(queries: Ints) -> Floats:
+            return np.asarray(counts.rows(queries, backward=self.backward).toarray() / damped)
+
+        return Scorer(scores)

@@ -19,13 +19,13 @@ _BLOCK = 32  # systems that are solved side by side, one in each lane of the vec
 _BLOCKS_AT_ONCE = 16
 _MAX_STEPS = 1000
 # Limits on the squared residual. The diagonal's error is of that order; a row's is its root.
-_DIAGONAL_TOLERANCE, _ROW_TOLERANCE = 1e-6, 1e-10
+_DIAGONAL_TOLERANCE, _ROW_TOLERANCE = 1e-4, 1e-9
 
 
 def _inverse_gram(matrix: sparse.csr_array, l2: float) -> Floats:
     gram = (matrix @ matrix.T).astype(float).toarray()
     gram[np.diag_indices_from(gram)] += l2
-    return np.asarray(linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos"))
+    return np.asarray(linalg.inv(gram, overwrite_a=True, check_finite=False))
 
 
 def by_videos(incidence: sparse.csr_array, l2: float) -> Weights:
@@ -59,11 +59,13 @@ class SparseSystem:
     def inverse_diagonal(self) -> Floats:
         """P[v, v] for every video. This is the costly part, since it takes a system for each."""
         size, step = len(self.own), _BLOCK * _BLOCKS_AT_ONCE
-        explained = [
-            self._solve(np.arange(at, min(at + step, size)), whole=False)[1]
-            for at in progress(range(0, size, step), label="Fitting EASE")
-        ]
-        return np.asarray((1 + np.concatenate(explained) / self.own) / self.own)
+        products = np.zeros(size)
+        # Videos with many neighbours take more steps, and a block waits for its slowest.
+        order = np.argsort(self.users_of @ np.diff(self.videos_of.indptr), kind="stable")
+        for at in progress(range(0, size, step), label="Fitting EASE"):
+            rows = order[at : at + step]
+            products[rows] = self._solve(rows, whole=False)[1]
+        return np.asarray((1 + products / self.own) / self.own)
 
     def weights(self, diagonal: Floats) -> Weights:
         return lambda queries: self._solve(queries)[0] / self.own[queries, None] / diagonal
@@ -102,44 +104,45 @@ def _conjugate_gradients(
 
     A column stops changing once it meets its limit, so it does not depend on the other columns.
     """
+    lanes = len(limits)  # a constant here would be unrolled, and not vectorised
     y, direction, image = np.zeros_like(residual), np.zeros_like(residual), np.empty_like(residual)
-    products, previous = np.zeros(_BLOCK), np.ones(_BLOCK, np.float32)
-    total, left = np.zeros(_BLOCK, np.float32), np.zeros(_BLOCK, np.float32)
+    products, previous = np.zeros(lanes), np.ones(lanes, np.float32)
+    total, left = np.zeros(lanes, np.float32), np.zeros(lanes, np.float32)
     for video in range(len(own)):
-        for lane in range(_BLOCK):
+        for lane in range(lanes):
             left[lane] += residual[video, lane] ** 2 / own[video]
     for _ in range(_MAX_STEPS):
         going = left > limits
         if not going.any():
-            return y, products, True
+            return y, products + left, True  # `left` is about what further steps would add
         turn = np.where(going, left / previous, np.float32(0))
         for video in range(len(own)):
             scale, extra = np.float32(1) / own[video], ridge[video]
-            for lane in range(_BLOCK):
+            for lane in range(lanes):
                 value = residual[video, lane] * scale + turn[lane] * direction[video, lane]
                 direction[video, lane], image[video, lane] = value, extra * value
         for user in range(len(starts) - 1):
             total[:] = 0
             for at in range(starts[user], starts[user + 1]):
                 video = videos[at]
-                for lane in range(_BLOCK):
+                for lane in range(lanes):
                     total[lane] += direction[video, lane]
             for at in range(starts[user], starts[user + 1]):
                 video = videos[at]
-                for lane in range(_BLOCK):
+                for lane in range(lanes):
                     image[video, lane] += total[lane]
         total[:] = 0
         for video in range(len(own)):
-            for lane in range(_BLOCK):
+            for lane in range(lanes):
                 total[lane] += direction[video, lane] * image[video, lane]
-        step = np.zeros(_BLOCK, np.float32)
+        step = np.zeros(lanes, np.float32)
         step[going] = left[going] / total[going]
         products += step * left
         previous[going] = left[going]
         left[:] = 0
         for video in range(len(own)):
             scale = np.float32(1) / own[video]
-            for lane in range(_BLOCK):
+            for lane in range(lanes):
                 y[video, lane] += step[lane] * direction[video, lane]
                 residual[video, lane] -= step[lane] * image[video, lane]
                 left[lane] += residual[video, lane] ** 2 * scale

@@ -1,6 +1,6 @@
 """Today's baselines that learn from commenters alone: EASE, ALS and a window count."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -29,7 +29,7 @@ class EASE:
         score(q, v) = -P[q, v] / P[v, v],  where P = (XX' + l2 I)^-1
 
     X is videos by users. No weight is pruned. A collection that has over 8,000 videos and over
-    8,000 users is solved by conjugate gradients, to about five digits. It is refused if its videos
+    8,000 users is solved by conjugate gradients, to about four digits. It is refused if its videos
     times its pairs of video and user exceed 2e11.
 
     Args:
@@ -63,41 +63,32 @@ class EASE:
 class ALS:
     """Matrix factorisation for implicit feedback (Hu, Koren and Volinsky 2008), by `implicit`.
 
+    The score is the cosine of two videos' vectors, as in that library's `similar_items`.
+
     Args:
         factors: The length of each video's vector.
         l2: The penalty on the vectors.
         confidence: The weight of a comment, where the absence of one weighs 1.
         iterations: The number of passes over users and videos.
-        score: "cosine" compares two videos' vectors. "viewer" is the model's prediction for a
-            new user who has seen only the query, which favours popular videos.
         seed: It draws the starting vectors.
 
-    >>> ALS(factors=32).score
-    'cosine'
+    >>> ALS(factors=32)
+    ALS(factors=32, l2=30.0, confidence=10.0, iterations=10, seed=0)
     """
 
     factors: Annotated[int, Field(ge=1, le=4096)] = 64
-    l2: Positive = 10.0
+    l2: Positive = 30.0
     confidence: Annotated[float, Field(ge=1)] = 10.0
     iterations: Count = 10
-    score: Literal["cosine", "viewer"] = "cosine"
     seed: Seed = 0
 
     def fit(self, videos: Collection) -> Ranker:
         by_user = inverted_index(videos).videos_of
         key = [videos.fingerprint, self.factors, self.l2, self.confidence, self.iterations]
         vectors = cached("als", [*key, self.seed], lambda: self._factorise(by_user))["videos"]
-        vectors = vectors.astype(float)
-        if self.score == "cosine":
-            lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-            asking = vectors = vectors / np.where(lengths > 0, lengths, 1)
-        else:
-            # One least-squares step for that user, by the Sherman-Morrison formula.
-            gram = vectors.T @ vectors + self.l2 * np.eye(self.factors)
-            asking = np.linalg.solve(gram, vectors.T).T
-            leverage = (asking * vectors).sum(axis=1, keepdims=True)
-            asking *= self.confidence / (1 + (self.confidence - 1) * leverage)
-        return Scorer(lambda queries: asking[queries] @ vectors.T)
+        lengths = np.linalg.norm(vectors.astype(float), axis=1, keepdims=True)
+        directions = vectors / np.where(lengths > 0, lengths, 1)
+        return Scorer(lambda queries: directions[queries] @ directions.T)
 
     def _factorise(self, by_user: sparse.csr_array) -> Arrays:
         from implicit.cpu.als import AlternatingLeastSquares
@@ -132,14 +123,14 @@ class Window:
         backward: The weight of a video that came before the query.
         damping: How strongly popular videos are held back.
 
-    >>> Window(width=1, backward=0)  # how often each video came next
-    Window(width=1, decay=0.8, backward=0.0, damping=0.0)
+    >>> Window(width=1, backward=0, damping=0)  # how often each video came next
+    Window(width=1, decay=0.9, backward=0.0, damping=0.0)
     """
 
-    width: Annotated[int, Field(ge=1, le=1000)] = 20
-    decay: Share = 0.8
-    backward: Share = 0.5
-    damping: Share = 0.0
+    width: Annotated[int, Field(ge=1, le=1000)] = 100
+    decay: Share = 0.9
+    backward: Share = 0.25
+    damping: Share = 0.2
 
     def fit(self, videos: Collection) -> Ranker:
         visits = videos.memo("ordered visits", lambda: ordered_visits(videos))

@@ -9,8 +9,6 @@ from scipy import sparse
 from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 
-_UNITS = {"day": "D", "month": "M", "year": "Y"}
-
 
 def ordered_visits(videos: Collection) -> pd.DataFrame | None:
     """Each user's first comment on each video, oldest first, or None where no order is known.
@@ -22,16 +20,12 @@ def ordered_visits(videos: Collection) -> pd.DataFrame | None:
     """
     comments = videos.comments
     if 2 * comments["time"].count() > len(comments):
-        comments = comments.dropna(subset="time")
-        moments = comments["time"].to_numpy(copy=True)
-        for precision, unit in _UNITS.items():
-            coarse = (comments["time_precision"] == precision).to_numpy()
-            moments[coarse] = moments[coarse].astype(f"datetime64[{unit}]")
+        moments = videos.comment_spans["start"].to_numpy()
     elif videos.histories:
         moments = np.arange(len(comments))
     else:
         return None
-    visits = comments[["user", "video"]].assign(moment=moments)
+    visits = comments[["user", "video"]].assign(moment=moments).dropna()
     visits = visits.sort_values(["user", "moment", "video"]).drop_duplicates(["user", "video"])
     steps = visits.groupby("user")["moment"].rank(method="dense").astype(np.int64) - 1
     if not steps.any():

@@ -17,6 +17,6 @@ GRIDS: dict[str, Mapping[str, Sequence[Any]]] = {
     "window": {"decay": (0.5, 0.75, 0.9, 1.0), "backward": (0.0, 0.25, 1.0)},
     # Exact Jaccard is tiny beside most content scores, so its best weight can lie very near 1.
     "CSF": {"omega": (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.997, 1.0)},
-    "CSF-SAR": {"partitioner": ("spectral",), "k": (20, 60, 180), "omega": (0.0, 0.2, 0.5, 1.0)},
+    "CSF-SAR": {"partitioner": ("spectral",), "k": (20, 60, 180), "omega": (0.05, 0.25, 0.5, 1.0)},
     "hybrid": {"omega": (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)},
 }

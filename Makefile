@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
-.PHONY: reproduce lab test test-slow lint results pins
+.PHONY: reproduce lab test test-slow test-lowest lint results pins wheels
 
 reproduce: .venv/kit
 	$(BIN)/vidrec-lab reproduce
@@ -28,9 +28,22 @@ DATA ?= ../shared/data
 results: .venv/dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash results/make.sh "$(DATA)"
 
+# This target and the next two need uv.
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
+
+wheels:
+	.ci/wheels
+
+# The quick tests, with each dependency at the lowest version that pyproject.toml allows.
+LOWEST := .venv/lowest
+test-lowest: | $(BIN)/python
+	uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		--editable '.[cluster,bench]'
+	uv pip install --quiet --python $(LOWEST) --editable '.[test]'
+	$(subst $(BIN),$(LOWEST)/bin,$(PYTEST)) -m "not slow" $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name one with make PYTHON=...")'

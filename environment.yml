@@ -6,23 +6,32 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9
-  - av>=15
+  - av>=17
   - click>=8.2
   - filelock>=3.16
+  - implicit>=0.7.3
   - ipykernel>=6.29
+  - ipython>=8.29
   - ipywidgets>=8.1
   - jinja2>=3.1
   - joblib>=1.4
+  - jupyter_client>=8.6
+  - jupyter_core>=5.7
   - jupyterlab>=4.3
   - lazy-loader>=0.4
+  - llvmlite>=0.44
   - matplotlib-base>=3.10
+  - nbclient>=0.10
+  - nbformat>=5.10
   - networkx>=3.4
   - numba>=0.61
   - numpy>=2.1
   - pandas>=3.0
   - papermill>=2.6
+  - pillow>=11
   - platformdirs>=4.3
   - pot>=0.9.5
+  - psutil>=6.1
   - py-opencv>=4.10=*headless*
   - pyarrow>=18
   - pydantic>=2.10
@@ -32,8 +41,11 @@ dependencies:
   - snowballstemmer>=2.2
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - traitlets>=5.14
+  - truststore>=0.10
   - pip
   - pip:
-      # Sites change weekly, and conda-forge's yt-dlp lags behind.
+      # conda-forge's builds of these lag behind, and sites change weekly.
+      - usearch>=2.26
       - yt-dlp[default,deno]>=2026.12.12
       - --editable .

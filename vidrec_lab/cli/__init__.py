@@ -1,6 +1,7 @@
 """The command line. Each module here adds its `COMMANDS`, and imports its work only when run."""
 
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -42,7 +43,17 @@ for _module in pkgutil.iter_modules(__path__):
         cli.add_command(_command)
 
 
+def _write_any_text() -> None:
+    """Write files and pipes in UTF-8. Windows would use cp1252, which lacks most characters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            # Line ends are left alone, or Windows would double those of a CSV table.
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="")
+
+
 def main() -> None:
+    _write_any_text()
     # A scheduler's kill should clean up partial files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.environ.update(tool_folders() | os.environ)

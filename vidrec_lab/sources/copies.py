@@ -12,10 +12,11 @@ from vidrec_lab.cache import digest
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.errors import DataWarning, InputError, MediaError, Unsupported
-from vidrec_lab.files import atomic_folder
+from vidrec_lab.files import atomic_folder, is_vacant
 from vidrec_lab.judgments import BEST
 from vidrec_lab.media.decode import file_digest, probe
 from vidrec_lab.media.edits import EDITS, write_copy
+from vidrec_lab.paths import user_path
 from vidrec_lab.sources.assemble import inspect_media
 
 
@@ -55,10 +56,10 @@ def add_copies(
 
     A copy has no title and no users, and its id says nothing about its original.
     """
-    folder = Path(folder)
+    folder = user_path(folder)
     if unknown := [edit for edit in edits if edit not in EDITS]:
         raise InputError(f"unknown edit {unknown[0]!r}; choose from {', '.join(EDITS)}")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if not is_vacant(folder):
         raise InputError(f"{folder} already exists; choose a new folder")
     originals = _originals(videos, min_seconds, min_fps)
     plan = {f"copy-{digest(v, edit)[:12]}": (v, edit) for v in originals for edit in edits}

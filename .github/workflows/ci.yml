@@ -39,7 +39,7 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - name: Install as a user does, with no compiler
-        run: python -m pip install --only-binary=:all: --constraint constraints.txt --editable .
+        run: "python -m pip install --only-binary :all: --constraint constraints.txt --editable ."
       - run: vidrec-lab reproduce
       - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
       - run: python -m pytest --numprocesses 2 --dist loadfile -m "not slow"

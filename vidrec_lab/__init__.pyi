@@ -4,13 +4,13 @@ from .errors import Unsupported as Unsupported
 from .evaluation.compare import Comparison as Comparison
 from .evaluation.compare import compare as compare
 from .evaluation.compare import summarise as summarise
-from .evaluation.metrics import evaluate as evaluate
+from .evaluation.scoring import evaluate as evaluate
+from .evaluation.tuning import tune as tune
 from .judgments import Judgments as Judgments
 from .judgments import hold_out as hold_out
 from .lab import Lab as Lab
 from .recommenders.affrf import AFFRF as AFFRF
 from .recommenders.base import Scorer as Scorer
-from .recommenders.base import run as run
 from .recommenders.baselines import FrameHash as FrameHash
 from .recommenders.baselines import ItemKNN as ItemKNN
 from .recommenders.baselines import Popularity as Popularity
@@ -19,6 +19,7 @@ from .recommenders.baselines import RP3beta as RP3beta
 from .recommenders.content import Content as Content
 from .recommenders.contextual import Exploratory as Exploratory
 from .recommenders.contextual import Relevant as Relevant
+from .recommenders.engine import run as run
 from .recommenders.fusion import Fusion as Fusion
 from .recommenders.indexed import Indexed as Indexed
 from .recommenders.named import method as method

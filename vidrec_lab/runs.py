@@ -2,14 +2,16 @@
 
 import html
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from vidrec_lab import trec
+from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError
+from vidrec_lab.paths import user_path
 
 COLUMNS = ["method", "query", "rank", "video", "score"]
 
@@ -18,11 +20,8 @@ COLUMNS = ["method", "query", "rank", "video", "score"]
 class Run:
     """The lists of one or more methods: `table` has method, query, rank (from 1), video, score.
 
-    A query that is in `queries` but not in `table` got an empty list.
-
-    Example:
-        lists = vl.run({"SR": vl.Social()}, videos, ["1002"], top=10)
-        lists.to_trec("sr.trec")
+    A query that is in `queries` but not in `table` got an empty list. `settings` has a row for each
+    method and a column for each setting. `vl.run` makes a run, and so does `Run.from_trec`.
     """
 
     table: pd.DataFrame
@@ -32,6 +31,15 @@ class Run:
     data: str = ""  # the collection's label
     fingerprint: str = ""  # of what the methods saw
     notes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the signals each one used
+    settings: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by method
+    videos: Collection | None = None  # what the methods saw
+    of_pairs: bool = False  # whether given pairs were scored, and not the best videos sought
+
+    def only(self, methods: Sequence[str]) -> "Run":
+        """The lists of those of these methods that the run has, in the order given."""
+        kept = {name: self.methods[name] for name in methods if name in self.methods}
+        table = self.table[self.table["method"].isin(list(kept))]
+        return replace(self, table=table, methods=kept, settings=self.settings.reindex(list(kept)))
 
     def to_trec(self, path: str | Path, method: str | None = None) -> None:
         """Write one method's lists, or all of them with the method as the run tag."""
@@ -43,19 +51,24 @@ class Run:
         for at in np.flatnonzero(table["rank"] > 1):
             scores[at] = min(scores[at], np.nextafter(scores[at - 1], np.float32(-np.inf)))
         lines = table.assign(iteration="Q0", score=[str(score) for score in scores])
-        trec.write(path, lines[list(_TREC_COLUMNS)].itertuples(index=False))
+        trec.write(user_path(path), lines[list(_TREC_COLUMNS)].itertuples(index=False))
 
     @classmethod
     def from_trec(cls, path: str | Path, queries: Sequence[str] = ()) -> "Run":
-        """Read a TREC run. The file cannot show an empty list: name such `queries` here."""
-        table = trec.read(path, _TREC_COLUMNS, number="score")
+        """Read a TREC run. The file cannot show an empty list: name such `queries` here.
+
+        As in trec_eval, the lines are ordered by score, and of equal scores the higher id is first.
+        """
+        table = trec.read(user_path(path), _TREC_COLUMNS, number="score")
         if len(twice := table[table.duplicated(["method", "query", "video"])]):
             query, video = twice.iloc[0][["query", "video"]]
             raise InputError(f"{path} lists {video!r} twice for the query {query!r}")
         methods = dict.fromkeys(table["method"], f"read from {Path(path).name}")
         asked = list(dict.fromkeys([*queries, *table["query"]]))
         table = table.sort_values(
-            ["method", "query", "score"], ascending=[True, True, False], ignore_index=True
+            ["method", "query", "score", "video"],
+            ascending=[True, True, False, False],
+            ignore_index=True,
         )
         table["rank"] = table.groupby(["method", "query"]).cumcount() + 1
         return cls(table[COLUMNS], methods, asked, int(table["rank"].max()))

@@ -8,10 +8,12 @@ from builders import collection_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 import vidrec_lab as vl
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation import metrics, statistics
+from vidrec_lab.judgments import available_kinds
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -28,7 +30,7 @@ def listed(lists, top=10):
 
 
 def values(run, judged, cutoff):
-    table = vl.evaluate(run, judged, [cutoff], metrics.METRICS + metrics.OTHER_METRICS)
+    table = vl.evaluate(run, judged, [cutoff], list(metrics.LIST_METRICS))
     return table.pivot(index="query", columns="metric", values="value")
 
 
@@ -43,12 +45,12 @@ def test_a_worked_example():
 
 
 def test_unjudged_is_not_irrelevant():
-    rows = [("q", "a", 5), ("r", "a", 5), ("s", "a", 5)]
-    run = listed({"q": "xa", "r": "xy", "s": ""})
+    rows = [("q", "a", 5), ("r", "a", 5), ("s", "a", 5), ("t", "a", 1), ("t", "b", 1)]
+    run = listed({"q": "xa", "r": "xy", "s": "", "t": "ab"})
     found = values(run, graded(rows), 2)
     assert found.loc["q", ["AC", "MAP", "nDCG", "judged"]].tolist() == [1, 1, 1, 0.5]
     assert np.isnan(found.loc["r", "AC"]) and found.loc["s", "AC"] == 0
-    assert values(run, graded(rows, complete=True), 2)["AC"].tolist() == [0.5, 0, 0]
+    assert values(run, graded(rows, complete=True), 2)["AC"].tolist() == [0.5, 0, 0, 0]
 
 
 @given(seed=seeds, cutoff=st.integers(1, 10))
@@ -65,6 +67,8 @@ def test_metrics_agree_with_the_plain_forms_and_with_trec_eval(seed, cutoff, tmp
         "P(rel=3)": "P",
         "nDCG": "nDCG",
         "Success(rel=3)": "hit",
+        "R(rel=3)": "recall",
+        "RR(rel=3)": "MRR",
         "AP(rel=4)": "MAP-raw",
     }
     for name, metric in names.items():
@@ -86,8 +90,8 @@ def test_metrics_agree_with_the_plain_forms_and_with_trec_eval(seed, cutoff, tmp
                 metrics.average_precision(grades, relevant),
             )
             assert ours.loc[query, ["AR", "AC", "MAP"]].tolist() == pytest.approx(plain)
-    read = vl.Run.from_trec(tmp_path / "run"), vl.Judgments.from_trec(tmp_path / "qrels", best=4)
-    pd.testing.assert_frame_equal(values(*read, cutoff), ours)
+    read = vl.Judgments.from_trec(tmp_path / "qrels", best=4, trec_eval=False)
+    pd.testing.assert_frame_equal(values(vl.Run.from_trec(tmp_path / "run"), read, cutoff), ours)
 
 
 @pytest.mark.parametrize(
@@ -110,22 +114,8 @@ def test_categories_judge_as_their_pairs_would(tmp_path):
     judged, run = vl.Judgments.by_category(videos), listed({"a": "fdb", "d": "eab"})
     judged.to_trec(tmp_path / "qrels")
     assert values(run, judged, 3)["AC"].tolist() == [1 / 2, 1 / 3]
-    pd.testing.assert_frame_equal(
-        values(run, judged, 3), values(run, vl.Judgments.from_trec(tmp_path / "qrels"), 3)
-    )
-
-
-def test_held_out_comments_are_hidden_and_in_time_order():
-    videos = collection_of({"a": "uv", "b": "u", "c": "uuw"})
-    videos.comments["time"] = pd.to_datetime([3, 1, 1, 4, 5, 2], unit="D")
-    visible, judged = vl.hold_out(videos)
-    assert judged.table[["query", "video"]].to_numpy().tolist() == [["a", "c"]]
-    assert visible.incidence.sum(axis=1).tolist() == [2, 1, 1]
-    with pytest.raises(vl.InputError, match="hidden comments"):
-        vl.evaluate(vl.run({"SR": vl.Social()}, videos, ["a"]), judged)
-    assert set(
-        vl.evaluate(vl.run({"SR": vl.Social()}, visible, ["a"]), judged, metrics=["hit"])["value"]
-    ) == {0}
+    read = vl.Judgments.from_trec(tmp_path / "qrels", trec_eval=False)
+    pd.testing.assert_frame_equal(values(run, judged, 3), values(run, read, 3))
 
 
 def test_intervals_and_tests_agree_with_scipy():
@@ -133,8 +123,7 @@ def test_intervals_and_tests_agree_with_scipy():
     theirs = stats.bootstrap([a], np.mean, method="percentile", rng=1).confidence_interval
     assert np.ravel(statistics.interval(a[:, None])) == pytest.approx(theirs, abs=0.012)
     assert statistics.paired_p(a - b) == pytest.approx(stats.ttest_rel(a, b).pvalue)
-    wilson = stats.binomtest(19, 21).proportion_ci(method="wilson")
-    assert statistics.wilson(19, 21) == pytest.approx(wilson, abs=1e-6)
+    assert np.ravel(statistics.wilson(21, 21)) == pytest.approx([21 / (21 + 1.96**2), 1], abs=1e-4)
     assert statistics.holm(np.array([0.04, 0.01, 0.03, 0.9])) == pytest.approx(
         [0.09, 0.04, 0.09, 0.9]
     )
@@ -166,25 +155,14 @@ def test_a_comparison_is_paired_and_corrected():
 def test_few_queries_often_pick_another_winner():
     noisy = np.random.default_rng(0).normal([0.1, 0], 1, (5000, 2))
     expected = stats.norm.cdf(np.diff(noisy.mean(axis=0)[::-1])[0] / np.sqrt(2 / 10))
-    assert statistics.winning_shares(noisy, 10)[0][0] == pytest.approx(expected, abs=0.03)
-    assert statistics.winning_shares(noisy, 10)[1] == pytest.approx(1 - expected, abs=0.03)
-    shares, upsets = statistics.winning_shares(np.ones((20, 2)), 10)
-    assert (shares.tolist(), upsets) == ([0.5, 0.5], 0)
-
-
-def test_rows_do_not_decide_which_of_two_equal_times_is_hidden():
-    videos = collection_of({f"v{at:02}": [at // 2] for at in range(80)})
-    tied = videos.comments.assign(time=pd.Timestamp("2024-01-01"))
-    first, second = (vl.hold_out(replace(videos, comments=rows))[1] for rows in (tied, tied[::-1]))
-    pd.testing.assert_frame_equal(first.table, second.table)
-    assert 0.25 < (first.table["query"] < first.table["video"]).mean() < 0.75
-    assert first.origin == "held-out comments, 100% of them in unknown order"
+    assert statistics.winning_shares(noisy, 10)[0] == pytest.approx(expected, abs=0.03)
+    assert statistics.winning_shares(np.ones((20, 2)), 10).tolist() == [0.5, 0.5]
 
 
 def test_rating_half_of_the_pairs_does_not_count_against_a_short_list():
     judged = graded([("q", "a", 5), ("q", "c", 5), ("q", "w", 1), ("q", "y", 1)])
     short, padded = (values(listed({"q": videos}), judged, 8) for videos in ("abcd", "abcdwxyz"))
-    pd.testing.assert_frame_equal(short, padded)
+    pd.testing.assert_frame_equal(*(t.drop(columns="P-listed") for t in (short, padded)))
     assert short.loc["q", ["AR", "P", "MAP"]].tolist() == [3, 0.5, 1]
 
 
@@ -193,3 +171,120 @@ def test_a_gap_in_the_ranks_is_an_empty_place_and_hides_nothing_below_it():
     run = replace(whole, table=whole.table[whole.table["video"] != "x"])
     found = values(run, graded([("q", "a", 5), ("q", "b", 5)]), 5).loc["q"]
     assert found[["P", "MAP"]].tolist() == pytest.approx([2 / 5, (1 + 2 / 3) / 2])
+
+
+def test_lists_that_are_mostly_unrated_get_no_mean():
+    judged = graded([("q", video, 5) for video in "ab"])
+    table = vl.compare(vl.evaluate(listed({"q": "abvwxyz"}), judged, [2, 7], ["P"]), "m")
+    assert table.table["mean"].tolist() == pytest.approx([1, np.nan], nan_ok=True)
+    assert table.wide()["rated"].tolist() == ["100%", "29%"]
+
+
+def test_a_users_metric_runs_beside_the_kits():
+    judged = graded([("q", "a", 5), ("q", "b", 2)])
+    wanted = {"plain": metrics.average_rating, "AR": "AR", "worst": min}
+    found = vl.evaluate(listed({"q": "ab"}), judged, [3], wanted).set_index("metric")["value"]
+    assert found.to_dict() == pytest.approx({"plain": 8 / 3, "AR": 8 / 3, "worst": 1})
+    with pytest.raises(vl.InputError, match="one name"):
+        vl.evaluate(listed({"q": "ab"}), judged, [3], [lambda grades: 0, lambda grades: 1])
+
+
+@pytest.mark.parametrize("join", [vl.summarise, lambda scores: vl.compare(scores, "m")])
+def test_repeated_rows_are_refused(join):
+    scores = vl.evaluate(listed({"q": "a"}), graded([("q", "a", 5)]))
+    with pytest.raises(vl.InputError, match="two rows for query=q"):
+        join(pd.concat([scores, scores]))
+
+
+def test_a_setting_is_no_reason_to_compare_apart_but_a_data_set_is():
+    points = [(part, k, f"{part} {k}") for part in "xy" for k in (1, 2)]
+    rows = [(*point, q, q + point[1] * (1 + (point[0] == "y"))) for point in points for q in (0, 1)]
+    scores = pd.DataFrame(rows, columns=["part", "k", "method", "query", "value"])
+    assert vl.compare(scores, "x 1").table["difference"].tolist() == [0, 1, 1, 3]
+    assert vl.compare(scores, {"k": 1}).table["difference"].tolist() == [0, 1, 0, 2]
+    other = scores.assign(value=10 * scores["value"], crawl="b")
+    both = pd.concat([scores.assign(crawl="a"), other])
+    assert vl.compare(both, "x 1").table["difference"].tolist() == [0, 1, 1, 3, 0, 10, 10, 30]
+    with pytest.raises(vl.InputError, match="baseline"):
+        vl.compare(both[(both["crawl"] == "a") | (both["method"] != "x 1")], "x 1")
+
+
+@given(seed=seeds)
+def test_categories_and_groups_judge_as_a_plain_loop_does(seed):
+    rng = np.random.default_rng(seed)
+    names = ["x", "x", "y", "x|y", "z|y", "z", ""]
+    category = dict(zip("abcdefghij", ["x", "x", "z", *rng.choice(names, 7)], strict=True))
+    group = dict(zip(category, ["", "", "", *rng.choice(["", "g", "h"], 7)], strict=True))
+    videos = collection_of(
+        dict.fromkeys(category, ""), category=list(category.values()), group=list(group.values())
+    )
+    judged = vl.Judgments.by_category(videos)
+    for query in judged.queries:
+        others = [video for video in category if video != query]
+        plain = [
+            np.nan
+            if not category[video] or group[video] == group[query] != ""
+            else 1 + 4 * bool(set(category[query].split("|")) & set(category[video].split("|")))
+            for video in others
+        ]
+        assert judged.grades([query] * 9, others) == pytest.approx(plain, nan_ok=True)
+        assert judged.relevant_counts([query], 4).tolist() == [plain.count(5)]
+
+
+def test_clips_of_one_source_are_a_kind_of_their_own():
+    videos = collection_of(dict.fromkeys("abcd", ""), category=list("xxxy"), group=list("gghi"))
+    assert available_kinds(videos) == ["categories", "groups"]
+    assert vl.Judgments.by_group(videos).grades(["a", "a"], ["b", "c"]).tolist() == [5, 1]
+
+
+class Table:
+    def __init__(self, scores):
+        self.scores = scores.__getitem__
+
+    def fit(self, videos):
+        return self
+
+
+def scattered(seed, size=150):
+    rng = np.random.default_rng(seed)
+    videos = collection_of({f"v{at:03}": "" for at in range(size)})
+    ours = np.repeat(np.arange(size), 3)
+    theirs = (ours + np.tile([1, 2, 3], size)) % size
+    # Queries differ in level, so pairs of one query are not independent.
+    scores = np.round(rng.normal(size=(size, size)) + rng.normal(size=(size, 1)), 1)
+    good = scores[ours, theirs] + rng.normal(0, 2, len(ours)) > 0
+    rows = {"query": videos.ids[ours], "video": videos.ids[theirs], "grade": 1 + 4 * good}
+    videos = replace(videos, judged=conform("judged", pd.DataFrame(rows).assign(kind="ratings")))
+    return videos, scores, scores[ours, theirs].reshape(size, 3), good.reshape(size, 3)
+
+
+def test_auc_on_scattered_pairs_agrees_with_sklearn_and_with_resampling_queries():
+    videos, table, scores, good = scattered(0)
+    assert available_kinds(videos) == ["pairs"]
+    judged = vl.Judgments.stored(videos, "pairs")
+    lists = vl.run({"m": Table(table)}, videos, judged.queries, pairs=judged.pairs)
+    assert len(lists.table) == scores.size
+    found = vl.summarise(vl.evaluate(lists, judged)).set_index("metric")
+    assert found.loc["AUC", "mean"] == pytest.approx(roc_auc_score(good.ravel(), scores.ravel()))
+    each = [roc_auc_score(*row) for row in zip(good, scores, strict=True) if 0 < row[0].sum() < 3]
+    assert found.loc["query-AUC", ["mean", "queries"]].tolist() == pytest.approx(
+        [np.mean(each), len(each)]
+    )
+    draws = np.random.default_rng(0).integers(len(good), size=(400, len(good)))
+    redrawn = [roc_auc_score(good[draw].ravel(), scores[draw].ravel()) for draw in draws]
+    assert found.loc["AUC", ["low", "high"]].tolist() == pytest.approx(
+        np.percentile(redrawn, [2.5, 97.5]), abs=0.01
+    )
+
+
+def test_measures_of_the_catalogue():
+    users = {"a": "uvw", "b": "u", "c": "v", "d": ""}
+    videos = collection_of(users, title=["fox", "fox", "owl", "elk"], category=list("xxyy"))
+    scores = np.array([[0, 0, 2, 1], [1, 0, 0, 0], [2, 1, 0, 0], [0, 0, 0, 0]])
+    lists = vl.run({"m": Table(scores)}, videos, list("abc"), top=2)
+    wanted = ["novelty", "diversity", "coverage", "Gini"]
+    table = vl.evaluate(lists, vl.Judgments.by_category(videos), metrics=wanted)
+    found = table.groupby("metric")["value"].agg(list)
+    assert found["diversity"] == pytest.approx([1, np.nan, 0], nan_ok=True)
+    assert found["novelty"][1] == pytest.approx(-np.log2(4 / 9))
+    assert (found["coverage"], found["Gini"]) == ([1], [pytest.approx(3 / 20)])

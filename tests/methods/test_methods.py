@@ -82,7 +82,7 @@ def test_a_signal_of_weight_0_need_not_exist():
 
 def test_features_are_compared_by_cosine():
     vectors = pd.DataFrame([[1.0, 0], [2, 2], [-1, 0]], index=list("abc"))
-    videos = replace(collection_of(SMALL), features=vectors)
+    videos = collection_of(SMALL).with_vectors("features", vectors)
     assert scores(vl.Content(), videos)[0] == pytest.approx([1, 0.5**0.5, 0, 0])
 
 

@@ -1,40 +1,65 @@
-"""From per-query scores to means, intervals and paired tests."""
+"""From scores for each query to means, intervals and paired tests."""
 
 import html
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from vidrec_lab.arrays import Floats
 from vidrec_lab.errors import InputError
 from vidrec_lab.evaluation.statistics import holm, interval, paired_p
 
 ALPHA = 0.05
+# Rows that differ in one of these are never compared with each other.
+_APART = ("data", "judgments", "metric", "cutoff")
 
 
-def _by_query(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The distinct settings, in order of appearance, and a column of values for each."""
-    keys = [column for column in scores if column not in ("query", "value")]
+def _by_query(scores: pd.DataFrame) -> tuple[pd.DataFrame, Floats, Floats]:
+    """The distinct keys, in order of appearance; the values and weights as (queries, keys)."""
+    keys = [column for column in scores if column not in ("query", "value", "weight")]
     group = scores.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
     query, queries = pd.factorize(scores["query"])
-    settings = scores[keys].iloc[np.unique(group, return_index=True)[1]].reset_index(drop=True)
-    values = np.full((len(queries), len(settings)), np.nan)
+    distinct = scores[keys].iloc[np.unique(group, return_index=True)[1]].reset_index(drop=True)
+    if (twice := pd.Index(query * len(distinct) + group).duplicated()).any():
+        row = scores[twice].iloc[0]
+        which = ", ".join(f"{key}={row[key]}" for key in ("query", *keys) if pd.notna(row[key]))
+        raise InputError(
+            f"the scores have two rows for {which}; add a column that tells them apart"
+        )
+    values, weights = np.full((2, len(queries), len(distinct)), np.nan)
     values[query, group] = scores["value"]
-    return settings, pd.DataFrame(values)
+    weights[query, group] = scores["weight"].fillna(1) if "weight" in scores else 1
+    return distinct, values, weights
 
 
-def _means(settings: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd.DataFrame:
-    low, high = interval(values.to_numpy(), seed)
-    return settings.assign(mean=values.mean(), low=low, high=high, queries=values.count())
+def _estimates(values: Floats, weights: Floats, seed: int) -> tuple[Floats, Floats, Floats]:
+    """Each column's weighted mean, and the two ends of its interval."""
+    total = np.nansum(weights * ~np.isnan(values), axis=0)
+    mean = np.nansum(values * weights, axis=0) / np.where(total > 0, total, np.nan)
+    return mean, *interval(values, seed, weights)
+
+
+def _means(keys: pd.DataFrame, values: Floats, weights: Floats, seed: int) -> pd.DataFrame:
+    mean, low, high = _estimates(values, weights, seed)
+    table = keys.assign(mean=mean, low=low, high=high, queries=(~np.isnan(values)).sum(axis=0))
+    if "judged" in table:
+        table["judged"] = table.pop("judged")
+    return table
 
 
 def summarise(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """The `mean` over queries, with a 95% bootstrap interval from `low` to `high`.
 
-    `scores` has `query` and `value`; there is a row for each combination of its other columns.
+    `scores` has the columns `query` and `value`, and perhaps a `weight` for each query. The result
+    has a row for each combination of its other columns. Repeated rows are refused.
 
-    Example:
-        summarise(vl.evaluate(lists, judged))
+    >>> scores = pd.DataFrame({"method": "m", "query": ["a", "b"], "value": [0.0, 1.0]})
+    >>> summarise(scores.assign(weight=[1, 3]))[["method", "mean", "queries"]]
+      method  mean  queries
+    0      m  0.75        2
     """
     return _means(*_by_query(scores), seed)
 
@@ -46,6 +71,20 @@ def marked_means(table: pd.DataFrame) -> pd.Series:
         return means
     arrows = np.where(table["difference"] > 0, "▲", "▼")
     return means + np.where(table["p_holm"] < ALPHA, arrows, "")
+
+
+def grouping_columns(table: pd.DataFrame) -> list[str]:
+    """The columns that, with `method` and `metric`, tell the rows of a table of means apart.
+
+    A setting that the method's name already implies is not among them.
+    """
+    keys = table.columns[: table.columns.get_loc("mean")]
+    chosen = [key for key in ("method", *_APART) if key in keys]
+    for key in keys.drop(chosen):
+        if table.duplicated([*chosen, key]).sum() < table.duplicated(chosen).sum():
+            chosen.append(key)
+    varied = (key for key in chosen if key == "cutoff" or table[key].nunique(dropna=False) > 1)
+    return sorted((key for key in varied if key not in ("method", "metric")), key="cutoff".__eq__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,15 +99,14 @@ class Comparison:
     baseline: str
 
     def wide(self) -> pd.DataFrame:
-        """Means as text, a method a row; an arrow marks a significant difference."""
+        """The means as text, a row for each method. An arrow marks a significant difference."""
         table = self.table
-        cells = table.assign(cell=marked_means(table))
-        keys = table.columns[: table.columns.get_loc("mean")].drop(["method", "metric"])
-        groups = [key for key in keys if key == "cutoff" or table[key].nunique() > 1]
-        rows = [*sorted(groups, key="cutoff".__eq__), "method"]
-        order = cells[rows].drop_duplicates().sort_values(rows[:-1], kind="stable")
+        cells, rows = table.assign(cell=marked_means(table)), [*grouping_columns(table), "method"]
+        order = cells.drop_duplicates(rows).sort_values(rows[:-1], kind="stable")
         wide = cells.pivot(index=rows, columns="metric", values="cell")
-        wide = wide.loc[pd.MultiIndex.from_frame(order), table["metric"].unique()]
+        wide = wide.loc[order.set_index(rows).index, table["metric"].unique()].fillna("")
+        if "judged" in table and table["judged"].notna().any():
+            wide["rated"] = order["judged"].map("{:.0%}".format, "ignore").fillna("").to_numpy()
         return wide.rename_axis(columns=None)
 
     @property
@@ -83,26 +121,60 @@ class Comparison:
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def compare(scores: pd.DataFrame, baseline: str, seed: int = 0) -> Comparison:
-    """Means, intervals, and corrected paired tests of each method against `baseline`.
+def _families(keys: pd.DataFrame, is_base: pd.Series, name: str) -> pd.Series:
+    """A number for each set of rows that share one baseline.
 
-    Example:
-        compare(vl.evaluate(lists, judged), baseline="SR").table
+    A column parts the rows if each part then has a baseline. Any other column is a setting.
     """
-    settings, values = _by_query(scores)
-    keys = list(settings.columns.drop("method"))
-    family = settings.groupby(keys, sort=False, dropna=False).ngroup()
-    bases = family[settings["method"] == baseline]
-    if len(bases) != family.nunique():
-        methods = ", ".join(settings["method"].unique())
-        raise InputError(f"the baseline {baseline!r} is missing from scores of {methods}")
-    base_column = family.map(pd.Series(bases.index, index=bases))
-    differences = values - values[base_column].to_numpy()
-    low, high = interval(differences.to_numpy(), seed)
-    table = _means(settings, values, seed).assign(
-        difference=differences.mean(), difference_low=low, difference_high=high
+
+    def parted_by(columns: list[str]) -> pd.Series | None:
+        whole = pd.Series(0, keys.index)
+        family = keys.groupby(columns, sort=False, dropna=False).ngroup() if columns else whole
+        return family if is_base.groupby(family).any().all() else None
+
+    columns = [column for column in _APART if column in keys]
+    for column in keys.columns.drop([*columns, "method", "judged"], errors="ignore"):
+        columns += [column] * (parted_by([*columns, column]) is not None)
+    family = parted_by(columns)
+    methods = keys.get("method", pd.Series(keys.index.astype(str)))
+    if family is None or (family.groupby(methods).size() > family.nunique()).any():
+        listed = ", ".join(map(str, methods.unique()))
+        raise InputError(f"the baseline {name!r} is missing from all or some scores of {listed}")
+    if family[is_base].duplicated().any():
+        raise InputError(f"several methods match the baseline {name!r}; name more of its settings")
+    return family
+
+
+def compare(scores: pd.DataFrame, baseline: str | Mapping[str, Any], seed: int = 0) -> Comparison:
+    """Means, intervals, and corrected paired tests of each method against a baseline.
+
+    Args:
+        scores: A table from `evaluate`, or several joined. Methods are compared within each metric,
+            cut-off and kind of judgment, and within any other column in which the baseline varies.
+        baseline: A method's name, or the settings that mark it, such as `{"k": 60}`. In a sweep
+            over k and partitioners, that compares each k with 60 under the same partitioner.
+        seed: Draws the bootstrap's resamples.
+
+    >>> values = {"method": ["a", "a", "b", "b"], "query": [1, 2, 1, 2], "value": [1, 2, 2, 4]}
+    >>> compare(pd.DataFrame(values), baseline="a").table["difference"].tolist()
+    [0.0, 1.5]
+    """
+    keys, values, weights = _by_query(scores)
+    marks = {"method": baseline} if isinstance(baseline, str) else dict(baseline)
+    name = baseline if isinstance(baseline, str) else ", ".join(f"{k} = {marks[k]}" for k in marks)
+    is_base = keys.reindex(columns=list(marks)).eq(pd.Series(marks, dtype=object)).all(axis=1)
+    family = _families(keys, is_base, name)
+    base_column = family.map(pd.Series(keys.index[is_base], index=family[is_base]))
+    differences = values - values[:, base_column]
+    difference, low, high = _estimates(differences, weights, seed)
+    tested = keys.index[~is_base]
+    p = pd.Series([paired_p(differences[:, at], weights[:, at]) for at in tested], tested, float)
+    table = _means(keys, values, weights, seed).assign(
+        difference=difference,
+        difference_low=low,
+        difference_high=high,
+        p=p,
+        p_holm=p.groupby(family[tested]).transform(lambda values: holm(values.to_numpy())),
+        baseline=name,
     )
-    tested = table.index[table["method"] != baseline]
-    p = pd.Series([paired_p(differences[at].to_numpy()) for at in tested], tested, dtype=float)
-    corrected = p.groupby(family[tested]).transform(lambda values: holm(values.to_numpy()))
-    return Comparison(table.assign(p=p, p_holm=corrected, baseline=baseline), baseline)
+    return Comparison(table, name)

@@ -1,34 +1,53 @@
-"""Effectiveness of ranked lists (Zhou et al., Eq. 10 to 12), and today's usual measures."""
+"""The quality of one ranked list: Zhou et al.'s Eq. 10 to 12, and today's usual measures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from vidrec_lab.arrays import Array, Floats
-from vidrec_lab.errors import InputError
-from vidrec_lab.judgments import WORST, Judgments
-from vidrec_lab.runs import Run
+from vidrec_lab import papers
+from vidrec_lab.arrays import Array, Floats, Ints
+from vidrec_lab.judgments import WORST
 
-CUTOFFS = (5, 10, 20)
-PAPER_METRICS = ("AR", "AC", "MAP")
-METRICS = (*PAPER_METRICS, "P", "nDCG", "hit")
-OTHER_METRICS = ("MAP-raw", "MAP-returned", "judged")
-GOOD = 4.0  # AC and MAP want a grade above this; P and hit want at least this
+CUTOFFS, PAPER_METRICS = papers.CUTOFFS, papers.METRICS
+METRICS = (*papers.METRICS, "P", "nDCG", "hit")
+GOOD = 4.0  # AC and MAP want a grade above this; P, hit, recall and MRR want at least this
 
 
 def average_rating(grades: Sequence[float]) -> float:
-    """AR (Eq. 10a)."""
+    """AR, the mean grade of a list (Zhou et al., Eq. 10a).
+
+    `GradedLists.average_rating` runs in its place. To run this one, or an edit of it, pass
+    `metrics={"AR": average_rating}` to `evaluate`.
+
+    >>> average_rating([5, 4, 1, 2])
+    3.0
+    """
     return sum(grades) / len(grades)
 
 
 def accuracy(grades: Sequence[float]) -> float:
-    """AC (Eq. 10b): the share of the list that is rated above 4."""
+    """AC, the share of a list that is graded above 4 (Zhou et al., Eq. 10b).
+
+    `GradedLists.accuracy` runs in its place, unless this one is passed to `evaluate`.
+
+    >>> accuracy([5, 4, 1, 2])
+    0.25
+    """
     return sum(grade > GOOD for grade in grades) / len(grades)
 
 
 def average_precision(grades: Sequence[float], relevant: int) -> float:
-    """AP (Eq. 11), divided by the most hits that a list this long could have."""
+    """AP: the sum of the precision at each hit (Zhou et al., Eq. 11), over the most hits possible.
+
+    `relevant` is the number of videos that the query has with a grade above 4.
+    `GradedLists.average_precision` runs in its place, unless a function that calls this one is
+    passed to `evaluate`.
+
+    >>> average_precision([5, 1, 1, 5], relevant=2)
+    0.75
+    """
     ranks = [rank for rank, grade in enumerate(grades, start=1) if grade > GOOD]
     precisions = [hits / rank for hits, rank in enumerate(ranks, start=1)]
     return sum(precisions) / min(len(grades), relevant) if ranks else 0.0
@@ -38,81 +57,127 @@ def _ratio(above: Array, below: Array) -> Floats:
     return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
 
 
-def list_metrics(grades: Floats, ideal: Floats, filled: Array | None = None) -> dict[str, Floats]:
-    """Every metric for each row of grades, given the best grades that each query allows.
+@dataclass(frozen=True)
+class GradedLists:
+    """Many lists at one cut-off. Each method gives a metric with one value for each list.
 
-    An unjudged video (NaN) is taken out of its list, which gets that much shorter. Places that are
-    not `filled` shrink in step; else they would weigh more the less is judged. A list in which
-    nothing is judged has the value NaN.
+    An unjudged video is taken out of its list, which gets that much shorter. The places that a
+    short list leaves empty shrink in step; else they would weigh more the less is judged.
     """
-    places, unjudged = np.arange(1, grades.shape[1] + 1), np.isnan(grades)
-    filled = np.ones(grades.shape, dtype=bool) if filled is None else filled
-    judged = filled & ~unjudged
-    rank = np.maximum((~unjudged).cumsum(axis=1), 1)
-    shown, count = filled.sum(axis=1), judged.sum(axis=1)
-    share = np.where(shown > 0, _ratio(count, shown), 1)
-    length = len(places) * share
-    known = np.where(judged, grades, 0.0)
-    hits = known > GOOD
-    precisions = (hits * hits.cumsum(axis=1) / rank).sum(axis=1)
-    reached = np.clip(length[:, None] - places + 1, 0, 1)
-    gain = (judged * (known - WORST) / np.log2(rank + 1)).sum(axis=1)
-    values = {
-        "AR": _ratio(known.sum(axis=1) + WORST * (length - count), length),
-        "AC": _ratio(hits.sum(axis=1), length),
-        "MAP": _ratio(precisions, (reached * (ideal > GOOD)).sum(axis=1)),
-        "P": _ratio((known >= GOOD).sum(axis=1), length),
-        "nDCG": _ratio(gain, (reached * (ideal - WORST) / np.log2(places + 1)).sum(axis=1)),
-        "hit": (known >= GOOD).any(axis=1).astype(float),
-        "MAP-raw": precisions,
-        "MAP-returned": _ratio(precisions, hits.sum(axis=1)),
-    }
-    return {name: np.where(share > 0, v, np.nan) for name, v in values.items()} | {"judged": share}
+
+    grades: Floats  # (lists, cut-off); NaN if unjudged, and 1 in an empty place
+    filled: Array  # (lists, cut-off); False in an empty place
+    ideal: Floats  # (lists, cut-off); the best grades that each query allows
+    relevant: Ints  # (lists,); how many videos are relevant to each query
+    trec_eval: bool = False  # then any grade above 1 is relevant, and AP divides by `relevant`
+
+    @cached_property
+    def judged_share(self) -> Floats:
+        shown = self.filled.sum(axis=1)
+        return np.where(shown > 0, _ratio(shown - self._unjudged.sum(axis=1), shown), 1)
+
+    @cached_property
+    def _unjudged(self) -> Array:
+        return np.isnan(self.grades)
+
+    @cached_property
+    def _length(self) -> Floats:
+        return self.grades.shape[1] * self.judged_share
+
+    @cached_property
+    def _rank(self) -> Ints:
+        if not self._unjudged.any():
+            return np.arange(1, self.grades.shape[1] + 1)[None]
+        return np.asarray(np.maximum((~self._unjudged).cumsum(axis=1), 1))
+
+    @cached_property
+    def _reached(self) -> Floats:
+        return np.asarray(np.clip(self._length[:, None] - np.arange(self.grades.shape[1]), 0, 1))
+
+    @cached_property
+    def _good(self) -> Array:
+        return self.grades > WORST if self.trec_eval else self.grades >= GOOD
+
+    @cached_property
+    def _very_good(self) -> Array:
+        return self._good if self.trec_eval else self.grades > GOOD
+
+    @cached_property
+    def _gains(self) -> Floats:
+        return np.where(self._unjudged, 0, self.grades - WORST)
+
+    def average_rating(self) -> Floats:
+        return WORST + _ratio(self._gains.sum(axis=1), self._length)
+
+    def accuracy(self) -> Floats:
+        return _ratio((self.grades > GOOD).sum(axis=1), self._length)
+
+    def summed_precision(self) -> Floats:
+        hits = self._very_good
+        return np.asarray((hits * hits.cumsum(axis=1) / self._rank).sum(axis=1))
+
+    def average_precision(self) -> Floats:
+        if self.trec_eval:
+            return _ratio(self.summed_precision(), self.relevant)
+        return _ratio(self.summed_precision(), (self._reached * (self.ideal > GOOD)).sum(axis=1))
+
+    def average_precision_of_hits(self) -> Floats:
+        return _ratio(self.summed_precision(), self._very_good.sum(axis=1))
+
+    def precision(self) -> Floats:
+        return _ratio(self._good.sum(axis=1), self._length)
+
+    def precision_of_listed(self) -> Floats:
+        listed = (self.filled & ~self._unjudged).sum(axis=1)
+        return np.where(listed > 0, _ratio(self._good.sum(axis=1), listed), np.nan)
+
+    def recall(self) -> Floats:
+        return _ratio(self._good.sum(axis=1), self.relevant)
+
+    def hit(self) -> Floats:
+        return np.asarray(self._good.any(axis=1), dtype=float)
+
+    def reciprocal_rank(self) -> Floats:
+        return np.asarray((self._good / self._rank).max(axis=1))
+
+    def ndcg(self) -> Floats:
+        discounts = 1 / np.log2(np.arange(self.grades.shape[1]) + 2)
+        gain = (self._gains * discounts[self._rank - 1]).sum(axis=1)
+        return _ratio(gain, (self._reached * (self.ideal - WORST)) @ discounts)
+
+    def each(self, metric: Callable[[Floats], float]) -> Floats:
+        """A function of one list's grades, for each list in which something is judged."""
+        lists = zip(self.grades, self._unjudged, self.judged_share, strict=True)
+        return np.array(
+            [metric(row[~out]) if share else np.nan for row, out, share in lists], float
+        )
 
 
-def evaluate(
-    run: Run,
-    judged: Judgments,
-    cutoffs: Sequence[int] | None = None,
-    metrics: Sequence[str] = METRICS,
-) -> pd.DataFrame:
-    """A row per method, query, metric and cut-off, with its `value`.
-
-    The cut-offs default to those of 5, 10 and 20 that the run reaches. Places that a short list
-    leaves empty count as grade 1. A list in which nothing is judged has the value NaN.
-
-    Example:
-        scores = evaluate(vl.run(methods, videos, judged.queries), judged)
-        vl.compare(scores, baseline="SR")
-    """
-    cutoffs = cutoffs or [cutoff for cutoff in CUTOFFS if cutoff <= run.top] or [run.top]
-    _check(run, judged, cutoffs, metrics)
-    queries = pd.Index(run.queries)
-    queries = queries[queries.isin(judged.queries)]
-    if queries.empty:
-        raise InputError(f"none of the run's queries has judgments from {judged.origin}")
-    depth = max(cutoffs)
-    ideal = judged.ideal(queries, depth)
-    tables = []
-    for method in run.methods:
-        listed = run.table[(run.table["method"] == method) & (run.table["rank"] <= depth)]
-        listed = listed[listed["query"].isin(queries)]
-        cells = queries.get_indexer(listed["query"]), listed["rank"].to_numpy(int) - 1
-        grades, filled = np.full(ideal.shape, WORST), np.zeros(ideal.shape, dtype=bool)
-        grades[cells], filled[cells] = judged.grades(listed["query"], listed["video"]), True
-        for cutoff in cutoffs:
-            values = list_metrics(grades[:, :cutoff], ideal[:, :cutoff], filled[:, :cutoff])
-            for metric in metrics:
-                keys = {"method": method, "query": queries, "metric": metric, "cutoff": cutoff}
-                tables.append(pd.DataFrame(keys | {"value": values[metric]}))
-    return pd.concat(tables, ignore_index=True)
+LIST_METRICS: dict[str, Callable[[GradedLists], Floats]] = {
+    "AR": GradedLists.average_rating,
+    "AC": GradedLists.accuracy,
+    "MAP": GradedLists.average_precision,
+    "P": GradedLists.precision,
+    "P-listed": GradedLists.precision_of_listed,
+    "nDCG": GradedLists.ndcg,
+    "hit": GradedLists.hit,
+    "recall": GradedLists.recall,
+    "MRR": GradedLists.reciprocal_rank,
+    "MAP-raw": GradedLists.summed_precision,
+    "MAP-returned": GradedLists.average_precision_of_hits,
+    "judged": lambda lists: lists.judged_share,
+}
 
 
-def _check(run: Run, judged: Judgments, cutoffs: Sequence[int], metrics: Sequence[str]) -> None:
-    if judged.valid_for and run.fingerprint and run.fingerprint != judged.valid_for:
-        raise InputError("this run could see the hidden comments; use hold_out's own collection")
-    if min(cutoffs) < 1 or (run.fingerprint and max(cutoffs) > run.top):
-        raise InputError(f"cut-offs must lie between 1 and the run's top of {run.top}")
-    known = (*METRICS, *OTHER_METRICS)
-    if unknown := [metric for metric in metrics if metric not in known]:
-        raise InputError(f"unknown metric {unknown[0]!r}; choose from {', '.join(known)}")
+def evaluate(*arguments: object, **named: object):  # type: ignore[no-untyped-def]  # MOVED
+    from importlib import import_module
+
+    return import_module("vidrec_lab" + ".evaluation.scoring"[:]).evaluate(*arguments, **named)
+
+
+def list_metrics(
+    grades: Floats, ideal: Floats, filled: Array | None = None
+) -> dict[str, Floats]:  # MOVED
+    filled = np.ones(grades.shape, bool) if filled is None else filled
+    lists = GradedLists(grades, filled, ideal, np.ones(len(grades), int))
+    return {k: np.where(lists.judged_share > 0, f(lists), np.nan) for k, f in LIST_METRICS.items()}

@@ -143,7 +143,7 @@ def ten_queries(scores: pd.DataFrame, size: int = 10, seed: int = 0) -> pd.DataF
         values = rows.pivot(index="query", columns="method", values="value").dropna()
         values = values[rows["method"].unique()]
         if len(values) > size:
-            shares, upsets = winning_shares(values.to_numpy(), size, seed)
+            shares, upsets = winning_shares(values.to_numpy(), size, seed), 0
             table = pd.DataFrame({"method": values.columns, "wins": shares})
             best = highest(values.mean().to_numpy())
             about = {"judgments": kind, "content": rows["content"].iloc[0], "metric": metric}

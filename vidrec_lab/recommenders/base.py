@@ -1,18 +1,16 @@
-"""What a method is, and how methods are run."""
+"""What a method is: settings whose `fit` gives a ranker, which scores every video."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Protocol, runtime_checkable
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, Field
-from tqdm import tqdm
 
 from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError
-from vidrec_lab.runs import Run
 from vidrec_lab.search.topk import best_rows
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
@@ -27,13 +25,20 @@ _CELLS_AT_ONCE = 2_000_000
 class Ranker(Protocol):
     """A fitted method.
 
-    It may also have `top(queries, k) -> Lists`, which `run` prefers to sorting every score, and
-    `notes`, a tuple of sentences on the signals that it used.
+    It may also have any of these:
+
+    - `top(queries, k)`, which gives the best rows and their scores faster than scoring every video;
+    - `terms(queries)`, a dict of the named parts that add up to its scores;
+    - `notes`, a tuple of sentences on the signals that it used;
+    - `settings`, a dict of what it chose for itself, such as the signal behind `content=auto`.
     """
 
     @property
     def scores(self) -> Callable[[Ints], Floats]:
-        """For each query row, a score per video. Higher is better; 0 or less is never listed."""
+        """From query rows of shape (queries,) to scores of shape (queries, videos).
+
+        Higher is better. A score of 0 is not listed, unless that query has a negative score.
+        """
 
 
 @runtime_checkable
@@ -45,10 +50,16 @@ class Recommender(Protocol):
 
 @dataclass(frozen=True)
 class Scorer:
-    """The plainest ranker: a function from query rows to scores."""
+    """The plainest ranker: a function from query rows to scores of shape (queries, videos).
+
+    >>> length = np.array([10.0, 12.0, 60.0])
+    >>> Scorer(lambda rows: -abs(length[rows, None] - length)).scores(np.array([1]))
+    array([[ -2.,  -0., -48.]])
+    """
 
     scores: Callable[[Ints], Floats]
     notes: tuple[str, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -69,18 +80,22 @@ def batches(queries: Ints, videos: int) -> Iterator[Ints]:
     return (queries[start : start + size] for start in range(0, len(queries), size))
 
 
-def top_lists(ranker: Ranker, queries: Ints, k: int, videos: int) -> Lists:
-    """The ranker's own search if it has one, else the best of its scores."""
-    if hasattr(ranker, "top"):
-        found: Lists = ranker.top(queries, k)
-        return found
+def checked_scores(ranker: Ranker, queries: Ints, videos: int) -> Floats:
+    """The ranker's scores, refused if they have the wrong shape or hold NaN."""
     scores = np.ascontiguousarray(ranker.scores(queries), dtype=np.float64)
     if scores.shape != (len(queries), videos):
         raise InputError(f"scores have shape {scores.shape}, not {(len(queries), videos)}")
     if np.isnan(scores).any():
         raise InputError("a method gave NaN as a score; give 0 where there is no evidence")
-    rows, best = best_rows(scores, queries, k)
-    return rows, best
+    return scores
+
+
+def top_lists(ranker: Ranker, queries: Ints, k: int, videos: int) -> Lists:
+    """The ranker's own search if it has one, else the best of its scores."""
+    if hasattr(ranker, "top"):
+        found: Lists = ranker.top(queries, k)
+        return found
+    return best_rows(checked_scores(ranker, queries, videos), queries, k)
 
 
 def as_table(method: str, videos: Collection, queries: Ints, lists: Lists) -> pd.DataFrame:
@@ -97,30 +112,7 @@ def as_table(method: str, videos: Collection, queries: Ints, lists: Lists) -> pd
     return pd.DataFrame(columns)
 
 
-def run(
-    methods: Mapping[str, Recommender], videos: Collection, queries: Sequence[str], top: int = 20
-) -> Run:
-    """Fit each method on the collection, less its categories and judgments, and list the best.
+def run(*arguments: Any, **named: Any) -> Any:  # MOVED: import it from recommenders.engine
+    from importlib import import_module
 
-    Example:
-        lists = run({"SR": Social(), "CR": Content()}, videos, ["1002", "10034"], top=10)
-        lists.table.head()
-    """
-    if top < 1:
-        raise InputError(f"top must be 1 or more, not {top}")
-    asked = [queries] if isinstance(queries, str) else list(dict.fromkeys(queries))
-    if not asked or not methods:
-        raise InputError("a run needs at least one method and one query")
-    rows, depth = videos.rows(asked), min(top, len(videos))
-    tables, notes = [], {}
-    for name, method in methods.items():
-        ranker = method.fit(videos.blind)
-        notes[name] = notes_of(ranker)
-        with tqdm(total=len(rows), desc=name, delay=5, mininterval=2, leave=False) as progress:
-            for batch in batches(rows, len(videos)):
-                lists = top_lists(ranker, batch, depth, len(videos))
-                tables.append(as_table(name, videos, batch, lists))
-                progress.update(len(batch))
-    settings = {name: repr(method) for name, method in methods.items()}
-    table = pd.concat(tables, ignore_index=True)
-    return Run(table, settings, asked, top, videos.label, videos.blind.fingerprint, notes)
+    return import_module("vidrec_lab" + ".recommenders.engine"[:]).run(*arguments, **named)

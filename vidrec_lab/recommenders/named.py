@@ -9,12 +9,13 @@ from pydantic import ValidationError
 
 import vidrec_lab as vl
 from vidrec_lab.errors import DataWarning, InputError
+from vidrec_lab.recommenders import own
 from vidrec_lab.recommenders.base import Recommender
+from vidrec_lab.recommenders.settings import ALIASES
 
 Settings = dict[str, Any]
 # One command line can pass these to any method; those that have no use for one say so.
 _COMMON = ("omega", "k", "content")
-_ALIASES = {"signal": "content", "rule": "fusion"}
 
 
 class _Builder:
@@ -25,7 +26,7 @@ class _Builder:
         self.accepted: set[str] = set()
 
     def __call__(self, part: Any, /, **fixed: Any) -> Any:
-        names = {_ALIASES.get(f.name, f.name): f.name for f in dataclasses.fields(part)}
+        names = {ALIASES.get(f.name, f.name): f.name for f in dataclasses.fields(part)}
         free = {setting: field for setting, field in names.items() if field not in fixed}
         self.accepted |= set(free)
         given = {
@@ -64,26 +65,32 @@ def wrong_setting(error: ValidationError, name: str) -> InputError:
     """One line on the first wrong setting, or on `name` if no one setting is to blame."""
     wrong = error.errors()[0]
     field = str(wrong["loc"][0]) if wrong["loc"] else ""
-    where = f"{_ALIASES.get(field, field)}={wrong['input']}" if field else name
+    where = f"{ALIASES.get(field, field)}={wrong['input']}" if field else name
     # A setting that takes several types has a complaint for each.
     reasons = (one["msg"] for one in error.errors() if one["loc"][:1] == wrong["loc"][:1])
     return InputError(f"{where}: {'; or '.join(reasons)}")
 
 
 def method(name: str, /, **settings: Any) -> Recommender:
-    """A method by name. Settings may be text, as on the command line; unknown ones are refused.
+    """A method by its name, or a user's own as `module:Name`.
 
-    Example:
-        method("CSF", omega=0.5, content="text")
+    Settings may be text, as on the command line. An unknown setting is refused.
+
+    >>> method("CSF", omega="0.5", content="text").omega
+    0.5
     """
     known = {known.casefold(): known for known in METHODS}
-    if name.casefold() not in known:
-        raise InputError(f"unknown method {name!r}; choose from {', '.join(METHODS)}")
-    name = known[name.casefold()]
+    if ":" not in name and name.casefold() not in known:
+        offered = ", ".join(METHODS)
+        raise InputError(f"unknown method {name!r}; choose from {offered}, or give module:Name")
+    name = known.get(name.casefold(), name)
     builder = _Builder(settings)
     try:
-        built = METHODS[name](builder)
-        if "index" in settings:
+        if name in METHODS:
+            built = METHODS[name](builder)
+        else:
+            built, builder.accepted = own.build(name, settings)
+        if "index" in settings and "index" not in builder.accepted:
             built = builder(vl.Indexed, method=built)
     except ValidationError as error:
         raise wrong_setting(error, name) from error

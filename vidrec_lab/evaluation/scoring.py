@@ -1,0 +1,190 @@
+"""`evaluate`: the one place where a run meets the judgments."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vidrec_lab import papers
+from vidrec_lab.arrays import Array, Floats, Ints
+from vidrec_lab.errors import InputError
+from vidrec_lab.evaluation.catalogue import QUERY_METRICS, RUN_METRICS
+from vidrec_lab.evaluation.metrics import GOOD, LIST_METRICS, METRICS, GradedLists
+from vidrec_lab.evaluation.pairs import PAIR_METRICS
+from vidrec_lab.judgments import BEST, PAIRS, WORST, Judgments
+from vidrec_lab.judgments.labels import places
+from vidrec_lab.runs import Run
+
+Metric = str | Callable[[Floats], float]
+Metrics = Sequence[Metric] | Mapping[str, Metric]
+LEAST_RATED = 0.5  # the share of a method's listed videos that people must have rated
+NO_CUTOFF = 0
+ALL_QUERIES = "(all)"
+
+
+class _Cases:
+    """What a list is judged against: its query, or under held-out comments each next video."""
+
+    def __init__(self, judged: Judgments, queries: pd.Index, depth: int) -> None:
+        self.judged, self.weights = judged, None
+        if "weight" not in judged.table:
+            least = np.nextafter(WORST, BEST) if judged.trec_eval else GOOD
+            self._ideal = judged.ideal(queries, depth)
+            self._relevant = judged.relevant_counts(queries, least)
+            return
+        moves = judged.table[judged.table["query"].isin(queries)]
+        self._line, self._share = queries.get_indexer(moves["query"]), moves["weight"].to_numpy()
+        self.weights = np.bincount(self._line, self._share, len(queries))
+        self._target, self._targets = pd.factorize(moves["video"])
+        self._ideal = np.broadcast_to(np.r_[BEST, [WORST] * (depth - 1)], (len(moves), depth))
+        self._relevant = np.ones(len(moves), int)
+
+    def graded(self, listed: pd.DataFrame, cells: Any, shape: tuple[int, int]) -> GradedLists:
+        filled = np.zeros(shape, bool)
+        filled[cells] = True
+        if self.weights is None:
+            grades = np.full(shape, WORST)
+            grades[cells] = self.judged.grades(listed["query"], listed["video"])
+        else:
+            targets = np.full(shape, -1)
+            targets[cells] = places(self._targets, listed["video"])
+            grades = np.where(targets[self._line] == self._target[:, None], BEST, WORST)
+            filled = filled[self._line]
+        return GradedLists(grades, filled, self._ideal, self._relevant, self.judged.trec_eval)
+
+    def by_query(self, values: Floats) -> Floats:
+        if self.weights is None:
+            return values
+        totals = np.bincount(self._line, self._share * values, len(self.weights))
+        return np.asarray(totals / np.where(self.weights > 0, self.weights, np.nan))
+
+
+def _cut(lists: GradedLists, cutoff: int) -> GradedLists:
+    grades, filled, ideal = (one[:, :cutoff] for one in (lists.grades, lists.filled, lists.ideal))
+    return GradedLists(grades, filled, ideal, lists.relevant, lists.trec_eval)
+
+
+def _of_lists(
+    run: Run,
+    listed: pd.DataFrame,
+    cases: _Cases,
+    queries: pd.Index,
+    cutoffs: Sequence[int],
+    metrics: Mapping[str, Metric],
+) -> Iterator[dict[str, Any]]:
+    """The columns of one method's table for each cut-off and metric."""
+    shape = len(queries), max(cutoffs)
+    listed = listed[listed["rank"] <= max(cutoffs)]
+    cells = listed["line"].to_numpy(), listed["rank"].to_numpy(int) - 1
+    graded, rows = cases.graded(listed, cells, shape), np.full(shape, -1)
+    if run.videos is not None and any(m in QUERY_METRICS | RUN_METRICS for m in metrics.values()):
+        rows[cells] = places(run.videos.ids, listed["video"])
+    by_people = cases.judged.kind in ("ratings", PAIRS) and not cases.judged.complete
+    for cutoff in cutoffs:
+        lists = _cut(graded, cutoff)
+        rated = float(1 - np.isnan(lists.grades).sum() / max(lists.filled.sum(), 1))
+        known = (lists.judged_share > 0) & (rated >= LEAST_RATED or not by_people)
+        for name, metric in metrics.items():
+            columns = {"query": queries, "metric": name, "cutoff": cutoff}
+            if run.videos is not None and metric in RUN_METRICS:
+                values: Array = np.array([RUN_METRICS[metric](rows[:, :cutoff], len(run.videos))])
+                columns["query"] = [ALL_QUERIES]
+            elif run.videos is not None and metric in QUERY_METRICS:
+                values = QUERY_METRICS[metric](rows[:, :cutoff], run.videos)
+            else:
+                values = lists.each(metric) if callable(metric) else LIST_METRICS[metric](lists)
+                values = cases.by_query(np.where(known | (metric == "judged"), values, np.nan))
+            columns["value"] = values
+            if cases.weights is not None:
+                columns["weight"] = 1.0 if metric in RUN_METRICS else cases.weights
+            yield columns | ({"judged": rated} if by_people else {})
+
+
+def _of_pairs(
+    listed: pd.DataFrame, judged: Judgments, queries: pd.Index, metrics: Mapping[str, Metric]
+) -> Iterator[dict[str, Any]]:
+    grades = judged.grades(listed["query"], listed["video"])
+    known = ~np.isnan(grades)
+    line: Ints = listed["line"].to_numpy()[known]
+    pairs = listed["score"].to_numpy()[known], grades[known] >= GOOD, line, len(queries)
+    for name, metric in metrics.items():
+        values = PAIR_METRICS[str(metric)](*pairs)
+        yield {"query": queries, "metric": name, "cutoff": NO_CUTOFF, "value": values}
+
+
+def evaluate(
+    run: Run,
+    judged: Judgments,
+    cutoffs: Sequence[int] | None = None,
+    metrics: Metrics | None = None,
+    settings: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Score a run: a row for each method, query, metric and cut-off, with its `value`.
+
+    Places that a short list leaves empty count as grade 1. The value is NaN for a list in which
+    nothing is judged, and for every list of a method whose listed videos are mostly unrated.
+
+    Args:
+        run: The lists, from `vl.run` or `Run.from_trec`.
+        judged: The judgments. Only the queries that both have are scored.
+        cutoffs: The list lengths. The default is those of 5, 10 and 20 that the run reaches. A run
+            of given pairs has no cut-off, which is written as 0.
+        metrics: Names, or functions from one list's grades to a number; a dict names them. The
+            default is AR, AC, MAP, P, nDCG and hit, or for a run of given pairs AUC and query-AUC.
+        settings: Settings to add as columns. Those that differ between methods are always added.
+
+    Returns:
+        The columns `method`, `query`, `metric`, `cutoff`, `value`, the kind of `judgments`, and the
+        settings. Under held-out comments, `weight` is the number of users behind each query. Under
+        ratings, `judged` is the share of the method's listed videos that have one.
+
+    >>> table = pd.DataFrame({"query": "q", "video": ["a", "b"], "grade": [1, 5]})
+    >>> judged = Judgments("truth", "an example", ["q"], table, complete=True)
+    >>> lists = Run(table.assign(method="m", rank=[1, 2], score=1.0), {"m": ""}, ["q"], top=2)
+    >>> evaluate(lists, judged, metrics={"MRR": "MRR", "best": max})[["metric", "value"]]
+      metric  value
+    0    MRR    0.5
+    1   best    5.0
+    """
+    named = _named(metrics or (tuple(PAIR_METRICS) if run.of_pairs else METRICS), run)
+    cutoffs = list(cutoffs or [one for one in papers.CUTOFFS if one <= run.top] or [run.top])
+    if judged.valid_for and run.fingerprint and run.fingerprint != judged.valid_for:
+        raise InputError("this run could see the hidden comments; use hold_out's own collection")
+    if not run.of_pairs and (min(cutoffs) < 1 or (run.fingerprint and max(cutoffs) > run.top)):
+        raise InputError(f"cut-offs must lie between 1 and the run's top of {run.top}")
+    queries = pd.Index(run.queries)
+    queries = queries[queries.isin(judged.queries)]
+    if queries.empty:
+        raise InputError(f"none of the run's queries has judgments from {judged.origin}")
+    table = run.table.assign(line=places(queries, run.table["query"]))
+    method = places(pd.Index(list(run.methods)), table["method"])
+    cases, parts = _Cases(judged, queries, max(cutoffs)), []
+    for at, name in enumerate(run.methods):
+        listed = table[(method == at) & (table["line"] >= 0)]
+        if run.of_pairs:
+            found = _of_pairs(listed, judged, queries, named)
+        else:
+            found = _of_lists(run, listed, cases, queries, list(dict.fromkeys(cutoffs)), named)
+        parts += [pd.DataFrame({"method": name} | columns) for columns in found]
+    scores = pd.concat(parts, ignore_index=True).assign(judgments=judged.kind)
+    varying = run.settings.columns[run.settings.nunique() > 1]
+    if columns := list(dict.fromkeys([*settings, *varying])):
+        scores = scores.join(run.settings.reindex(columns=columns), on="method")
+    return scores
+
+
+def _named(metrics: Metrics, run: Run) -> dict[str, Metric]:
+    if not isinstance(metrics, Mapping):
+        listed = [metrics] if isinstance(metrics, str) else list(dict.fromkeys(metrics))
+        metrics = {getattr(metric, "__name__", str(metric)): metric for metric in listed}
+        if len(metrics) < len(listed):
+            raise InputError("two metrics have one name; pass a dict that names each")
+    known = list(PAIR_METRICS if run.of_pairs else [*LIST_METRICS, *QUERY_METRICS, *RUN_METRICS])
+    for metric in metrics.values():
+        if metric not in known and (run.of_pairs or not callable(metric)):
+            hint = "; AUC needs vl.run(..., pairs=...)" if metric in PAIR_METRICS else ""
+            raise InputError(f"unknown metric {metric!r}; choose from {', '.join(known)}{hint}")
+        if run.videos is None and metric in QUERY_METRICS | RUN_METRICS:
+            raise InputError(f"{metric} needs the collection, which a run from a file lacks")
+    return dict(metrics)

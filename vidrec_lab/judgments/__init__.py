@@ -1,0 +1,28 @@
+"""What counts as a good recommendation, and where that knowledge came from."""
+
+from vidrec_lab.judgments.held_out import hold_out
+from vidrec_lab.judgments.kinds import (
+    ONE_SIDED,
+    available_kinds,
+    best_kind,
+    judgments_of,
+    main_metric,
+)
+from vidrec_lab.judgments.model import BEST, HELD_OUT, ORIGINS, PAIRS, WORST, Judgments
+from vidrec_lab.papers import QUERIES as PAPER_QUERIES
+
+__all__ = [
+    "BEST",
+    "HELD_OUT",
+    "ONE_SIDED",
+    "ORIGINS",
+    "PAIRS",
+    "PAPER_QUERIES",
+    "WORST",
+    "Judgments",
+    "available_kinds",
+    "best_kind",
+    "hold_out",
+    "judgments_of",
+    "main_metric",
+]

@@ -1,0 +1,84 @@
+"""A user's own method, named as `module:Name`."""
+
+import ast
+import importlib
+import inspect
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from vidrec_lab.errors import InputError
+from vidrec_lab.paths import working_folder
+from vidrec_lab.recommenders.base import Recommender
+
+
+def find(name: str) -> Any:
+    """The class, function or object that `module:Name` stands for.
+
+    The module may be installed, or lie in the current folder, the working folder or its
+    `notebooks` folder.
+    """
+    module, _, attribute = name.partition(":")
+    module = module.removesuffix(".py")
+    if not all(word.isidentifier() for word in (*module.split("."), attribute)):
+        raise InputError(f"{name!r} is not module:Name, as mine:EASE is for EASE in mine.py")
+    folders = map(
+        str, dict.fromkeys([Path.cwd(), working_folder(), working_folder() / "notebooks"])
+    )
+    sys.path += [folder for folder in folders if folder not in sys.path]
+    importlib.invalidate_caches()
+    try:
+        found = importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        where = "in the working folder or beside the notebook"
+        raise InputError(f"{name}: there is no {module}.py {where}") from error
+    if not hasattr(found, attribute):
+        raise InputError(f"{name}: the module {module} has nothing called {attribute}")
+    return getattr(found, attribute)
+
+
+def _typed(parameter: inspect.Parameter, name: str, value: Any) -> Any:
+    """A setting from the command line is text. Its annotation or its default gives its type."""
+    if not isinstance(value, str):
+        return value
+    wanted = parameter.annotation
+    if wanted is parameter.empty and isinstance(parameter.default, str | bool):
+        wanted = type(parameter.default)
+    try:
+        literal = value if wanted is str else ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        literal = value
+    if wanted is parameter.empty:
+        if not isinstance(parameter.default, int | float) or isinstance(literal, int | float):
+            return literal
+        wanted = float
+    try:
+        lenient = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)
+        return TypeAdapter(wanted, config=lenient).validate_python(literal)
+    except ValidationError as error:
+        raise InputError(f"{name}={value}: {error.errors()[0]['msg']}") from error
+
+
+def build(name: str, settings: Mapping[str, Any]) -> tuple[Recommender, set[str]]:
+    """The method with those of the settings that it takes, and the names of all that it takes."""
+    found, accepted = find(name), set[str]()
+    if callable(found) and (isinstance(found, type) or not isinstance(found, Recommender)):
+        signature = inspect.signature(found, eval_str=True)
+        parameters = dict(signature.parameters)
+        for rest in [one for one in parameters.values() if one.kind == one.VAR_KEYWORD]:
+            parameters = dict.fromkeys(settings, parameters.pop(rest.name)) | parameters
+        accepted = set(parameters)
+        given = {k: _typed(parameters[k], k, v) for k, v in settings.items() if k in accepted}
+        try:
+            signature.bind(**given)
+        except TypeError as error:
+            raise InputError(f"{name}: {error}") from error
+        found = found(**given)
+    if not isinstance(found, Recommender):
+        raise InputError(f"{name} is not a method: it has no fit(videos)")
+    return found, accepted

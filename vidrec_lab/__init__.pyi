@@ -16,11 +16,15 @@ from .recommenders.baselines import ItemKNN as ItemKNN
 from .recommenders.baselines import Popularity as Popularity
 from .recommenders.baselines import Random as Random
 from .recommenders.baselines import RP3beta as RP3beta
+from .recommenders.collaborative import ALS as ALS
+from .recommenders.collaborative import EASE as EASE
+from .recommenders.collaborative import Window as Window
 from .recommenders.content import Content as Content
 from .recommenders.contextual import Exploratory as Exploratory
 from .recommenders.contextual import Relevant as Relevant
 from .recommenders.engine import run as run
 from .recommenders.fusion import Fusion as Fusion
+from .recommenders.hybrid import Hybrid as Hybrid
 from .recommenders.indexed import Indexed as Indexed
 from .recommenders.named import method as method
 from .recommenders.plus import CSFPlus as CSFPlus

@@ -93,11 +93,12 @@ class _Reader:
             return self._definition(value, data)
         if isinstance(value, staticmethod | classmethod) or "__wrapped__" in _attributes(value):
             return self.value(value.__wrapped__)
-        own = self._definition(type(value), data) if _is_editable(type(value).__module__) else ""
-        if own and dataclasses.is_dataclass(value):
-            fields = (field for field in dataclasses.fields(value) if field.init)
-            return own + "".join(self.value(getattr(value, f.name), data) for f in fields)
-        return own
+        if not _is_editable(type(value).__module__):
+            return ""
+        # Without `data`, instances of two classes of one module count alike, and so share fits.
+        kind = self._definition(type(value), data=True) * data
+        fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+        return kind + "".join(self.value(getattr(value, f.name), data) for f in fields if f.init)
 
     def _reach(self, module: str) -> bool:
         if editable := _is_editable(module):

@@ -57,6 +57,10 @@ METHODS: dict[str, Callable[[_Builder], Recommender]] = {
     "TF-IDF": lambda make: vl.Content(signal="text"),
     "item-kNN": lambda make: make(vl.ItemKNN),
     "RP3beta": lambda make: make(vl.RP3beta),
+    "EASE": lambda make: make(vl.EASE),
+    "ALS": lambda make: make(vl.ALS),
+    "window": lambda make: make(vl.Window),
+    "hybrid": lambda make: make(vl.Hybrid, content=make(vl.Content), social=make(vl.ItemKNN)),
     "frame-hash": lambda make: make(vl.FrameHash),
 }
 

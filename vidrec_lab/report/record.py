@@ -49,7 +49,7 @@ def records(run: Path) -> dict[str, Record]:
 def evidence(run: Path, fingerprint: str) -> dict[str, Evidence]:
     """The tables of each notebook that ran on this data, and did not fail."""
     return {
-        name: Evidence(Tables(record.read_tables(run / name)), record.skipped)
+        name: Evidence(Tables(record.read_tables(run / name), record.absent), record.skipped)
         for name, record in records(run).items()
         if record.fingerprint == fingerprint and not record.failed
     }

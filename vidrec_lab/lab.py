@@ -1,101 +1,103 @@
 """A notebook's link to its collection, and to the folder that receives its results."""
 
-import html
-import warnings
+import re
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+import matplotlib as mpl
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, Unsupported
+from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.evaluation.compare import Comparison
 from vidrec_lab.experiments.support import lacks
 from vidrec_lab.files import write_text
 from vidrec_lab.judgments import HELD_OUT, ORIGINS, judgments_of
-from vidrec_lab.paths import runs_folder, user_path
-from vidrec_lab.report import export, latex
+from vidrec_lab.paths import runs_folder, shown, user_path
+from vidrec_lab.report import export, latex, modules, redraw, session, style
 from vidrec_lab.report.captions import caption
-from vidrec_lab.report.record import RECORD, Record
+from vidrec_lab.report.record import RECORD, Record, newest_run
 from vidrec_lab.sources.demo import demo
 
+PREVIOUS = "previous"
+_SYNTHETIC = "This collection is synthetic. It shows the code at work and confirms no claim."
 # papermill ends a notebook without failing it at an error of this name.
 _Stop: Any = type("SystemExit", (SystemExit,), {"_render_traceback_": lambda _: []})
 
 
 def open_collection(collection: str | Path = "") -> Collection:
     """The collection in a folder, or the demo if none is given."""
-    if not str(collection):
-        return demo()
-    return Collection.open(user_path(str(collection)))
-
-
-def _show(text: str) -> None:
-    paragraph = f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</p>'
-    display({"text/html": paragraph, "text/plain": text}, raw=True)
-
-
-_show_once = cache(_show)
+    return Collection.open(user_path(str(collection))) if str(collection) else demo()
 
 
 class Lab:
     """Opens a notebook's collection, and saves what the notebook finds under `out/name`.
 
-    From then on an `Unsupported` error ends the notebook as skipped, with its reason.
+    From then on an `Unsupported` error ends the notebook as skipped, with its reason. The results
+    of an earlier run stay until this one saves something, and then move to `out/name/previous`.
+
+    Args:
+        name: The folder for this notebook's results.
+        collection: A collection's folder, or empty for the demo.
+        out: The run's folder. By default it is `results/runs/notebooks-` and the collection's name.
+        venue: "acm" or "ieee", which sets the width of figures.
 
     Example:
         lab = Lab("omega_sweep", "data/microlens")
-        lab.figure("omega", plots.curves(table, x="omega"), table)
+        lab.figure("omega", plots.curves(table, x="omega"), table, title="Quality by weight")
     """
 
     def __init__(
         self, name: str, collection: str | Path = "", out: str | Path = "", venue: str = "acm"
     ) -> None:
+        export.check_venue(venue)
+        if shell := get_ipython():
+            session.check_injected(shell.user_ns["In"])
+            session.show_warnings_plainly()
+            pd.set_option("display.html.use_mathjax", False)
+        mpl.rcParams.update(style.TRUETYPE)
         self.videos = open_collection(collection)
         self.venue = venue
-        default = runs_folder() / f"notebooks-{Path(self.videos.name).name}"
-        self.run_folder = user_path(str(out)) if str(out) else default
+        self._out = user_path(str(out)).absolute() if str(out) else None
+        self.run_folder = self._out or runs_folder() / f"notebooks-{Path(self.videos.name).name}"
         self.folder = self.run_folder / name
-        if (self.folder / RECORD).exists():
-            # Results of an earlier run must not pass for this one's.
-            for stale in Record.load(self.folder).files(self.folder):
-                stale.unlink(missing_ok=True)
         self._record = Record(self.videos.label, self.videos.fingerprint)
-        self._record.save(self.folder)
-        if shell := get_ipython():
+        self._floats: dict[str, dict[str, str]] = {}
+        # What each cell has said, and the result that its sentences follow.
+        self._cell = self._latest = ""
+        self._said: dict[str, dict[str, str]] = {}
+        self._follows: dict[str, str] = {}
+        self._holds_earlier = (self.folder / RECORD).exists()
+        if not self._holds_earlier:
+            self._save()
+        if shell:
             shell.set_custom_exc((Unsupported,), self._skip)
-            warnings.showwarning = _show_warning
-            pd.set_option("display.html.use_mathjax", False)
+            shell.events.register("pre_run_cell", self._start_cell)
         if self.videos.origin == "synthetic":
-            _show("This collection is synthetic. It shows the code at work and confirms no claim.")
+            session.show(_SYNTHETIC)
+        if venue == "ieee" and style.FONT not in style.IEEE_FONTS:
+            session.show(f"Figures use {style.FONT}. Install Arial for a font on IEEE's list.")
         if missing := lacks(name, self.videos):
             raise Unsupported(f"{self.videos.name} lacks {' and '.join(missing)}")
 
-    def _skip(self, *arguments: Any, **_: Any) -> None:
-        shell, _kind, error = arguments[:3]
-        self._record.skipped = str(error)
-        self._record.save(self.folder)
-        _show(f"Skipped: {error}.")
-        shell.showtraceback((_Stop, _Stop(), None))
-
     def say(self, *sentences: str) -> None:
-        """Show a computed conclusion as plain text, and keep it for the run's report."""
+        """Show a computed conclusion, and keep it for the report beside the latest result."""
         text = " ".join(filter(None, sentences))
-        if text not in self._record.said:
-            self._record.said.append(text)
-            self._record.save(self.folder)
-        _show(text)
+        follows = self._follows.setdefault(self._cell, self._latest)
+        self._said.setdefault(self._cell, {})[text] = follows
+        self._save()
+        session.show(text)
 
     def absent(self, name: str, why: str) -> None:
         """Record that this collection cannot give the table `name`, and say why."""
         self._record.absent[name] = why
-        self._record.save(self.folder)
-        _show(why)
+        self._record.tables.pop(name, None)
+        self._save()
+        session.show(why)
 
     def table(
         self,
@@ -105,12 +107,17 @@ class Lab:
         data: str = "",
         title: str = "",
     ) -> None:
-        """Save a table as CSV and as LaTeX. `data` names its source, if not the collection."""
+        """Save a table as CSV and as a LaTeX float.
+
+        The caption has the `title`, the data, the table's judgments and the `note`. `data` names
+        the table's source, if that is not the collection.
+        """
         rows = table.table if isinstance(table, Comparison) else table
-        export.write_csv(rows, self.folder / f"{name}.csv")
-        words = self._caption(rows, note, data)
-        write_text(self.folder / f"{name}.tex", latex.booktabs(table, words))
-        self._keep(name, rows, title)
+        stem, words = self._stem(name), self._caption(rows, note, data, title)
+        printed = latex.booktabs(rows, words, f"{self.folder.name}-{name}")
+        self._set_earlier_aside()
+        export.write_csv(rows, export.beside(stem, "csv"))
+        self._keep(name, rows, title, note, words, table=printed)
 
     def figure(
         self,
@@ -121,28 +128,93 @@ class Lab:
         data: str = "",
         title: str = "",
     ) -> None:
-        """Caption a figure, save it as PDF, SVG and PNG with `table` as its CSV, and show it."""
-        words = self._record.figures[name] = self._caption(table, note, data)
-        export.save_figure(figure, self.folder / name, table, words, self.venue)
-        self._keep(name, table, title)
-        picture = (self.folder / f"{name}.png").read_bytes()
-        display(Image(picture, width=int(130 * figure.get_figwidth()), alt=words))
+        """Save a figure as PDF, SVG, PNG and LaTeX, with `table` as its CSV, and show it.
 
-    def _caption(self, table: pd.DataFrame, note: str, data: str) -> str:
+        The other arguments are as in `table`.
+        """
+        stem, words = self._stem(name), self._caption(table, note, data, title)
+        self._set_earlier_aside()
+        export.save_figure(
+            figure, stem, table, words, self.venue, label=f"{self.folder.name}-{name}"
+        )
+        self._record.figures[name] = redraw.keep_recipe(figure, stem, table)
+        printed = export.beside(stem, "tex").read_text(encoding="utf-8")
+        self._keep(name, table, title, note, words, figure=printed)
+        picture = export.beside(stem, "png").read_bytes()
+        display(Image(picture, width=int(130 * figure.get_figwidth()), alt=words))
+        session.show(f"Saved as {shown(stem)}.pdf, with .svg, .png, .csv and .tex beside it.")
+
+    def results(self) -> Path:
+        """The run whose results to judge: `out` if it was given, else this collection's newest."""
+        places = (
+            [self._out] if self._out else [*runs_folder().glob("*"), *runs_folder().glob("*/*")]
+        )
+        found = newest_run(places, self.videos.fingerprint, besides=self.folder.name)
+        if found:
+            session.show(f"Reading the results in {shown(found)}.")
+        else:
+            where = shown(self._out or runs_folder())
+            session.show(
+                f"Found no results for {self.videos.label} in {where}. Set `out` to a run's folder."
+            )
+        return found or self.run_folder
+
+    def _stem(self, name: str) -> Path:
+        if not name or re.search(r"[/\\%#{}]", name):
+            raise InputError(f"{name!r} cannot name a file for LaTeX; leave out / \\ % # {{ and }}")
+        return self.folder / name
+
+    def _caption(self, table: pd.DataFrame, note: str, data: str, title: str) -> str:
         origins = dict(ORIGINS)
         if "judgments" in table and table["judgments"].eq(HELD_OUT).any():
             with suppress(Unsupported):  # the table may be of other data
                 origins[HELD_OUT] = judgments_of(self.videos, HELD_OUT)[1].origin
-        return caption(data or self.videos.label, table, note, origins)
+        label = self.videos.label
+        if data and self.videos.origin != "real" and label not in data:
+            data = f"{data}, in a run on {label}"
+        return caption(data or label, table, note, origins, title)
 
-    def _keep(self, name: str, table: pd.DataFrame, title: str) -> None:
-        self._record.titles[name] = title
-        self._record.tables[name] = list(table.select_dtypes(exclude=["number", "bool"]))
+    def _keep(
+        self, name: str, rows: pd.DataFrame, title: str, note: str, words: str, **printed: str
+    ) -> None:
+        # A figure and a table of one name share their `.tex`, as they share their CSV.
+        self._floats.setdefault(name, {}).update(printed)
+        write_text(self.folder / f"{name}.tex", "\n".join(self._floats[name].values()))
+        record = self._record
+        record.titles[name], record.notes[name], record.captions[name] = title, note, words
+        record.tables[name] = export.text_columns(rows)
+        record.absent.pop(name, None)
+        record.skipped = ""
+        self._latest = self._follows[self._cell] = name
+        self._save()
+
+    def _set_earlier_aside(self) -> None:
+        """An earlier run's results must not pass for this one's, nor be lost if this one fails."""
+        if not self._holds_earlier:
+            return
+        for file in filter(Path.exists, Record.load(self.folder).files(self.folder)):
+            (self.folder / PREVIOUS).mkdir(exist_ok=True)
+            file.replace(self.folder / PREVIOUS / file.name)
+        self._holds_earlier = False
+        self._save()
+
+    def _save(self) -> None:
+        self._set_earlier_aside()
+        self._record.beside = {
+            text: at for cell in self._said.values() for text, at in cell.items()
+        }
+        self._record.said = list(self._record.beside)
+        self._record.modules = modules.imported()
         self._record.save(self.folder)
 
+    def _start_cell(self, cell: Any) -> None:
+        """A cell that is run again replaces what it said before."""
+        self._cell = cell.cell_id or cell.raw_cell
+        self._said[self._cell] = {}
 
-def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-    if str(message).startswith("Glyph "):  # Matplotlib's, once for each character
-        _show_once("Warning: no installed font has some of a figure's characters.")
-        return
-    _show(f"{'Warning' if category is DataWarning else category.__name__}: {message}")
+    def _skip(self, *arguments: Any, **_: Any) -> None:
+        shell, _kind, error = arguments[:3]
+        self._record.skipped = str(error)
+        self._save()
+        session.show(f"Skipped: {error}.")
+        shell.showtraceback((_Stop, _Stop(), None))

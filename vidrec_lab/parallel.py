@@ -2,10 +2,11 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
-from itertools import islice
+from contextvars import ContextVar
+from itertools import chain, islice, repeat
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -17,19 +18,28 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class _NotebookBar(tqdm):
-    """A line that is updated in place. Written to stderr, it would leave an empty red box."""
+# A widget sets this to receive, as text, the progress of the work that it starts.
+watcher: ContextVar[Callable[[str], None] | None] = ContextVar("watcher", default=None)
 
-    _line: Any = None
+
+class _Relayed(tqdm):
+    """A bar that is handed to a function. On stderr, Jupyter would keep an empty red box for it."""
+
+    def __init__(self, show: Callable[[str], None], *arguments: Any, **options: Any) -> None:
+        self._show = show
+        super().__init__(*arguments, file=io.StringIO(), ascii=False, **options)
 
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
-        from IPython.display import display
+        self._show(str(self) if msg is None else msg)
 
-        shown = {"text/plain": str(self) if msg is None else msg}
-        if self._line is None:
-            self._line = display(shown, raw=True, display_id=True)
-        else:
-            self._line.update(shown, raw=True)
+
+def _notebook_line() -> Callable[[str], None]:
+    """A line of a cell's output, which each call rewrites."""
+    from IPython.display import DisplayHandle
+
+    handle = DisplayHandle()
+    steps = chain([handle.display], repeat(handle.update))
+    return lambda text: next(steps)({"text/plain": text}, raw=True)
 
 
 def progress(
@@ -45,8 +55,13 @@ def progress(
     """
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     options = {"delay": 2, "mininterval": 1, "leave": False, "disable": not label} | look
+    if show := watcher.get():
+        brief = (
+            "{desc}: {percentage:.0f}%" if total or isinstance(iterable, Sized) else "{desc}: {n}"
+        )
+        return _Relayed(show, iterable, label, total, **options | {"bar_format": brief})
     if hasattr(shell, "kernel"):
-        return _NotebookBar(iterable, label, total, file=io.StringIO(), ascii=False, **options)
+        return _Relayed(_notebook_line(), iterable, label, total, **options)
     return tqdm(iterable, label, total, **options)
 
 

@@ -38,6 +38,12 @@ def runs_folder() -> Path:
     return working_folder() / "results" / "runs"
 
 
+def shown(path: Path) -> str:
+    """A path as a user would type it: from the working folder, if it lies within."""
+    whole, start = path.resolve(), working_folder().resolve()
+    return str(whole.relative_to(start) if whole.is_relative_to(start) else whole)
+
+
 def tool_folders() -> dict[str, str]:
     """Environment variables that keep Matplotlib and Jupyter from writing to the home folder."""
     cache = platformdirs.user_cache_path("vidrec-lab")

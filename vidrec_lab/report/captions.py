@@ -1,34 +1,73 @@
 """What a figure or table rests on."""
 
+import re
+
 import pandas as pd
 
 from vidrec_lab.judgments import ORIGINS
 from vidrec_lab.recommenders.content import SIGNALS
 
 
+def _span(values: pd.Series, form: str) -> str:
+    least, most = format(values.min(), form), format(values.max(), form)
+    return least if least == most else f"{least} to {most}"
+
+
 def _queries(table: pd.DataFrame) -> str:
-    if "queries" not in table or table.empty:
+    if "queries" not in table or not pd.api.types.is_numeric_dtype(table["queries"]):
         return ""
-    least, most = table["queries"].min(), table["queries"].max()
-    span = f"{most:,.0f}" if least == most else f"{least:,.0f} to {most:,.0f}"
-    return f"Queries: {span}." + ("" if least else " A result without a judged query is left out.")
+    counted = table["queries"][table["queries"] > 0]
+    return f"Queries: {_span(counted, ',.0f')}." if len(counted) else ""
+
+
+def _judged(table: pd.DataFrame) -> str:
+    if "mean" not in table or "judgments" not in table:
+        return ""
+    shares = pd.to_numeric(table.get("judged", pd.Series()), errors="coerce").dropna()
+    partly = (
+        f"Share of a list that is judged: {_span(shares, '.0%')}." if shares.lt(1).any() else ""
+    )
+    gaps = " A result with too few judgments is left out." if table["mean"].isna().any() else ""
+    return (partly + gaps).strip()
 
 
 def caption(
-    data: str, table: pd.DataFrame, note: str = "", origins: dict[str, str] = ORIGINS
+    data: str,
+    table: pd.DataFrame,
+    note: str = "",
+    origins: dict[str, str] = ORIGINS,
+    title: str = "",
 ) -> str:
-    """The data, and the `judgments`, `queries` and `content` that the table's columns name."""
+    """The title, the data, and the `judgments`, `queries` and `content` that the columns name.
+
+    >>> caption("clips", pd.DataFrame({"judgments": ["copies"], "queries": [40]}), title="Edits")
+    'Edits. Data: clips. Judgments: known copies. Queries: 40.'
+    """
 
     def named(column: str, words: dict[str, str]) -> str:
         values = table[column].dropna().unique() if column in table else ()
-        return "; ".join(words.get(value, value) for value in values if value)
+        said = "; ".join(words.get(value, str(value)) for value in values if value)
+        return f"{column.capitalize()}: {said}." if said else ""
 
-    content = named("content", SIGNALS)
     parts = [
+        title if title.endswith((".", "?")) or not title else f"{title}.",
         f"Data: {data}.",
-        f"Judgments: {named('judgments', origins) or 'none'}.",
+        named("judgments", origins),
         _queries(table),
-        f"Content: {content}." if content else "",
+        _judged(table),
+        named("content", SIGNALS),
         note,
     ]
     return " ".join(filter(None, parts))
+
+
+def made_up(text: str) -> str:
+    """The mark that a figure must bear if `text` holds the label of a made-up collection.
+
+    >>> made_up("Data: demo (synthetic, 47 videos).")
+    'Synthetic data'
+    """
+    origins = set(re.findall(r"\((real|synthetic|mixed), [\d,]+ videos?\)", text))
+    if origins <= {"real"}:
+        return ""
+    return "Synthetic data" if origins == {"synthetic"} else "Partly synthetic data"

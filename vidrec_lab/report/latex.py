@@ -1,7 +1,8 @@
-"""Tables for a paper, in booktabs form."""
+"""Floats for a paper: tables in booktabs form, and figures."""
 
+import re
 import textwrap
-from collections.abc import Iterable
+import unicodedata
 
 import pandas as pd
 
@@ -9,8 +10,13 @@ from vidrec_lab.evaluation.compare import Comparison
 from vidrec_lab.report import layout
 
 _POINTS_A_CHARACTER = 4.7  # a digit in small type
-
-_SPELLED = {character: "\\" + character for character in "$_%&#{}"} | {
+_GREEK = {
+    letter: rf"$\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_SPELLED = {
+    **{character: "\\" + character for character in "$_%&#{}"},
+    **_GREEK,
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -22,22 +28,49 @@ _SPELLED = {character: "\\" + character for character in "$_%&#{}"} | {
     "*": "{*}",
     "▲": r"$^{\uparrow}$",
     "▼": r"$^{\downarrow}$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "Δ": r"$\Delta$",
+    "\N{MINUS SIGN}": "$-$",
+    "\N{EN DASH}": "--",
+    "\N{EM DASH}": "---",
+    "\N{LEFT SINGLE QUOTATION MARK}": "`",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    "“": "``",
+    "”": "''",
+    "…": r"\ldots{}",
 }
+_NEEDS_OTHER_FONTS = "«»ÐÞðþ"  # Latin-1, but an error in LaTeX's default encoding
 
 
 def escape(text: object) -> str:
-    """Text that LaTeX prints as typed; a character that pdfLaTeX lacks shows as its code point."""
+    r"""Text that LaTeX prints as typed. A character that pdfLaTeX lacks shows as its code point.
+
+    >>> print(escape("ω = 70% of x_1"))
+    $\omega$ = 70\% of x\_1
+    """
 
     def spell(character: str) -> str:
-        plain = character.isprintable() and ord(character) < 256
+        known = character.isprintable() and ord(character) < 256
+        plain = known and character not in _NEEDS_OTHER_FONTS
         return _SPELLED.get(character, character if plain else f"{{[}}U+{ord(character):04X}]")
 
     return "".join(map(spell, " ".join(str(text).split())))
 
 
-def _text(cell: object) -> str:
-    words = "" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
-    return " ".join(words.split())
+def _float(kind: str, wide: bool, caption: str, label: str, body: str) -> str:
+    """A table's caption stands above it, and a figure's below."""
+    key = re.sub(r"[^A-Za-z0-9_.+-]+", "-", label)
+    head = [rf"\caption{{{escape(caption)}}}", rf"\label{{{kind[:3]}:{key}}}"]
+    inside = [*head, r"\small", body] if kind == "table" else [body, *head]
+    name = kind + "*" * wide
+    return "\n".join([rf"\begin{{{name}}}", r"\centering", *inside, rf"\end{{{name}}}", ""])
+
+
+def figure(file: str, caption: str, label: str, wide: bool, tall: bool = False) -> str:
+    """A `figure` that includes `file` at its own size, or shrunk if it is too `tall` for a page."""
+    size = r"[width=\linewidth,height=0.8\textheight,keepaspectratio]" if tall else ""
+    return _float("figure", wide, caption, label, rf"\includegraphics{size}{{{file}}}")
 
 
 def _header(name: str, width: int, side: str) -> str:
@@ -47,45 +80,39 @@ def _header(name: str, width: int, side: str) -> str:
     return rf"\shortstack[{side}]{{{lines}}}"
 
 
-def _cell(text: str, width: int) -> str:
+def _cell(text: str, bold: bool, width: int) -> str:
+    # An arrow takes no room, so the digits of a column stay in line.
+    words, arrow = (text[:-1], text[-1]) if text.endswith(("▲", "▼")) else (text, "")
+    cell = rf"\textbf{{{escape(words)}}}" if bold else escape(words)
+    cell += rf"\rlap{{{escape(arrow)}}}" if arrow else ""
     if len(text) <= width:
-        return escape(text)
-    return (
-        rf"\parbox[t]{{{width * _POINTS_A_CHARACTER:.0f}pt}}{{\raggedright {escape(text)}\strut}}"
+        return cell
+    return rf"\parbox[t]{{{width * _POINTS_A_CHARACTER:.0f}pt}}{{\raggedright {cell}\strut}}"
+
+
+def booktabs(table: pd.DataFrame | Comparison, caption: str, label: str = "table") -> str:
+    """One `table` float, labelled "tab:" and `label`. See `layout.one_float` for what it shows."""
+    rows = table.table if isinstance(table, Comparison) else table
+    sheet = layout.one_float(rows if len(rows.columns) else pd.DataFrame({"no rows": []}))
+    widths, sides = sheet.widths(), ["r" if numeric else "l" for numeric in sheet.numeric]
+    cells = pd.DataFrame(
+        {
+            at: [_cell(*cell, width) for cell in zip(sheet.cells[at], sheet.bold[at], strict=True)]
+            for at, width in enumerate(widths)
+        }
     )
-
-
-def _line(cells: Iterable[str]) -> str:
-    return " & ".join(cells) + r" \\"
-
-
-def booktabs(table: pd.DataFrame | Comparison, caption: str) -> str:
-    """A `table*` environment for each page that it takes. Arrows mark significant differences."""
-    if isinstance(table, Comparison):
-        caption = f"{caption} {table.legend}."
-        table = table.wide().reset_index()
-    else:
-        tidy, table = table, layout.metrics_across(table)
-        if table is not tidy and "p_holm" in tidy:
-            baseline = str(tidy["baseline"].iloc[0]) if "baseline" in tidy else "the baseline"
-            caption = f"{caption} {Comparison(tidy, baseline).legend}."
-    table = table.rename(columns=lambda name: _text(name).replace("_", " "))
-    cells, constants = layout.without_constants(table.astype(object).map(_text))
-    lines: list[str] = []
-    for part, widths in layout.pages(cells):
-        sides = ["r" if pd.api.types.is_numeric_dtype(table[name]) else "l" for name in part]
-        words = f"{'Continued. ' * bool(lines)}{caption} {constants}"
-        lines += [
-            r"\begin{table*}",
-            r"\centering\small",
-            rf"\caption{{{escape(words)}}}",
-            rf"\begin{{tabular}}{{{''.join(sides)}}}",
-            r"\toprule",
-            _line(map(_header, part.columns, widths, sides)),
-            r"\midrule",
-            *(_line(map(_cell, row, widths)) for row in part.itertuples(index=False)),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table*}",
-        ]
-    return "\n".join(lines) + "\n"
+    if sheet.headers[0][-1] == "cutoff" and sheet.cells[0].duplicated().any():
+        starts = sheet.cells[0] != sheet.cells[0].shift()
+        cells[0] = cells[0].where(starts, "")
+        cells.loc[starts & (cells.index > 0), 0] = r"\midrule " + cells[0]
+    lines = [
+        [escape(header[level]) for header in sheet.headers]
+        for level in range(len(sheet.headers[0]) - 1)
+    ]
+    lowest = list(map(_header, (header[-1] for header in sheet.headers), widths, sides))
+    cells.columns = pd.MultiIndex.from_arrays([*lines, lowest]) if lines else pd.Index(lowest)
+    body = cells.style.hide(axis="index").to_latex(
+        hrules=True, column_format="".join(sides), multicol_align="c"
+    )
+    wide = layout.span(widths) > layout.COLUMN_WIDTH
+    return _float("table", wide, " ".join([caption, *sheet.notes]), label, body.rstrip())

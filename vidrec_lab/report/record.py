@@ -1,8 +1,10 @@
 """What one notebook left in its folder of a run."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +14,7 @@ from vidrec_lab.files import write_json
 from vidrec_lab.report.export import read_csv
 
 RECORD = "record.json"
+DRAWN = "drawn.csv"  # the rows in a figure, where they differ from the table that was saved with it
 
 
 @dataclass
@@ -21,10 +24,15 @@ class Record:
     skipped: str = ""  # why the notebook stopped early
     failed: str = ""
     said: list[str] = field(default_factory=list)  # its computed conclusions
-    figures: dict[str, str] = field(default_factory=dict)  # name: caption
-    tables: dict[str, list[str]] = field(default_factory=dict)  # name: its text columns
-    titles: dict[str, str] = field(default_factory=dict)  # of each figure and table
+    beside: dict[str, str] = field(default_factory=dict)  # conclusion: the result that it follows
+    # The rest are by the name of a result, which is a figure or a table, and always has a CSV.
+    tables: dict[str, list[str]] = field(default_factory=dict)  # the CSV's columns of text
+    titles: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    captions: dict[str, str] = field(default_factory=dict)
+    figures: dict[str, dict[str, Any]] = field(default_factory=dict)  # how to draw it again
     absent: dict[str, str] = field(default_factory=dict)  # name: why there is no such table
+    modules: dict[str, str] = field(default_factory=dict)  # the user's own: file and digest
 
     def save(self, folder: Path) -> None:
         write_json(folder / RECORD, asdict(self))
@@ -34,16 +42,32 @@ class Record:
         return cls(**json.loads((folder / RECORD).read_text(encoding="utf-8")))
 
     def read_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
-        return {name: read_csv(folder / f"{name}.csv", text) for name, text in self.tables.items()}
+        return {name: self.read(folder, name) for name in self.tables}
+
+    def read(self, folder: Path, name: str) -> pd.DataFrame:
+        return read_csv(folder / f"{name}.csv", self.tables[name])
+
+    def title(self, name: str) -> str:
+        return self.titles.get(name) or name.replace("_", " ").capitalize()
 
     def files(self, folder: Path) -> list[Path]:
-        suffixes = ("csv", "tex", "pdf", "svg", "png")
+        suffixes = ("csv", "tex", "pdf", "svg", "png", DRAWN)
         return [folder / f"{Path(name).name}.{end}" for name in self.tables for end in suffixes]
 
 
 def records(run: Path) -> dict[str, Record]:
     """Each notebook's record in a run's folder, by the notebook's name."""
     return {path.parent.name: Record.load(path.parent) for path in sorted(run.glob(f"*/{RECORD}"))}
+
+
+def newest_run(folders: Iterable[Path], fingerprint: str, besides: str) -> Path | None:
+    """The folder with the latest results on this data, but for those of the notebook `besides`."""
+    saved = [path for folder in folders for path in folder.glob(f"*/{RECORD}")]
+    for path in sorted(saved, key=lambda path: path.stat().st_mtime, reverse=True):
+        record = Record.load(path.parent)
+        if path.parent.name != besides and record.fingerprint == fingerprint and record.tables:
+            return path.parents[1]
+    return None
 
 
 def evidence(run: Path, fingerprint: str) -> dict[str, Evidence]:

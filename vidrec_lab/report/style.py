@@ -1,7 +1,7 @@
 """One look for every figure."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -13,6 +13,8 @@ from matplotlib.figure import Figure
 
 # One column, and the whole page, in inches.
 WIDTHS = {"acm": (3.33, 7.0), "ieee": (3.5, 7.16)}
+POINTS = 9  # IEEE asks for type of about 9 to 10 points
+CHARACTER, LINE = 0.062, 0.15  # the room that such type takes, in inches
 INK, GREY = "#222222", "#777777"
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PINK, SKY, WINE, INDIGO = "#CC79A7", "#56B4E9", "#882255", "#332288"
@@ -59,8 +61,13 @@ LOOKS = {
     "spectral": Look(BLUE, "D", "--"),
     "louvain": Look(GREEN, "s", "-."),
 }
-# For the characters that DejaVu lacks. Matplotlib complains of any that is not installed.
-_CJK_FONTS = (
+# The first that is installed is used. Liberation Sans has Arial's measures, and STIX, which comes
+# with Matplotlib, has those of Times.
+IEEE_FONTS = ("Arial", "Helvetica", "Times New Roman", "Cambria")
+_FONTS = (*IEEE_FONTS, "Liberation Sans", "STIXGeneral")
+# For the characters that it lacks. Matplotlib complains of any that is not installed.
+_SPARE_FONTS = (
+    "DejaVu Sans",
     "Droid Sans Fallback",
     "WenQuanYi Zen Hei",
     "Arial Unicode MS",
@@ -68,10 +75,13 @@ _CJK_FONTS = (
     "Noto Sans CJK JP",
 )
 _INSTALLED = set(font_manager.get_font_names())
+FONT = next(name for name in _FONTS if name in _INSTALLED)
+# Matplotlib's default is Type 3, which publishers reject.
+TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
 RC: Any = sns.axes_style("ticks") | {
-    "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in _INSTALLED)],
-    "font.size": 7.5,
-    "axes.titlesize": 8,
+    "font.family": [FONT, *(name for name in _SPARE_FONTS if name in _INSTALLED)],
+    "font.size": POINTS,
+    "axes.titlesize": POINTS,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -80,7 +90,9 @@ RC: Any = sns.axes_style("ticks") | {
     "grid.color": "#E8E8E8",
     "grid.linewidth": 0.5,
     "image.cmap": "viridis",
+    "legend.columnspacing": 1.2,
     "legend.frameon": False,
+    "legend.handletextpad": 0.5,
     "lines.linewidth": 1.1,
     "lines.markersize": 4,
     "lines.solid_capstyle": "butt",
@@ -88,7 +100,7 @@ RC: Any = sns.axes_style("ticks") | {
     "ytick.major.width": 0.6,
     # A title with two dollar signs is not a formula. So log axes need `plots.log_axis`.
     "text.parse_math": False,
-    "pdf.fonttype": 42,
+    **TRUETYPE,
     "svg.fonttype": "path",
     "svg.hashsalt": "vidrec-lab",
 }
@@ -97,21 +109,28 @@ RC: Any = sns.axes_style("ticks") | {
 def looks(names: Iterable[object]) -> dict[object, Look]:
     """A look for each line of one figure. The kit's methods always get their own.
 
-    Other names get one from their spelling, moved on only where two in a figure would clash.
+    Any other name gets a look from its spelling, so it keeps that look from figure to figure
+    unless two names in one figure would clash. No such look is one of the kit's.
+
+    >>> looks(["CSF", "mine"])["CSF"] == LOOKS["CSF"]
+    True
     """
+    names = list(names)
     chosen: dict[object, Look] = {name: LOOKS[str(name)] for name in names if name in LOOKS}
     for name in (name for name in names if name not in chosen):
         start = zlib.crc32(str(name).encode())
-        colour = _unused(PALETTE, start, {look.color for look in chosen.values()})
-        marker = _unused(_MARKERS, start, {look.marker for look in chosen.values()})
-        dash = _unused(_DASHES, start, {look.linestyle for look in chosen.values()})
+        taken = {look[:2] for look in (*chosen.values(), *LOOKS.values())}
+        colour = _least_used(PALETTE, start, [look.color for look in chosen.values()])
+        free = [marker for marker in _MARKERS if (colour, marker) not in taken] or _MARKERS
+        marker = _least_used(free, start, [look.marker for look in chosen.values()])
+        dash = _least_used(_DASHES, start, [look.linestyle for look in chosen.values()])
         chosen[name] = Look(colour, marker, dash)
     return chosen
 
 
-def _unused(options: Any, start: int, used: set[str]) -> str:
-    turned = [str(options[(start + step) % len(options)]) for step in range(len(options))]
-    return next((option for option in turned if option not in used), turned[0])
+def _least_used(options: Sequence[str], start: int, used: list[str]) -> str:
+    turned = [options[(start + step) % len(options)] for step in range(len(options))]
+    return min(turned, key=used.count)
 
 
 @contextmanager

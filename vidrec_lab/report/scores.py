@@ -1,0 +1,115 @@
+"""Which rows and columns of a table of scores are worth showing to a reader."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from vidrec_lab.errors import InputError
+from vidrec_lab.judgments import HELD_OUT
+
+Methods = Sequence[str] | Mapping[str, str] | None
+MEASURED_BY = ("judgments", "metric", "cutoff")
+USUAL_CUTOFF = 10
+
+
+def telling(table: pd.DataFrame, spare_hit: bool = False) -> pd.DataFrame:
+    """The rows without the metrics that only repeat another.
+
+    Under yes-or-no judgments AR is 1 + 4·AC, so it goes. Under held-out judgments the hit rate
+    replaces both. With `spare_hit`, the hit rate is shown only where it replaces them.
+
+    >>> rows = pd.DataFrame({"metric": ["AR", "AC", "MAP"], "mean": [2.0, 0.25, 0.1]})
+    >>> list(telling(rows)["metric"])
+    ['AC', 'MAP']
+    """
+    if not {"metric", "mean"} <= set(table) or not table["metric"].isin(["AR", "AC"]).any():
+        return table
+    kinds = table["judgments"].fillna("") if "judgments" in table else pd.Series("", table.index)
+    kept = np.ones(len(table), dtype=bool)
+    for kind in kinds.unique():
+        within = (kinds == kind).to_numpy()
+        rows = table[within]
+        ar, ac = (np.sort(rows.loc[rows["metric"] == name, "mean"]) for name in ("AR", "AC"))
+        if kind == HELD_OUT and rows["metric"].eq("hit").any():
+            dropped = ["AR", "AC"]
+        else:
+            same = len(ar) == len(ac) and np.allclose(ar, 1 + 4 * ac, atol=1e-4, equal_nan=True)
+            dropped = ["AR"] * bool(same) + ["hit"] * spare_hit
+        kept[within] = ~rows["metric"].isin(dropped)
+    return table[kept]
+
+
+def metric_label(metric: object, cutoff: object = None) -> str:
+    """A metric and its cut-off as a heading.
+
+    >>> metric_label("hit", 10.0), metric_label(None, 5), metric_label("AUC")
+    ('hit rate@10', 'top 5', 'AUC')
+    """
+    name = "" if pd.isna(metric) else {"hit": "hit rate"}.get(str(metric), str(metric))
+    if pd.isna(cutoff) or not cutoff:
+        return name
+    return f"{name}@{plain(cutoff)}" if name else f"top {plain(cutoff)}"
+
+
+def plain(value: object) -> str:
+    """A setting's value as text: 10.0 is "10", and a missing value is empty."""
+    return "" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def at_usual_cutoff(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of each metric at its cut-off nearest to ten."""
+    if "cutoff" not in table:
+        return table
+    away = (table["cutoff"] - USUAL_CUTOFF - 0.25).abs().fillna(0)
+    keys = [table[name] for name in ("data", "judgments", "metric") if name in table]
+    nearest = away.groupby(keys, dropna=False).transform("min") if keys else away.min()
+    return table[away == nearest]
+
+
+def naming_columns(table: pd.DataFrame, given: Sequence[str], value: str = "mean") -> list[str]:
+    """The first few settings that, with the `given` columns, tell the rows apart.
+
+    A setting is a column before `value`, a column of text, k or omega.
+    """
+    before = table.columns[: table.columns.get_loc(value)]
+    text = table.select_dtypes(exclude=["number", "bool"]).columns
+    settings = [*before, *text, *table.columns.intersection(["k", "omega"])]
+    chosen: list[str] = []
+
+    def distinct(columns: list[str]) -> int:
+        return len(table[columns].drop_duplicates()) if columns else 1
+
+    for name in sorted(dict.fromkeys(settings), key=lambda name: name != "method"):
+        known = [*given, *chosen]
+        if name not in (*known, value) and distinct([*known, name]) > distinct(known):
+            chosen.append(name)
+    return chosen
+
+
+def names_of(methods: Methods) -> dict[str, str]:
+    """Each chosen method's name in the table, and the name to show for it."""
+    return dict(methods) if isinstance(methods, Mapping) else {m: m for m in methods or ()}
+
+
+def chosen(table: pd.DataFrame, methods: Methods, column: str = "method") -> pd.DataFrame:
+    """The rows of these methods, in their order. A dictionary also renames them.
+
+    >>> rows = pd.DataFrame({"method": ["CR", "SR", "CSF"], "mean": [1, 2, 3]})
+    >>> chosen(rows, {"CSF": "Ours", "CR": "CR"}).to_dict("list")
+    {'method': ['Ours', 'CR'], 'mean': [3, 1]}
+    """
+    if not (names := names_of(methods)):
+        return table
+    if column not in table:
+        raise InputError(f"the table has no column {column!r} to choose from")
+    held = table[column].map(plain)
+    if unknown := [name for name in names if name not in set(held)]:
+        raise InputError(
+            f"no {column} is named {unknown[0]!r}; there are {', '.join(held.unique())}"
+        )
+    if len(set(names.values())) < len(names):
+        raise InputError(f"two rows of {column} would get the same name")
+    rows = pd.concat(table[held == old].assign(**{column: new}) for old, new in names.items())
+    renamed = rows.replace({"baseline": names}) if column == "method" else rows
+    return renamed.reset_index(drop=True)

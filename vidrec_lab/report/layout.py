@@ -13,6 +13,7 @@ from vidrec_lab.report.scores import MEASURED_BY, metric_label, plain
 # In characters and lines of small type, on a page 7 by 9 inches that also holds a caption.
 PAGE_WIDTH, COLUMN_WIDTH, COLUMN_GAP, PAGE_LINES = 104, 48, 2.6, 46
 _GAP = "\N{EN DASH}"
+_SHORT = 24  # a cell of so many characters is never broken
 _NO_BEST = ("judged", "videos listed")  # more of these is not better
 
 
@@ -44,7 +45,8 @@ class Sheet:
         found = []
         for at, header in enumerate(self.headers):
             words = " ".join([header[-1], *(self.cells[at] if broken else ())]).split()
-            whole = () if broken else [header[-1], *self.cells[at]]
+            cells = self.cells[at]
+            whole = cells[cells.str.len() <= _SHORT] if broken else [header[-1], *cells]
             shared = [
                 len(name) / sum(other[: level + 1] == header[: level + 1] for other in self.headers)
                 for level, name in enumerate(header[:-1])
@@ -82,7 +84,7 @@ def _text(cell: object) -> str:
 
 
 def _as_it_is(table: pd.DataFrame) -> Sheet:
-    cells = table.astype(object).map(_text).set_axis(range(table.shape[1]), axis=1)
+    cells = table.astype(object).map(_text).astype(str).set_axis(range(table.shape[1]), axis=1)
     cells = cells.reset_index(drop=True)
     headers: list[tuple[str, ...]] = [(str(name).replace("_", " "),) for name in table]
     numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
@@ -205,7 +207,7 @@ def one_float(table: pd.DataFrame) -> Sheet:
     while len(sheet.headers) > 1:
         # Prose goes first, since it makes rows tall. Then the last columns go.
         too_wide = span(sheet.widths()) > PAGE_WIDTH
-        wrapped = (sheet.lengths() > np.maximum(sheet.widths(), 30))[1:]
+        wrapped = (sheet.lengths() > np.maximum(sheet.widths(), _SHORT))[1:]
         if wrapped.any() and not sheet.fits:
             spare = 1 + int(np.argmax(sheet.lengths()[1:]))
         elif too_wide:

@@ -162,7 +162,7 @@ def _shown(
     table = scores.chosen(scores.telling(table, spare_hit=True), methods, column or "method")
     if column == series:
         by_name = {plain(name): one for name, one in look.items()}
-        look |= {new: by_name[old] for old, new in scores.names_of(methods).items()}
+        look |= {new: by_name[old] for old, new in scores.names_of(methods, by_name).items()}
     return table, look
 
 

@@ -1,6 +1,6 @@
 """Which rows and columns of a table of scores are worth showing to a reader."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -87,9 +87,21 @@ def naming_columns(table: pd.DataFrame, given: Sequence[str], value: str = "mean
     return chosen
 
 
-def names_of(methods: Methods) -> dict[str, str]:
-    """Each chosen method's name in the table, and the name to show for it."""
-    return dict(methods) if isinstance(methods, Mapping) else {m: m for m in methods or ()}
+def names_of(methods: Methods, held: Iterable[object]) -> dict[str, str]:
+    """Each chosen method's name in a table that has `held`, and the name to show for it.
+
+    A list may rename a method as "OLD=NEW". OLD may itself hold an equals sign.
+
+    >>> names_of(["k = 5=Few", "k = 9"], ["k = 5", "k = 9"])
+    {'k = 5': 'Few', 'k = 9': 'k = 9'}
+    """
+    if isinstance(methods, Mapping):
+        return dict(methods)
+    known, names = sorted(map(plain, held), key=len, reverse=True), {}
+    for given in [methods] if isinstance(methods, str) else methods or ():
+        old = next((name for name in known if f"{given}=".startswith(f"{name}=")), given)
+        names[old] = given[len(old) + 1 :] or old
+    return names
 
 
 def chosen(table: pd.DataFrame, methods: Methods, column: str = "method") -> pd.DataFrame:
@@ -99,11 +111,12 @@ def chosen(table: pd.DataFrame, methods: Methods, column: str = "method") -> pd.
     >>> chosen(rows, {"CSF": "Ours", "CR": "CR"}).to_dict("list")
     {'method': ['Ours', 'CR'], 'mean': [3, 1]}
     """
-    if not (names := names_of(methods)):
+    if not methods:
         return table
     if column not in table:
         raise InputError(f"the table has no column {column!r} to choose from")
     held = table[column].map(plain)
+    names = names_of(methods, held.unique())
     if unknown := [name for name in names if name not in set(held)]:
         raise InputError(
             f"no {column} is named {unknown[0]!r}; there are {', '.join(held.unique())}"

@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from vidrec_lab.errors import InputError
+from vidrec_lab.recommenders.named import METHODS
+from vidrec_lab.report import plots, style
+
+
+def scores(kind, ar=None):
+    return pd.DataFrame(
+        {"method": name, "k": k, "judgments": kind, "metric": metric, "cutoff": 10, "mean": mean}
+        for name, share in {"SR": 0.1, "CSF": 0.3, "mine": 0.6}.items()
+        for k in (1, 2)
+        for metric, mean in {
+            "AR": ar or 1 + 4 * share,
+            "AC": share,
+            "MAP": share,
+            "hit": share,
+        }.items()
+    )
+
+
+def test_each_kind_of_judgment_shows_the_metrics_that_tell_something():
+    table = pd.concat([scores("ratings", ar=3.1), scores("categories"), scores("held-out")])
+    assert [axes.get_title() for axes in plots.curves(table, x="k").axes] == [
+        "AR@10, ratings",
+        "AC@10, ratings",
+        "MAP@10, ratings",
+        "AC@10, categories",
+        "MAP@10, categories",
+        "hit rate@10, held-out",
+        "MAP@10, held-out",
+    ]
+
+
+def test_curves_that_coincide_are_moved_apart_and_no_others():
+    table = pd.DataFrame({"method": [*"aabbcc"], "k": [1, 2] * 3, "mean": [0, 1, 0, 1, 5, 5]})
+    (axes,) = plots.curves(table, x="k").axes
+    moved = [
+        line.get_transform().transform((1, 0)) - axes.transData.transform((1, 0))
+        for line in axes.lines
+    ]
+    assert moved[0][0] < 0 < moved[1][0] and not moved[2].any() and not np.array(moved)[:, 1].any()
+
+
+@pytest.mark.parametrize(
+    "draw", [plots.dots, lambda table, **more: plots.curves(table, "k", **more)]
+)
+def test_a_renamed_method_keeps_its_look(draw):
+    table = scores("copies").query("metric == 'MAP' and k == 1")
+
+    def drawn(**more):
+        return [(line.get_color(), line.get_marker()) for line in draw(table, **more).axes[0].lines]
+
+    social, fused, mine = drawn()
+    assert drawn(methods={"mine": "SR", "CSF": "Theirs"}) == [mine, fused] and mine != social
+    with pytest.raises(InputError, match="no method is named 'CFS'"):
+        drawn(methods=["CFS"])
+
+
+def test_every_method_has_a_look_of_its_own():
+    assert len({look[1:] for look in style.looks(METHODS).values()}) == len(METHODS)
+    mine = [f"mine:{at}" for at in range(12)]
+    look = style.looks([*METHODS, *mine])
+    assert len({one[:2] for one in look.values()}) == len(look)
+    assert len({one.marker for one in style.looks(mine[:8]).values()}) == 8

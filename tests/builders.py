@@ -1,5 +1,7 @@
 """Small collections and clips for tests."""
 
+import json
+
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
@@ -18,6 +20,15 @@ def collection_of(users_by_video, **columns):
     pairs = [(video, str(user)) for video, users in users_by_video.items() for user in users]
     comments = pd.DataFrame(pairs, columns=["video_id", "user_id"])
     return assemble(Draft(videos, comments), "test", b"key")
+
+
+def fill(folder, files):
+    """Write {name: content} into a folder. What is neither text nor bytes is written as JSON."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        data = content if isinstance(content, str | bytes) else json.dumps(content)
+        (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    return folder
 
 
 def write_clip(path, shots=(20,), seed=0, rate=10):

@@ -2,8 +2,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from builders import fill
 
 from vidrec_lab.sources import crawl, download, fetch
+from vidrec_lab.sources.folder import import_folder
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +21,16 @@ def no_live_site(monkeypatch):
 def one_process(monkeypatch):
     """Starting workers takes longer than these small files do."""
     monkeypatch.setattr("joblib.cpu_count", lambda **_: 1)
+
+
+@pytest.fixture
+def load(tmp_path, tmp_path_factory):
+    """Import {name: content}, each time from a new folder, into the test's one collection."""
+
+    def imported(files, reader=import_folder, **options):
+        return reader(fill(tmp_path_factory.mktemp("in"), files), tmp_path / "c", **options)
+
+    return imported
 
 
 @pytest.fixture

@@ -1,17 +1,16 @@
-import json
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from builders import vidrec_lab, write_clip
+from builders import fill, vidrec_lab, write_clip
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vidrec_lab import Collection, InputError, ratings
 from vidrec_lab.collection import store
 from vidrec_lab.errors import DataWarning
-from vidrec_lab.sources import folder as folders
+from vidrec_lab.sources import matching
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.sources.microlens import import_microlens
 
@@ -26,14 +25,6 @@ TABLES = {
     "ratings.csv": "query,video,rating,rater\n007,rated,2,SECRET-z\n007,NA,5,SECRET-a\n"
     "007,rated,4,SECRET-Z\n",
 }
-
-
-def fill(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        text = content if isinstance(content, str) else json.dumps(content)
-        (folder / name).write_text(text, encoding="utf-8")
-    return folder
 
 
 def imported(tmp_path, files, **options):
@@ -164,8 +155,9 @@ def test_answers_outlive_an_overwrite_but_never_pass_to_other_videos(tmp_path):
     write_clip(tmp_path / "in" / "1.mp4", seed=1)
     with pytest.raises(InputError, match="answers about '1'"):
         again("Kittens", overwrite=True)
+    with pytest.raises(InputError, match="answers about '1', which now has another file"):
+        again("Kittens", update=True)
     assert Collection.open(tmp_path / "c").fingerprint == before.fingerprint
-    assert again("Cats", update=True).fingerprint != before.fingerprint
     next((tmp_path / "c").glob("tables-*/videos.parquet")).write_text("damaged")
     assert list(ratings.answers(again("Cats", overwrite=True).folder)["grade"]) == [4]
 
@@ -190,7 +182,7 @@ def test_too_many_files_and_two_files_for_one_id(tmp_path, monkeypatch):
         write_clip(tmp_path / "in" / folder / "1.mp4")
     with pytest.raises(InputError, match="both have the id '1'"):
         import_folder(tmp_path / "in", tmp_path / "c")
-    monkeypatch.setattr(folders, "MAX_FILES", 1)
+    monkeypatch.setattr(matching, "MAX_FILES", 1)
     with pytest.raises(InputError, match="the limit"):
         import_folder(tmp_path / "in", tmp_path / "c")
 
@@ -240,8 +232,7 @@ def test_four_tools_that_saw_one_comment_count_it_once(tmp_path):
 def test_an_update_matches_users_and_raters_and_can_be_repeated(tmp_path):
     before = imported(tmp_path, TABLES)
     later = {
-        "comments.csv": "video_id,user_id,time\n0,new,2024-06-01\n"
-        "0,SECRET-bo,\nNA,007,\nNA,007,\n",
+        "comments.csv": "video_id,user_id,time\n0,new,2024-06-01\n0,SECRET-bo,\nNA,007,\nNA,007,\n",
         "videos.csv": "video_id,title,views,owner\n007,,1300,\n0,First,,007\n",
         "ratings.csv": "query,video,rating,rater\n007,NA,1,SECRET-a\n007,NA,3,\n",
         "links.csv": "source,target\nlinked,0\n",

@@ -18,26 +18,14 @@ from vidrec_lab.tables import sheet
 COMMENTS = {"comments.csv": "video_id,user_id\na,u\n"}
 
 
-@pytest.fixture
-def load(tmp_path, tmp_path_factory):
-    def imported(files, reader=import_folder, **options):
-        source = tmp_path_factory.mktemp("in")
-        for name, text in files.items():
-            (source / name).parent.mkdir(exist_ok=True)
-            (source / name).write_text(text, encoding="utf-8")
-        return reader(source, tmp_path / "c", **options)
-
-    return imported
-
-
 def test_a_stray_quote_in_an_ignored_column_loses_no_comment(load):
     with pytest.raises(InputError, match="row 2: a quote is left open"):
         load({"comments.csv": 'video_id,user_id,text\na,u,"wow\nb,v,fine\nc,w,so "good"\n'})
 
 
 def test_a_column_under_another_name_is_named(load):
-    with pytest.warns(DataWarning, match=r"ignored the column\(s\) timestamp; it has no time$"):
-        load({"comments.csv": "video_id,user_id,timestamp\na,u,2024-01-01\n"})
+    with pytest.warns(DataWarning, match=r"ignored the column\(s\) date; it has no time; --map"):
+        load({"comments.csv": "video_id,user_id,date\na,u,2024-01-01\n"})
 
 
 @pytest.mark.parametrize(

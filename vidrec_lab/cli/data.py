@@ -28,7 +28,7 @@ def finish(videos: "Collection", no_extract: bool, jobs: int | None) -> None:
 
     extraction.extract(videos, keyframes(), jobs)
     for video, problem in extraction.problems(videos, keyframes()).items():
-        click.echo(f"Warning: {Path(videos.playable['path'][video]).name}: {problem}", err=True)
+        click.echo(f"Warning: {videos.playable['path'][video]}: {problem}", err=True)
 
 
 @click.group("import")
@@ -49,17 +49,44 @@ def _source(verb: Callable[..., None]) -> click.Command:
     return import_.command()(verb)
 
 
+_core = click.option(
+    "--core",
+    type=click.IntRange(min=1),
+    metavar="K",
+    help="Keep only users with K videos, and videos with K users.",
+)
+
+
 @_source
+@_core
+@click.option(
+    "--map",
+    "mapping",
+    multiple=True,
+    metavar="YOURS=OURS",
+    callback=options.parse_pairs,
+    help="The kit's name for a file or column, as plays.csv=comments or item=video_id; repeatable.",
+)
 @click.option("--histories", is_flag=True, help="Each user's rows are in order, oldest first.")
 @click.option("--update", is_flag=True, help="Add to the collection in DIR.")
 def folder(no_extract: bool, jobs: int | None, **given: Any) -> None:
-    """Video files, tables, and exports of yt-dlp and other tools."""
+    """Video files, pictures, tables, RecBole files, and exports of yt-dlp and other tools."""
     from vidrec_lab.sources.folder import import_folder
 
     finish(import_folder(**given), no_extract, jobs)
 
 
 @_source
+@_core
+def movielens(no_extract: bool, jobs: int | None, **given: Any) -> None:
+    """An unpacked MovieLens release, with its ratings in place of comments."""
+    from vidrec_lab.sources.movielens import import_movielens
+
+    finish(import_movielens(**given), no_extract, jobs)
+
+
+@_source
+@_core
 def microlens(no_extract: bool, jobs: int | None, **given: Any) -> None:
     """The MicroLens files, as their publisher gives them."""
     from vidrec_lab.sources.microlens import import_microlens

@@ -234,11 +234,10 @@ class Collection:
     def blind(self) -> "Collection":
         """What a recommender may see: no categories, groups, judgments or study's folder."""
         labelled = self.videos[["category", "group"]].ne("").any(axis=None)
-        folder = self.folder if self.derived else None
-        if self.folder == folder and self.judged.empty and not labelled:
+        if self.folder is None and self.judged.empty and not labelled:
             return self
         unlabelled = self.videos.assign(category="", group="")
-        return replace(self, videos=unlabelled, judged=conform("judged"), folder=folder)
+        return replace(self, videos=unlabelled, judged=conform("judged"), folder=None)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -18,7 +18,7 @@ from filelock import FileLock
 from vidrec_lab.collection.schema import TABLES, conform
 from vidrec_lab.collection.vectors import FEATURES, check_name
 from vidrec_lab.errors import InputError
-from vidrec_lab.files import atomic_folder, is_litter, write_json, write_text
+from vidrec_lab.files import atomic_folder, clear_leftovers, is_litter, write_json, write_text
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -43,6 +43,7 @@ def is_collection(folder: Path) -> bool:
 
 def check_destination(folder: Path, overwrite: bool = False) -> None:
     """Refuse to save where a collection, unless `overwrite`, or anything else already is."""
+    _tidy(folder)
     if is_collection(folder):
         if not overwrite:
             raise InputError(f"{folder} already holds a collection; pass --overwrite to replace it")
@@ -50,6 +51,11 @@ def check_destination(folder: Path, overwrite: bool = False) -> None:
         raise InputError(f"{folder} exists and is not a collection; choose a new or empty folder")
     elif (folder / CRAWL_FILE).exists() and not overwrite:
         raise InputError(f"{folder} holds an unfinished crawl; resume it, or pass --overwrite")
+
+
+def _tidy(folder: Path) -> None:
+    for place in (folder.resolve().parent, folder, folder / PRIVATE):
+        clear_leftovers(place)
 
 
 def _strangers(folder: Path) -> list[Path]:
@@ -125,6 +131,7 @@ def _write(
 
 def read(folder: Path) -> dict[str, Any]:
     """The fields of the collection in a folder, all from one state of it."""
+    _tidy(folder)
     if not (folder / MANIFEST).is_file():
         cause = "is not a collection" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {cause}; make one with `vidrec-lab import`")

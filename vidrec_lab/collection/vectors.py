@@ -44,4 +44,6 @@ def checked(name: str, table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
     for fault, rows in faults.items():
         if rows.any():
             raise InputError(f"in the vectors {name!r}, {table.index[rows][0]!r} {fault}")
-    return table.sort_index()
+    table = table.sort_index()
+    table.attrs = {}  # Parquet would keep them, and they may name local files.
+    return table

@@ -12,11 +12,13 @@ import pandas as pd
 from vidrec_lab import parallel, ratings
 from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.marks import marks, pseudonym
 from vidrec_lab.collection.model import Origin
 from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.collection.vectors import checked
 from vidrec_lab.errors import DataWarning, InputError, MediaError
 from vidrec_lab.media.decode import file_digest, probe
+from vidrec_lab.paths import user_path
 from vidrec_lab.sources import privacy
 from vidrec_lab.sources.merge import merge, one_spelling
 from vidrec_lab.sources.pictures import inspect_pictures
@@ -61,8 +63,9 @@ def inspect_media(files: dict[str, Path]) -> pd.DataFrame:
     rows = sorted((row for _, row in done), key=lambda row: str(row["video_id"]))
     for row in rows:
         if "problem" in row:
-            name = Path(str(row["path"])).name
-            warnings.warn(f"{name}: {row['problem']}", DataWarning, stacklevel=2)
+            warnings.warn(
+                f"{files[str(row['video_id'])]}: {row['problem']}", DataWarning, stacklevel=2
+            )
     return pd.DataFrame(rows, columns=["video_id", "path", "digest", "problem", "duration"])
 
 
@@ -87,9 +90,13 @@ def _number_users(draft: Draft, owners: pd.Series, key: bytes) -> tuple[Ints, In
     codes, distinct = pd.factorize(names.fillna(""))
     real = ~privacy.is_nobody(distinct)
     numbers = np.where(real, np.cumsum(real) - 1, NOBODY).astype(np.int32)[codes[len(known) :]]
+    marked = (numbers[: len(owners)] == NOBODY) & owners.astype(str).fillna("").ne("").to_numpy()
+    if marked.any():
+        message = f"{marked.sum():,} video(s) have no owner, only a mark like NA or [deleted]"
+        warnings.warn(message, DataWarning, stacklevel=3)
     users = distinct[real].tolist()
     if draft.pseudonyms is None:
-        users = [privacy.pseudonym(user, key) for user in users]
+        users = [pseudonym(user, key) for user in users]
     return numbers[: len(owners)], numbers[len(owners) :], users
 
 
@@ -97,10 +104,12 @@ def _comments(given: pd.DataFrame, ids: pd.Index, users: Ints, key: bytes) -> pd
     codes, videos = pd.factorize(given["video_id"])
     comments = given.assign(video=ids.get_indexer(videos)[codes], user=users)
     if "comment_id" in given:
-        comments["mark"] = privacy.marks(given["comment_id"], key)
+        comments["mark"] = marks(given["comment_id"], key)
     comments = conform("comments", comments)
     if unsigned := np.count_nonzero(users == NOBODY):
-        message = f"left out {unsigned:,} comment(s) whose author is empty or deleted"
+        message = (
+            f"left out {unsigned:,} comment(s) whose author is empty, deleted or a mark like NA"
+        )
         warnings.warn(message, DataWarning, stacklevel=3)
         comments = comments[users != NOBODY]
     return once_each(comments)
@@ -124,7 +133,7 @@ def assemble(
     videos["duration"] = np.where(np.isnan(measured), videos["duration"], measured)
     comments = _comments(draft.comments, ids, commenters, key)
     judged = conform("judged", draft.judged)
-    judged["mark"] = privacy.marks(judged["rater"], key)
+    judged["mark"] = marks(judged["rater"], key)
     latest = pd.Series([videos["published"].max(), comments["time"].max()]).max()
     return Collection(
         name=name,
@@ -153,26 +162,42 @@ def check_crawl_date(draft: Draft, crawled: str | None) -> None:
             raise InputError(f"a video was published on {day:%Y-%m-%d}, after --crawled {crawled}")
 
 
-def _check_answers_still_apply(videos: Collection, folder: Path) -> None:
-    """A study's answers name videos by id, and outlive the tables that `videos` will replace."""
-    answers = ratings.answers(folder)
-    if answers.empty:
-        return
+def _other_video(old: Collection, new: Collection, grades: pd.DataFrame) -> str | None:
+    """A graded id that would mean another video: by its file, or else its title or its picture."""
+    graded = pd.Index([*grades["query"], *grades["video"]])
+    ids = old.ids.intersection(new.ids).intersection(graded)
+    before, after = (
+        side.contents.assign(title=side.videos["title"].array).loc[ids] for side in (old, new)
+    )
+    undecided = pd.Series(True, ids)
+    for column in ("file", "title", "picture"):
+        known = undecided & before[column].ne("") & after[column].ne("")
+        if (changed := known & (before[column] != after[column])).any():
+            return f"{changed.idxmax()!r}, which now has another {column}"
+        undecided &= ~known
+    return None
+
+
+def _check_answers_still_apply(old: Collection, new: Collection, folder: Path) -> None:
+    """A study's answers name videos by id, and outlive the tables that `new` will replace."""
+    if other := _other_video(old, new, ratings.answers(folder)):
+        raise InputError(
+            f"{folder / ratings.FILE} has answers about {other}. Choose a new folder; or, if it is"
+            " the same video, move that file away and put it back afterwards"
+        )
+
+
+def _check_replacement(new: Collection, folder: Path) -> None:
     try:
         old = Collection.open(folder)
     except InputError:  # importing again is how a damaged collection is mended
         return
-    rated = old.ids[old.ids.isin(videos.ids) & old.ids.isin([*answers["query"], *answers["video"]])]
-    files = pd.concat([c.playable["digest"].reindex(rated) for c in (old, videos)], axis=1)
-    titles = pd.concat([c.videos["title"].set_axis(c.ids)[rated] for c in (old, videos)], axis=1)
-    by_title = titles.ne("").all(axis=1) & files.isna().any(axis=1)
-    changed = rated[(files.nunique(axis=1) > 1) | (by_title & (titles.nunique(axis=1) > 1))]
-    if len(changed):
-        raise InputError(
-            f"{folder / ratings.FILE} has answers about {changed[0]!r}, which now has another file"
-            " or title. Choose a new folder; or, if it is the same video, move that file away and"
-            " put it back afterwards"
+    _check_answers_still_apply(old, new, folder)
+    if lost := sorted(old.vectors.keys() - new.vectors.keys()):
+        message = (
+            f"{folder} no longer has the vectors {', '.join(lost)}; import or embed them again"
         )
+        warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def iso_date(crawled: str | None) -> str | None:
@@ -193,12 +218,12 @@ def create(
     name: str | None = None,
 ) -> Collection:
     """Assemble a draft and save it, with a new key unless the folder has one."""
-    folder = Path(folder)
+    folder = user_path(folder)
     store.check_destination(folder, overwrite)
     check_crawl_date(draft, crawled)
     key = store.read_key(folder) or secrets.token_bytes(32)
     videos = assemble(draft, name or folder.resolve().name, key, origin, iso_date(crawled))
-    _check_answers_still_apply(videos, folder)
+    _check_replacement(videos, folder)
     saved = videos.save(folder, overwrite=overwrite, key=key)
     # A later crawl would skip the videos that this lists, though they are gone.
     (folder / store.CRAWL_FILE).unlink(missing_ok=True)
@@ -207,9 +232,17 @@ def create(
 
 def extend(draft: Draft, folder: str | Path, *, crawled: str | None = None) -> Collection:
     """Add a draft to the collection in a folder. Users who are there keep their numbers."""
-    folder = Path(folder)
+    folder = user_path(folder)
     key = privacy.key_for_update(folder)
     later = assemble(draft, folder.name, key, crawled=iso_date(crawled))
     # Two updates at once would each save without the other's rows.
     with store.locked(folder):
-        return merge(Collection.open(folder), later).save(folder, overwrite=True)
+        known = Collection.open(folder)
+        merged = merge(known, later)
+        _check_answers_still_apply(known, merged, folder)
+        if other := _other_video(known, merged, known.judged):
+            raise InputError(
+                f"{folder} has judgments about {other}. Give the new video an id of its own; or,"
+                " if it is the same video, import all the files together, with --overwrite"
+            )
+        return merged.save(folder, overwrite=True)

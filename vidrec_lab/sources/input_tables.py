@@ -1,25 +1,26 @@
-"""The five tables that `import folder` reads, each into its part of a draft."""
+"""The tables that `import folder` reads, each into its part of a draft."""
 
 import warnings
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from vidrec_lab.collection.marks import folded
 from vidrec_lab.collection.schema import PRECISIONS, conform
 from vidrec_lab.collection.vectors import FEATURES, LARGEST
 from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.judgments import BEST, WORST
 from vidrec_lab.sources.assemble import Draft
-from vidrec_lab.sources.merge import folded
-from vidrec_lab.tables import Column, Sheet, read_sheet
+from vidrec_lab.sources.histories import read_histories
+from vidrec_lab.sources.mapping import TableFile
+from vidrec_lab.tables import Column, Sheet
 from vidrec_lab.tables.numbers import counts, decimal_mark, numbers, seconds
 from vidrec_lab.tables.times import times
 
 _VIDEO_TEXT = ("title", "description", "tags", "category")
 _VIDEO_COLUMNS = (*_VIDEO_TEXT, "owner", "published", "duration", "views", "comment_count", "group")
-_SELDOM = ("time_precision", "comment_id", "group")
+_SELDOM = ("time_precision", "comment_id", "group", "timestamp")
 
 
 def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id") -> pd.DataFrame:
@@ -32,18 +33,23 @@ def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id")
     return table
 
 
-def _sheet(path: Path, required: Sequence[str], optional: Sequence[str]) -> Sheet:
-    """A column under another name, such as `timestamp` for `time`, must not vanish unnoticed."""
-    sheet = read_sheet(path, required, optional)
-    lacking = [name for name in optional if name not in sheet and name not in _SELDOM]
+def _sheet(file: TableFile, required: Sequence[str], optional: Sequence[str]) -> Sheet:
+    """A column under another name, such as `date` for `time`, must not vanish unnoticed."""
+    sheet = file.read(required, optional)
+    given = {*sheet.cells, *["time"] * ("timestamp" in sheet)}
+    lacking = [name for name in optional if name not in given and name not in _SELDOM]
     if sheet.unread and lacking:
-        message = f"{path.name}: ignored the column(s) {', '.join(sheet.unread)[:200]}"
-        warnings.warn(f"{message}; it has no {', '.join(lacking)}", DataWarning, stacklevel=2)
+        warnings.warn(
+            f"{sheet.file}: ignored the column(s) {', '.join(sheet.unread)[:200]};"
+            f" it has no {', '.join(lacking)}; --map can rename a column",
+            DataWarning,
+            stacklevel=2,
+        )
     return sheet
 
 
-def read_videos(path: Path) -> Draft:
-    sheet = _sheet(path, ["video_id"], _VIDEO_COLUMNS)
+def read_videos(file: TableFile) -> Draft:
+    sheet = _sheet(file, ["video_id"], _VIDEO_COLUMNS)
     videos = pd.DataFrame(
         {
             "video_id": sheet["video_id"].ids(),
@@ -61,15 +67,17 @@ def read_videos(path: Path) -> Draft:
     return Draft(videos=one_row_each(sheet, videos))
 
 
-def read_comments(path: Path) -> Draft:
-    sheet = _sheet(path, ["video_id", "user_id"], ["time", "time_precision", "comment_id"])
+def read_comments(file: TableFile) -> Draft:
+    sheet = _sheet(
+        file, ["video_id", "user_id"], ["time", "timestamp", "time_precision", "comment_id"]
+    )
     comments = pd.DataFrame(
         {"video_id": sheet["video_id"].ids(), "user_id": sheet["user_id"].ids(optional=True)}
     )
     if "comment_id" in sheet:
         comments["comment_id"] = sheet["comment_id"].ids(optional=True)
-    if "time" in sheet:
-        comments["time"], precision = times(sheet["time"])
+    if "time" in sheet or "timestamp" in sheet:
+        comments["time"], precision = times(sheet["time" if "time" in sheet else "timestamp"])
         if "time_precision" in sheet:
             precision = _precisions(sheet["time_precision"]).fillna(precision)
         comments["time_precision"] = precision.where(comments["time"].notna())
@@ -86,8 +94,8 @@ def _precisions(column: Column) -> pd.Series:
     return pd.Series(levels, words.index).reindex(column.cells.index)
 
 
-def read_links(path: Path) -> Draft:
-    sheet = _sheet(path, ["source", "target"], ["position"])
+def read_links(file: TableFile) -> Draft:
+    sheet = _sheet(file, ["source", "target"], ["position"])
     links = pd.DataFrame({side: sheet[side].ids() for side in ("source", "target")})
     position = counts(sheet["position"])
     sheet["position"].refuse(position > np.iinfo(np.int32).max, "is too large")
@@ -95,11 +103,11 @@ def read_links(path: Path) -> Draft:
     return Draft(links=conform("links", links), links_ranked=not position.hasnans)
 
 
-def read_features(path: Path, kind: str = FEATURES) -> Draft:
-    sheet = read_sheet(path, ["video_id"])
+def read_features(file: TableFile, kind: str = FEATURES) -> Draft:
+    sheet = file.read(["video_id"])
     names = sheet.cells.columns.drop("video_id")
     if names.empty:
-        raise InputError(f"{path.name} has no columns of numbers after video_id")
+        raise InputError(f"{sheet.file} has no columns of numbers after video_id")
     values, decimal = {}, decimal_mark(sheet.cells[names])
     for name in names:
         column = sheet[name]
@@ -110,8 +118,8 @@ def read_features(path: Path, kind: str = FEATURES) -> Draft:
     return Draft(vectors={kind: table.set_index("video_id")} if len(table) else {})
 
 
-def read_ratings(path: Path) -> Draft:
-    sheet = _sheet(path, ["query", "video", "rating"], ["rater"])
+def read_ratings(file: TableFile) -> Draft:
+    sheet = _sheet(file, ["query", "video", "rating"], ["rater"])
     grade = numbers(sheet["rating"])
     sheet["rating"].refuse((grade < WORST) | (grade > BEST), "is not from 1 to 5")
     pairs = {side: sheet[side].ids() for side in ("query", "video")}
@@ -122,10 +130,17 @@ def read_ratings(path: Path) -> Draft:
     return Draft(videos=named, judged=conform("judged", table.dropna(subset="grade")))
 
 
-READERS: dict[str, Callable[[Path], Draft]] = {
-    "videos": read_videos,
-    "comments": read_comments,
-    "links": read_links,
-    "features": read_features,
-    "ratings": read_ratings,
-}
+def read_input_table(kind: str, file: TableFile) -> Draft:
+    """Read a file as the table of this kind, which is one of `mapping.KINDS`."""
+    if kind == "histories":
+        return read_histories(file.path)
+    if kind.startswith("vectors"):
+        return read_features(file, kind[len("vectors-") :])
+    readers: dict[str, Callable[[TableFile], Draft]] = {
+        "videos": read_videos,
+        "comments": read_comments,
+        "links": read_links,
+        "features": read_features,
+        "ratings": read_ratings,
+    }
+    return readers[kind](file)

@@ -8,15 +8,11 @@ import pandas as pd
 
 from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection
+from vidrec_lab.collection.marks import folded
 from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.privacy import number_raters
 from vidrec_lab.sources.repeats import add_comments, once_each, pair_off
-
-
-def folded(words: pd.Series) -> pd.Series:
-    """Names that people type, unlike ids, are the same in any letter case and spacing."""
-    return words.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True)
 
 
 def one_spelling(categories: pd.Series) -> pd.Series:

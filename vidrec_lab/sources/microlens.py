@@ -8,10 +8,11 @@ import pandas as pd
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import InputError
 from vidrec_lab.media.decode import VIDEO_SUFFIXES
+from vidrec_lab.paths import user_path
 from vidrec_lab.sources.assemble import Draft, create
-from vidrec_lab.sources.folder import files_in, name_unread
 from vidrec_lab.sources.input_tables import one_row_each
-from vidrec_lab.sources.pictures import PICTURE_SUFFIXES
+from vidrec_lab.sources.k_core import k_core
+from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
 from vidrec_lab.tables import Column, Sheet, read_sheet
 from vidrec_lab.tables.numbers import counts
 from vidrec_lab.tables.times import times
@@ -28,15 +29,21 @@ _PARTS = {
 
 
 def import_microlens(
-    path: str | Path, to: str | Path, *, crawled: str | None = None, overwrite: bool = False
+    path: str | Path,
+    to: str | Path,
+    *,
+    crawled: str | None = None,
+    overwrite: bool = False,
+    core: int | None = None,
 ) -> Collection:
     """Make a collection in `to` from either pairs file, and whatever else of the set is there.
 
     Example:
         videos = import_microlens("downloads/MicroLens-50k", "data/microlens")
     """
-    store.check_destination(Path(to), overwrite)
-    return create(read_microlens(Path(path)), to, crawled=crawled, overwrite=overwrite)
+    store.check_destination(user_path(to), overwrite)
+    draft = k_core(read_microlens(user_path(path)), core)
+    return create(draft, to, crawled=crawled, overwrite=overwrite)
 
 
 def _numbers(column: Column, several: bool = False) -> pd.Series:
@@ -101,11 +108,7 @@ def read_microlens(folder: Path) -> Draft:
         videos["category"] = read_categories(path)
     clips = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
     media = {path.stem: path for path in clips if path.stem in videos.index}
-    covers: dict[str, list[Path]] = {}
-    for path in files:
-        if path.suffix.lower() in PICTURE_SUFFIXES and path.stem in videos.index:
-            covers.setdefault(path.stem, []).append(path)
-    listed = [*found.values(), *covers.values()]
-    understood = {*media.values(), *(path for paths in listed for path in paths)}
-    name_unread([path for path in files if path not in understood], folder)
+    covers, others = pictures_of(files, {}, set(videos.index))
+    understood = {*media.values(), *(path for paths in found.values() for path in paths)}
+    name_unread([path for path in others if path not in understood], folder)
     return Draft(videos.reset_index(), comments, media=media, pictures=covers, histories=True)

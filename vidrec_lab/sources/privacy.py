@@ -1,13 +1,13 @@
-"""What a collection keeps of people in place of their names."""
+"""Who counts as a person, and what a collection keeps of raters in place of their names."""
 
-import hashlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Array, Ints
+from vidrec_lab.arrays import Array
 from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.marks import marks, pseudonym  # noqa: F401  # MOVED
 from vidrec_lab.errors import InputError
 
 # One "[deleted]" under every video would link them all.
@@ -17,29 +17,11 @@ _NOBODY = (
     r"|-+|\?|[\[(<]?(na|#?n/a|nan|null|nil|none|undefined)[\])>]?|\\N"
 )
 _RATER = "rater #"
-_BATCH = 500_000
-
-
-def pseudonym(name: str, key: bytes) -> str:
-    """A keyed hash: the same for the same name, and of no use without the key."""
-    return hashlib.blake2b(name.encode(), key=key, digest_size=12).hexdigest()
 
 
 def is_nobody(names: pd.Index) -> Array:
     """Which names stand for an empty or deleted author."""
     return np.asarray(names.str.fullmatch(_NOBODY, case=False), dtype=bool)
-
-
-def marks(ids: pd.Series, key: bytes) -> Ints:
-    """A keyed 64-bit digest (SipHash) of each id; 0 where there is none."""
-    ids = ids.astype(str).fillna("")
-    hash_key = pseudonym("\0marks", key)[:16]
-    found = np.zeros(len(ids), dtype=np.int64)
-    for start in range(0, len(ids), _BATCH):
-        batch = ids.iloc[start : start + _BATCH].to_numpy(object)
-        digests = pd.util.hash_array(batch, hash_key=hash_key, categorize=False)
-        found[start : start + _BATCH] = np.where(batch == "", 0, digests.view(np.int64))
-    return found
 
 
 def number_raters(judged: pd.DataFrame) -> pd.DataFrame:

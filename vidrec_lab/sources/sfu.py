@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import DataWarning, InputError
+from vidrec_lab.paths import user_path
 from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.tables import check_size, open_text
 
@@ -27,8 +28,8 @@ def import_sfu(
     Example:
         videos = import_sfu("downloads/0222", "data/sfu-2007")
     """
-    store.check_destination(Path(to), overwrite)
-    rows = pd.concat(map(_read, _crawl_files(Path(path))), ignore_index=True)
+    store.check_destination(user_path(to), overwrite)
+    rows = pd.concat(map(_read, _crawl_files(user_path(path))), ignore_index=True)
     # A line with an id alone is a page that failed to load; a later line may describe it.
     described = rows.sort_values("bare", kind="stable").drop_duplicates("video_id").sort_index()
     if repeated := int((~rows["bare"]).sum() - (~described["bare"]).sum()):
@@ -73,7 +74,7 @@ def _read(file: Path) -> pd.DataFrame:
     def refuse(wrong: pd.Series, values: pd.Series, cause: str) -> None:
         if wrong.any():
             at = wrong.idxmax()
-            raise InputError(f"{file.name}, line {at + 1}: {values[at][:40]!r} {cause}")
+            raise InputError(f"{file}, line {at + 1}: {values[at][:40]!r} {cause}")
 
     def number(field: str) -> pd.Series:
         text = cells[field]

@@ -1,5 +1,6 @@
 """A copy of a collection that others can rerun the experiments from, without its media."""
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -15,27 +16,31 @@ from vidrec_lab.media import extraction
 from vidrec_lab.media.audio import TEMPO
 from vidrec_lab.media.keyframes import keyframes
 from vidrec_lab.media.keypoints import KEYPOINTS
+from vidrec_lab.paths import user_path
 from vidrec_lab.sources.privacy import number_raters
 
 EXTRACTORS = (keyframes(), TEMPO, KEYPOINTS)
 
 
 def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collection:
-    """Write the tables and each video's features to `to`: no media, key, path or rater's name.
+    """Write the tables, the vectors and each video's features to the new folder `to`.
+
+    The copy has no media, picture, key, local path or rater's name.
 
     Example:
         share(vl.Collection.open("data/crawl"), "crawl-shared")
     """
-    to = Path(to)
+    to = user_path(to)
     if not is_vacant(to):
         raise InputError(f"{to} already exists; choose a new folder")
-    for extractor in EXTRACTORS:
+    for extractor in EXTRACTORS:  # This also makes damaged features again.
         extraction.extract(videos, extractor, jobs)
     public = replace(
         videos,
         comments=videos.comments.assign(mark=0),
         media=conform("media", videos.media.assign(path="")),
         pictures=conform("pictures", videos.pictures.assign(path="")),
+        vector_notes={name: _without_folders(note) for name, note in videos.vector_notes.items()},
         judged=_all_judgments(videos).assign(mark=0),
     )
     with atomic_folder(to) as home:
@@ -51,8 +56,12 @@ def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collec
 
 def _all_judgments(videos: Collection) -> pd.DataFrame:
     """The stored judgments and the study's answers, with numbers for raters."""
-    if videos.folder is None:
-        return number_raters(videos.judged)
-    answers = ratings.answers(videos.folder).assign(kind="ratings")
-    answers = answers[answers["query"].isin(videos.ids) & answers["video"].isin(videos.ids)]
-    return number_raters(pd.concat([videos.judged, conform("judged", answers)], ignore_index=True))
+    if videos.folder is None or ratings.answers(videos.folder).empty:
+        return number_raters(videos.judged)  # in their own order, so the fingerprint stays
+    others = videos.judged[videos.judged["kind"] != "ratings"]
+    return number_raters(pd.concat([others, ratings.merged(videos)], ignore_index=True))
+
+
+def _without_folders(note: str) -> str:
+    """A note may name a model by its local path, which shows the owner's name."""
+    return re.sub(r"(?<![^\s(=\"'])(?:[A-Za-z]:|~|\.{1,2})?[\\/].*[\\/]", "", note)

@@ -25,4 +25,4 @@ def read_ids(path: Path) -> list[str]:
     if lines.eq("").all():
         raise InputError(f"{path} is empty")
     lines.index += 1
-    return list(Column(path.name, "id", lines[lines != ""]).ids())
+    return list(Column(str(path), "id", lines[lines != ""]).ids())

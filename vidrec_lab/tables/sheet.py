@@ -5,7 +5,7 @@ import gzip
 import re
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -25,6 +25,7 @@ HEADER_WITHIN = 30  # lines
 _UNNAMED = "unnamed:_"  # and its position, as pandas calls a column without a header
 # What pandas and R call the row numbers that they saved, or read back and saved again.
 _ROW_NUMBERS = re.compile(rf"{_UNNAMED}0(\.\d+)*|index|level_0|\.\.\.1")
+_LEFT_OUT = "left out"  # no column's name has a space
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 1 << 20
 _NAMES_SOUGHT = 50  # of the header's, in the search for a second header
@@ -40,6 +41,7 @@ class Sheet:
     cells: pd.DataFrame
     separator: str
     unread: tuple[str, ...] = ()  # the headers of the columns that were not asked for
+    aliased: tuple[str, ...] = ()  # the aliases that the header had
 
     def __getitem__(self, name: str) -> Column:
         cells = self.cells[name] if name in self else pd.Series("", self.cells.index, dtype=str)
@@ -55,7 +57,7 @@ def _open_bytes(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             yield file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path.name} is not a whole gzip file: {error}") from error
+        raise InputError(f"{path} is not a whole gzip file: {error}") from error
 
 
 @contextmanager
@@ -66,13 +68,13 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError as error:
-        raise InputError(f"{path.name} {_SAVE_AS}") from error
+        raise InputError(f"{path} {_SAVE_AS}") from error
 
 
 def check_size(path: Path, most: int | None = None) -> None:
     """Refuse a file that is too large once unpacked, or is not text, before any is parsed."""
     most = most or MAX_BYTES
-    too_large = InputError(f"{path.name} holds over {most / 2**30:g} GiB, the limit for one file")
+    too_large = InputError(f"{path} holds over {most / 2**30:g} GiB, the limit for one file")
     if path.stat().st_size > most:
         raise too_large
     if not path.is_file():  # a pipe can be read only once
@@ -80,15 +82,14 @@ def check_size(path: Path, most: int | None = None) -> None:
     size = lines = 0
     with _open_bytes(path) as file:
         while block := file.read(1 << 22):
-            size, lines = size + len(block), lines + block.count(b"\n")
+            ends = block.count(b"\n") + block.count(b"\r") - block.count(b"\r\n")
+            size, lines = size + len(block), lines + ends
             if b"\0" in block:
-                raise InputError(f"{path.name} {_SAVE_AS}")
+                raise InputError(f"{path} {_SAVE_AS}")
             if size > most:
                 raise too_large
             if lines > MAX_LINES:
-                raise InputError(
-                    f"{path.name} has over {MAX_LINES:,} lines, the limit for one file"
-                )
+                raise InputError(f"{path} has over {MAX_LINES:,} lines, the limit for one file")
 
 
 def _letters(header: str) -> str:
@@ -105,24 +106,38 @@ def _names(line: str, separator: str, known: Sequence[str]) -> list[str]:
     return [spelled.get(_letters(cell), "_".join(cell.casefold().split())) for cell in cells]
 
 
+def _aliased(names: list[str], aliases: Mapping[str, str]) -> list[str]:
+    """The names under their aliases. A column whose name an alias takes is left out."""
+    ours = {_letters(theirs): name for theirs, name in aliases.items()}
+    taken = {ours.get(_letters(name)) for name in names}
+    renamed = [ours.get(_letters(name), "" if name in taken else name) for name in names]
+    return [_LEFT_OUT if old and not new else new for old, new in zip(names, renamed, strict=True)]
+
+
 def _find_header(
-    file: IO[str], name: str, required: Sequence[str], known: Sequence[str]
+    file: IO[str],
+    name: str,
+    required: Sequence[str],
+    known: Sequence[str],
+    aliases: Mapping[str, str],
 ) -> tuple[int, str, list[str]]:
-    """The header's line number, separator and names. The file is left just after it."""
+    """The header's line number, separator and own names. The file is left just after it."""
     closest: tuple[tuple[int, int], list[str]] = ((0, 0), [])
     lines = iter(lambda: file.readline(_LONGEST_HEADER), "")
     for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
         # `video_id;;` also reads as one name between commas, so the most cells come first.
         splits = {separator: _names(line, separator, known) for separator in _SEPARATORS}
         for separator, names in sorted(splits.items(), key=lambda split: -len(split[1])):
-            found = sum(column in names for column in required)
+            found = len(set(required).intersection(_aliased(names, aliases)))
             if found == len(required) and any(names):
                 return number, separator, names
             if (fit := (found, sum(map(bool, names)))) > closest[0]:
                 closest = fit, names
     if not closest[1]:
         raise InputError(f"{name} is empty; it needs a header with {', '.join(required)}")
-    missing = ", ".join(column for column in required if column not in closest[1])
+    missing = ", ".join(
+        column for column in required if column not in _aliased(closest[1], aliases)
+    )
     seen = ", ".join(closest[1])[:120]
     raise InputError(f"{name} has no column {missing}; its header seems to be {seen!r}")
 
@@ -133,49 +148,56 @@ def read_sheet(
     optional: Sequence[str] | None = None,
     *,
     headless: str = "",
+    aliases: Mapping[str, str] | None = None,
 ) -> Sheet:
     """Read the `required` and `optional` columns, or all of them if `optional` is None.
 
     A file that has no header, only the `required` columns, gives its separator as `headless`.
+    `aliases` gives the name for a column under another header, or "" to leave it out.
     """
+    aliases = aliases or {}
     check_size(path)
     known = [*required, *(optional or ())]
     with open_text(path) as file:
         if headless:
-            header, separator, names = 0, headless, list(required)
+            header, separator, own = 0, headless, list(required)
         else:
-            header, separator, names = _find_header(file, path.name, required, known)
+            header, separator, own = _find_header(file, str(path), required, known, aliases)
+        names = _aliased(own, aliases)
         if len(names) > MAX_COLUMNS:
-            raise InputError(f"{path.name} has over {MAX_COLUMNS:,} columns, the limit")
+            raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, the limit")
         if optional is None:
             names[1:] = [name or f"{_UNNAMED}{at}" for at, name in enumerate(names[1:], 1)]
         kept = {at: n for at, n in enumerate(names) if n and (optional is None or n in known)}
+        kept = {at: name for at, name in kept.items() if name != _LEFT_OUT}
         if (twice := pd.Index(kept.values())).has_duplicates:
-            raise InputError(f"{path.name} has two columns named {twice[twice.duplicated()][0]}")
+            raise InputError(f"{path} has two columns named {twice[twice.duplicated()][0]}")
         width = max((at for at, name in enumerate(names) if name), default=0) + 1
         chunks, doubtful = [], False
-        for rows in _chunks(file, path.name, header, separator, names):
+        for rows in _chunks(file, str(path), header, separator, names):
             doubtful = doubtful or _may_be_broken(rows, width)
             chunks.append(rows[list(kept)])
     if doubtful:
         least = max(map(names.index, required), default=0) + 1
         with open_text(path) as file:
-            check_rows(islice(file, header, None), path.name, header + 1, separator, width, least)
+            check_rows(islice(file, header, None), str(path), header + 1, separator, width, least)
     # Columns are given up one by one, to spare memory; a frame's own `pop` takes quadratic time.
     raw = dict(
         (pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept), dtype=str)).items()
     )
     del chunks
     cells = pd.DataFrame({name: raw.pop(at).str.strip() for at, name in kept.items()}, copy=False)
-    unread = tuple(name for name in names if name and name not in cells)
+    unread = tuple(name for name in names if name not in ("", _LEFT_OUT) and name not in cells)
     # A first column without a header holds row numbers; an empty one is a trailing separator.
     idle = [
         name
         for name in cells
         if _ROW_NUMBERS.fullmatch(name) or (name.startswith(_UNNAMED) and cells[name].eq("").all())
     ]
-    cells = _without_filler(cells.drop(columns=idle), path.name, required, names)
-    return Sheet(path.name, cells, separator, unread)
+    headers = {name: own[at] or name for at, name in kept.items()}
+    cells = _without_filler(cells.drop(columns=idle), str(path), required, own, headers)
+    aliased = tuple(theirs for theirs in aliases if _letters(theirs) in map(_letters, own))
+    return Sheet(str(path), cells, separator, unread, aliased)
 
 
 def _may_be_broken(rows: pd.DataFrame, width: int) -> bool:
@@ -226,22 +248,26 @@ def _chunks(
 
 
 def _without_filler(
-    cells: pd.DataFrame, file: str, required: Sequence[str], names: list[str]
+    cells: pd.DataFrame,
+    file: str,
+    required: Sequence[str],
+    names: list[str],
+    headers: dict[str, str],
 ) -> pd.DataFrame:
     """Drop empty rows, and the header where joined files repeat it."""
     if cells.empty:
         return cells
     first = cells[required[0] if required else cells.columns[0]]
-    titles = filter(None, map(_letters, [str(first.name), *names[:_NAMES_SOUGHT]]))
+    titles = filter(None, map(_letters, [headers[str(first.name)], *names[:_NAMES_SOUGHT]]))
     spelling = "|".join("[ _.-]*".join(map(re.escape, title)) for title in titles)
     blank = first.isin(FILLER)
     filler = list(cells.index[blank][cells[blank].isin(FILLER).all(axis=1)])
-    header = [_letters(name) for name in cells]
+    header = [_letters(headers[name]) for name in cells]
     worded = cells[first.str.fullmatch(f"\ufeff?(?:{spelling})", case=False)]
     for row, *words in worded.itertuples():
         if (letters := list(map(_letters, words))) == header:
             filler.append(row)
-        elif required and set(letters) >= set(map(_letters, required)):
+        elif required and set(letters) >= {_letters(headers.get(name, name)) for name in required}:
             raise InputError(
                 f"{file}, row {row}: is a second header, with other columns than the first;"
                 " keep the files apart, each in a folder of its own"

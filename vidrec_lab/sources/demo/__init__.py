@@ -13,7 +13,7 @@ from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import InputError
 from vidrec_lab.files import atomic_folder
 from vidrec_lab.media.edits import write_copy
-from vidrec_lab.paths import cache_folder, working_folder
+from vidrec_lab.paths import cache_folder, user_path, working_folder
 from vidrec_lab.sources.assemble import Draft, assemble
 from vidrec_lab.sources.demo import world
 from vidrec_lab.sources.demo.render import Film, render
@@ -30,7 +30,7 @@ def demo(folder: str | Path | None = None, seed: int = 0, originals: int = ORIGI
     """
     standard = (seed, originals) == (0, ORIGINALS)
     name = "demo" if standard else f"demo-{originals}-seed-{seed}"
-    folder = Path(folder) if folder else working_folder() / "data" / name
+    folder = user_path(folder) if folder else working_folder() / "data" / name
     cache_folder().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_folder() / "demo.lock"):
         if not store.is_collection(folder):

@@ -1,0 +1,44 @@
+"""Filter a draft to its k-core, as studies of recommenders usually do."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vidrec_lab.errors import InputError
+from vidrec_lab.sources import privacy
+from vidrec_lab.sources.assemble import Draft
+
+
+def k_core(draft: Draft, k: int | None) -> Draft:
+    """The largest part in which each user commented on k videos, and each video has k commenters.
+
+    The other videos go, with all that belongs to them. Without a `k`, nothing does.
+
+    Example:
+        >>> rows = pd.DataFrame({"video_id": list("aabbc"), "user_id": list("xyxyx")})
+        >>> k_core(Draft(comments=rows), 2).comments["video_id"].tolist()
+        ['a', 'a', 'b', 'b']
+    """
+    if k is None:
+        return draft
+    video, ids = pd.factorize(draft.comments["video_id"])
+    user, names = pd.factorize(draft.comments["user_id"].astype(str).fillna(""))
+    pairs = pd.DataFrame({"video": video, "user": user})[~privacy.is_nobody(names)[user]]
+    left, right = pairs.drop_duplicates().to_numpy().T
+    while not (kept := (np.bincount(left)[left] >= k) & (np.bincount(right)[right] >= k)).all():
+        left, right = left[kept], right[kept]
+    if not len(left):
+        raise InputError(f"the comments have no {k}-core; choose a smaller --core")
+    ids = ids[np.unique(left)]
+    judged = draft.judged["query"].isin(ids) & draft.judged["video"].isin(ids)
+    vectors = {name: table[table.index.isin(ids)] for name, table in draft.vectors.items()}
+    return replace(
+        draft,
+        videos=draft.videos[draft.videos["video_id"].isin(ids)],
+        comments=draft.comments[np.isin(video, left) & np.isin(user, right)],
+        links=draft.links[draft.links["source"].isin(ids)],
+        judged=draft.judged[judged],
+        vectors={name: table for name, table in vectors.items() if len(table)},
+        media={id_: path for id_, path in draft.media.items() if id_ in ids},
+    )

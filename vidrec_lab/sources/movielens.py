@@ -1,0 +1,123 @@
+"""Import MovieLens (Harper and Konstan 2015) from GroupLens's files, as they are.
+
+A rating of any number of stars counts as a comment, and a film's genres are its categories. Users'
+tags are left out, since they would tell a method which films a held-out user had seen.
+"""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from vidrec_lab.collection import Collection, store
+from vidrec_lab.errors import InputError
+from vidrec_lab.paths import user_path
+from vidrec_lab.sources.assemble import Draft, create
+from vidrec_lab.sources.input_tables import one_row_each
+from vidrec_lab.sources.k_core import k_core
+from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
+from vidrec_lab.tables import Column, Sheet, check_size, read_sheet
+from vidrec_lab.tables.times import times
+
+# Each release's file of ratings, and its file of films: today's, 1M and 10M, and 100K.
+_RELEASES = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}
+_NOT_NEEDED = r"(readme|checksums|links|tags|users|genome-\w+|u[1-5ab]?)(\.\w+)?|.*\.(sh|pl)"
+_RATINGS, _FILMS = ("userId", "movieId", "rating", "timestamp"), ("movieId", "title", "genres")
+_NO_GENRE = "(no genres listed)"
+# The 100K release ends each film's line with a flag for each of these.
+_FLAGS = (
+    "Action|Adventure|Animation|Children's|Comedy|Crime|Documentary|Drama|Fantasy|Film-Noir|Horror"
+    "|Musical|Mystery|Romance|Sci-Fi|Thriller|War|Western"
+)
+
+
+def import_movielens(
+    path: str | Path,
+    to: str | Path,
+    *,
+    crawled: str | None = None,
+    overwrite: bool = False,
+    core: int | None = None,
+) -> Collection:
+    """Make a collection in `to` from the unpacked folder of a MovieLens release.
+
+    Example:
+        videos = import_movielens("downloads/ml-latest-small", "data/movielens", core=5)
+    """
+    store.check_destination(user_path(to), overwrite)
+    draft = k_core(read_movielens(user_path(path)), core)
+    return create(draft, to, crawled=crawled, overwrite=overwrite)
+
+
+def read_movielens(folder: Path) -> Draft:
+    """The ratings and films of the one release in a folder, and posters named by a film's id."""
+    files = files_in(folder)
+    found = [path for path in files if path.name.lower().removesuffix(".gz") in _RELEASES]
+    if not found:
+        raise InputError(f"{folder} has no {' or '.join(_RELEASES)}; name an unpacked release")
+    if len(found) > 1:
+        raise InputError(f"{folder} holds both {found[0]} and {found[1]}; name one release")
+    name = _RELEASES[found[0].name.lower().removesuffix(".gz")]
+    films = [
+        path
+        for path in files
+        if path.parent == found[0].parent and path.name.lower().removesuffix(".gz") == name
+    ]
+    if not films:
+        raise InputError(f"{found[0].parent} has no {name}, which gives the titles and genres")
+    sheet = _ratings(found[0])
+    time, precision = times(sheet["timestamp"])
+    rows = {"video_id": _numbers(sheet["movieId"]), "user_id": _numbers(sheet["userId"])}
+    comments = pd.DataFrame(rows).assign(time=time, time_precision=precision)
+    videos = _videos(_films(films[0]))
+    posters, others = pictures_of(files, {}, set(videos["video_id"]))
+    unread = set(others) - {found[0], films[0]}
+    name_unread([p for p in unread if not re.fullmatch(_NOT_NEEDED, p.name.lower())], folder)
+    return Draft(videos, comments, pictures=posters)
+
+
+def _numbers(column: Column) -> pd.Series:
+    ids = column.ids()
+    cause = "is not a MovieLens id; use the file as GroupLens gives it"
+    column.refuse(~ids.str.fullmatch("[1-9][0-9]*"), cause)
+    return ids
+
+
+def _ratings(path: Path) -> Sheet:
+    if ".csv" in path.name.lower():
+        return read_sheet(path, _RATINGS, [])
+    if ".data" in path.name.lower():
+        return read_sheet(path, _RATINGS, headless="\t")
+    # Between single colons, `a::b` has an empty cell in the middle.
+    return read_sheet(path, [n for name in _RATINGS for n in ("", name)][1:], [], headless=":")
+
+
+def _films(path: Path) -> Sheet:
+    if ".csv" in path.name.lower():
+        return read_sheet(path, _FILMS, [])
+    check_size(path)
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:  # GroupLens wrote the releases before 10M in Latin-1.
+        text = path.read_text(encoding="latin-1")
+    genres, rows = _FLAGS.split("|"), {}
+    for at, line in enumerate(text.split("\n"), start=1):
+        cells = [cell.strip() for cell in line.split("|" if path.suffix == ".item" else "::")]
+        if len(cells) > len(genres):
+            flags = zip(genres, cells[-len(genres) :], strict=True)
+            cells[2:] = ["|".join(genre for genre, flag in flags if flag == "1")]
+        if len(cells) == len(_FILMS):
+            rows[at] = cells
+        elif any(cells):
+            raise InputError(f"{path}, line {at}: is not a film as GroupLens lists them")
+    table = pd.DataFrame(rows.values(), index=list(rows), columns=_FILMS, dtype=str)
+    return Sheet(str(path), table, "")
+
+
+def _videos(sheet: Sheet) -> pd.DataFrame:
+    columns = {
+        "video_id": _numbers(sheet["movieId"]),
+        "title": sheet["title"].cells,
+        "category": sheet["genres"].cells.replace(_NO_GENRE, ""),
+    }
+    return one_row_each(sheet, pd.DataFrame(columns), "movieId")

@@ -14,11 +14,18 @@ from typing import Any
 import numba
 import platformdirs
 
+from vidrec_lab.errors import InputError
+
 prange: Any = numba.prange
+# The readable functions that are to run in place of their fast forms; see docs/performance.md.
+PLAIN = tuple(os.environ.get("VIDREC_LAB_PLAIN", "").replace(",", " ").split())
+_HAVE_FAST_FORMS = ("cuboids", "emd", "kappa_j", "social_relevance")
+if not set(PLAIN) <= set(_HAVE_FAST_FORMS):
+    raise InputError(f"VIDREC_LAB_PLAIN may name only {', '.join(_HAVE_FAST_FORMS)}")
 _config: Any = numba.config
 _threads: ContextVar[int] = ContextVar("threads", default=_config.NUMBA_NUM_THREADS)
 _WORTH_A_THREAD = 500_000  # steps of about a nanosecond
-_IMPORT = re.compile(r"^from (vidrec_lab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^ *from (vidrec_lab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def _kernel_sources(module: str, found: dict[str, bytes]) -> dict[str, bytes]:

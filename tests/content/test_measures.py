@@ -14,9 +14,9 @@ from scipy.spatial.distance import cdist
 
 from vidrec_lab.compiled import threads
 from vidrec_lab.content import assignment, cuboids, measures
-from vidrec_lab.content.emd import emd, emd_matrix, emd_padded
+from vidrec_lab.content.emd import emd, emd_matrix
 from vidrec_lab.content.hashes import hash_similarity
-from vidrec_lab.content.scan import Measure, coarse, length_bound, scan, similarity
+from vidrec_lab.content.scan import Measure, Scanner, length_bound, scan, similarity
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -77,7 +77,6 @@ def test_the_kernel_agrees_with_scipy_and_pot(seed, n, m):
     assert ours[-1, 0] == pytest.approx(
         ot.emd2_1d(series[0][-1], series[1][0], metric="cityblock"), rel=1e-4
     )
-    assert (emd_padded(coarse(series[0]), coarse(series[1]))[:, :m] <= ours * (1 + 1e-5)).all()
 
 
 def test_threads_change_nothing():
@@ -100,16 +99,35 @@ def test_kj_is_jaccard_when_signatures_are_equal_or_unrelated():
     assert measures.kappa_j(distances, threshold=1) == 2 / 5
 
 
-@given(seeds, st.integers(1, 70), st.integers(0, 30), st.booleans())
-def test_the_compiled_matching_is_optimal_and_its_bound_holds(seed, n, more, tied):
+@given(seeds, st.integers(1, 70), st.integers(0, 30), st.booleans(), st.sampled_from([0, 0.2, 1]))
+def test_the_compiled_matching_is_optimal_from_any_prices(seed, n, more, tied, dearest):
     rng, m = np.random.default_rng(seed), n + more
     distances = rng.exponential(2, (n, -(-m // 16) * 16)).astype(np.float32)
+    distances[:, m:] = 0  # the padding must never be chosen, however good it looks
     weights = assignment.weights_of(distances.round() if tied else distances, m, 1.0, np.inf)
-    best = weights[linear_sum_assignment(weights[:, :m], maximize=True)].sum(dtype=np.int64)
-    chosen = assignment.assign(weights, m)
-    assert len(set(chosen)) == n
+    best = weights[linear_sum_assignment(weights[:n, :m], maximize=True)].sum(dtype=np.int64)
+    prices = dearest * rng.random(m, np.float32).round(1 if tied else 6)
+    chosen = assignment.assign(weights, prices, best / assignment.ONE)
+    assert len(set(chosen) & set(range(m))) == n
     assert weights[range(n), chosen].sum(dtype=np.int64) == best
-    assert assignment.price_bound(weights, m, 0.0) >= best / assignment.ONE
+
+
+@given(seeds, st.sampled_from([0.01, 1, 300]), st.sampled_from([0.2, 9.0]), st.booleans())
+def test_the_bound_holds_from_still_shots_to_flashes(seed, gain, scale, limited):
+    series = random_series([70, 1, 33, 64, 70, 110], seed)
+    series.values[:] *= gain
+    measure, rows = Measure("kj", scale, gain if limited else np.inf), np.arange(6)
+    plain = np.array([similarity(series[0], series[row], measure) for row in rows])
+    scanner = Scanner(series[0], series, measure)
+    assert (scanner.bounds(rows, np.zeros(6)) >= plain).all()
+    assert scanner.scores(rows, plain) == pytest.approx(plain, abs=1e-5)
+    assert (scanner.scores(rows) == scan(series[0], series, measure)).all()
+
+
+def test_the_bound_is_tight():
+    series, rows = random_series([90, 70, 90, 110]), np.arange(4)
+    scanner = Scanner(series[0], series, Measure())
+    assert (scanner.bounds(rows, np.zeros(4)) < 1.12 * scanner.scores(rows)).all()
 
 
 @given(

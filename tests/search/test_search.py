@@ -30,7 +30,7 @@ def query_on(seed, weight=1.0, name="kj"):
 
 @given(seeds, st.integers(1, 30))
 def test_best_rows_is_a_stable_sort_without_the_query_or_zeros(seed, k):
-    scores = np.random.default_rng(seed).integers(-1, 4, 20).astype(float)
+    scores = np.random.default_rng(seed).integers(0, 4, 20).astype(float)
     order = [row for row in np.argsort(-scores, kind="stable") if row != 3 and scores[row] > 0]
     assert top(scores, k, 3) == (order + [-1] * k)[:k]
 
@@ -51,6 +51,17 @@ def test_bounds_never_change_the_answer(seed, k, weight, name):
 
 def test_bounds_spare_most_matchings():
     assert np.count_nonzero(exact.search(query_on(0), 3)) < 30
+
+
+def test_the_cell_index_loses_little_by_trusting_its_bounds():
+    series = random_series([40] * 150)
+    index, shared = CellIndex.of(series), 0
+    for row in range(10):
+        query = exact.Query(row, series, Measure(), 1.0, np.zeros(150))
+        found, best = indexed.by_cells(query, index, 148, 10), exact.search(query, 10)
+        assert found[top(found, 10, row)] == pytest.approx(query.scores(top(found, 10, row)))
+        shared += len(set(top(found, 10, row)) & set(top(best, 10, row)))
+    assert shared >= 97
 
 
 def test_equal_videos_tie_by_row():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vidrec_lab.arrays import Array, Floats, Ints
-from vidrec_lab.compiled import kernel
+from vidrec_lab.compiled import PLAIN, kernel
 
 GRID = 8
 BLOCKS = GRID * GRID
@@ -41,9 +41,26 @@ def merge_blocks(reference: Floats, tolerance: float) -> Ints:
 
 
 def cuboids(gram: Floats, tolerance: float = 3.0) -> tuple[Floats, Floats]:
-    """The pairs (v, mu) of Definition 1 for q keyframes of shape (q, 64).
+    """The cuboid signature of q consecutive keyframes (Zhou et al., Definition 1).
 
-    Returns each cuboid's q - 1 changes in grey level, and its share of the frame.
+    Neighbouring blocks of the first keyframe merge into a region if they look alike. Each region,
+    followed through the keyframes, is a cuboid (v, mu): its mean change and its share of the frame.
+
+    `signatures` runs in its place, and gives the same cuboids for a whole video at once. Set
+    `VIDREC_LAB_PLAIN=cuboids` to run this function, or your edit of it.
+
+    Args:
+        gram: Shape (q, 64). The mean grey level of each keyframe's 8 by 8 blocks, row by row.
+        tolerance: The most that two merging blocks may differ, in grey levels.
+
+    Returns:
+        v, of shape (cuboids, q - 1), and mu, of shape (cuboids,).
+
+    The dark top quarter of a frame brightens by 4, and the rest stays as it is:
+
+    >>> v, mu = cuboids(np.repeat([[10.0, 90.0], [14.0, 90.0]], [16, 48], axis=1))
+    >>> v.tolist(), mu.tolist()
+    ([[4.0], [0.0]], [0.25, 0.75])
     """
     labels = merge_blocks(np.ascontiguousarray(gram[0], dtype=np.float32), tolerance)
     changes = np.diff(gram, axis=0)
@@ -72,13 +89,36 @@ def _block_values(blocks: Floats, starts: Ints, q: int, tolerance: float) -> Flo
     return values
 
 
+def _repeated_by_weight(gram: Floats, tolerance: float) -> Floats:
+    values, weights = cuboids(gram, tolerance)
+    return values[np.searchsorted(np.cumsum(weights), (np.arange(BLOCKS) + 0.5) / BLOCKS)].T
+
+
 def signatures(blocks: Floats, starts: Ints, q: int = 2, tolerance: float = 3.0) -> Array:
-    """One row per q-gram, holding for each block the value of its cuboid.
+    """A video's signatures, stored so that each is a row of equal length.
 
     A cuboid of m blocks appears m times, which stands for its weight m / 64. Bigrams give 64
-    sorted values; longer grams give q - 1 runs of 64, in block order.
+    sorted values. Longer grams give q - 1 runs of 64, in block order.
+
+    Args:
+        blocks: Shape (keyframes, 64). The mean grey level of each block.
+        starts: Shape (signatures,). The first keyframe of each, as `gram_starts` gives them.
+        q: The keyframes in a signature.
+        tolerance: As for `cuboids`.
+
+    Returns:
+        Shape (signatures, 64 * (q - 1)).
+
+    >>> blocks = np.repeat([[10.0, 90.0], [14.0, 90.0]], [16, 48], axis=1)
+    >>> signatures(blocks, np.array([0]))[0, 46:50].tolist()
+    [0.0, 0.0, 4.0, 4.0]
     """
-    values = _block_values(np.ascontiguousarray(blocks, dtype=np.float32), starts, q, tolerance)
+    blocks = np.ascontiguousarray(blocks, dtype=np.float32)
+    if "cuboids" in PLAIN:
+        grams = [_repeated_by_weight(blocks[start : start + q], tolerance) for start in starts]
+        values = np.array(grams, np.float32)
+    else:
+        values = _block_values(blocks, starts, q, tolerance)
     rows = values.reshape(len(starts), (q - 1) * BLOCKS)
     return np.sort(rows, axis=1) if q == 2 else rows
 

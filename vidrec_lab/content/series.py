@@ -1,6 +1,7 @@
 """The signature series of a whole collection, laid end to end and memory-mapped."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from vidrec_lab.arrays import Arrays, Floats, Ints, offsets_of
 from vidrec_lab.cache import cached, digest
 from vidrec_lab.collection import Collection
 from vidrec_lab.content import cuboids
+from vidrec_lab.content.emd import read_only
+from vidrec_lab.content.sketch import Sketches, sketches_of
 from vidrec_lab.media.extraction import features
 from vidrec_lab.media.keyframes import keyframes
+from vidrec_lab.provenance import code_digest
 
-VERSION = 1
 Row = int | np.integer[Any]
 
 
@@ -35,9 +38,14 @@ class Series:
     def __getitem__(self, row: Row) -> Floats:
         return self.values[self.span(row)]
 
-    @property
+    @cached_property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
+
+    @cached_property
+    def sketches(self) -> Sketches:
+        """What the search bounds kJ with. They take an eighth of the signatures' memory."""
+        return sketches_of(read_only(self.values), self.offsets)
 
     def subset(self, rows: Ints) -> "Series":
         """A copy that holds only the videos at `rows`, which ascend."""
@@ -82,7 +90,9 @@ def series_of(
         return packed | {"offsets": offsets_of(lengths)}
 
     def load() -> Series:
-        key = digest(VERSION, extractor.key(videos), q, float(tolerance), float(still), normalise)
+        # The indexes are cached under this key too, so it holds the code of the signatures.
+        settings = q, float(tolerance), float(still), normalise
+        key = digest(extractor.key(videos), settings, code_digest(pack))
         return Series(**cached("signatures", key, pack), key=key)
 
     return videos.memo(("series", step, q, tolerance, still, normalise), load)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass as plain_dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic.dataclasses import dataclass
@@ -25,11 +25,12 @@ from vidrec_lab.search.topk import best_rows
 class Indexed:
     """`method` over `budget` candidates, from the kit's "cells" or the paper's "lsb" (Figure 6).
 
-    The budget defaults to 4% of the collection, and at least 120.
+    The budget defaults to 4% of the collection, and at least 180.
     `first_k` stops Figure 6 as soon as it has seen K videos, as the paper's text does.
 
-    Example:
-        vl.run({"CSF": Indexed(vl.method("CSF-SAR-H"), "lsb", budget=300)}, videos, queries)
+    >>> from vidrec_lab.recommenders.content import Content
+    >>> Indexed(Content(), index="lsb", budget=300).budget
+    300
     """
 
     method: Recommender
@@ -69,6 +70,7 @@ class IndexedRanker:
     exact: CuboidRanker | BoundedFusedRanker
     search: Callable[[Query, int], Floats]
     note: str
+    settings: ClassVar = {"content": "cuboid"}
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -1,45 +1,63 @@
 """Links for the contextual network: the site's own, or each video's nearest neighbours."""
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
-from vidrec_lab.arrays import Arrays
+from vidrec_lab.arrays import Arrays, Ints
 from vidrec_lab.cache import cached
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.errors import Unsupported
+from vidrec_lab.content.series import series_of
+from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.network.links import Pages, pages_of
+from vidrec_lab.parallel import progress
 from vidrec_lab.recommenders.base import batches, top_lists
-from vidrec_lab.recommenders.content import SIGNAL_VERSIONS, Content
+from vidrec_lab.recommenders.content import (
+    SIGNALS,
+    Content,
+    content_signals,
+    resolve_signal,
+    unit_vectors,
+)
 from vidrec_lab.recommenders.social import Social
+from vidrec_lab.search.neighbours import nearest_neighbours
+from vidrec_lab.text import tfidf
 
-Source = Literal["auto", "site", "text", "features", "users", "cuboid"]
-VERSION, NEIGHBOURS = 1, 20
+Source = str  # "auto", "site", "users", or a content signal such as "text" or "cuboid"
+NEIGHBOURS = 20
 NOT_THE_SITES = "nearest neighbours"
 
 
 def link_source(videos: Collection, source: Source = "auto") -> Source:
-    """The site's links if any; else the cheapest signal that most videos have, or the widest."""
-    if source == "site" and videos.links.empty:
+    """Say where the links come from.
+
+    `auto` means the site's own links if there are any. Otherwise it is the cheapest signal that
+    most videos have, or failing that the one that the most videos have.
+    """
+    if source not in (known := dict.fromkeys(["auto", "site", "users", *SIGNALS, *videos.vectors])):
+        raise InputError(f"unknown links {source!r}; choose from {', '.join(known)}")
+    if source == "site" and not videos.has("links"):
         raise Unsupported(f"links=site needs links.csv, which {videos.name} lacks")
     if source != "auto":
-        return source
-    if len(videos.links):
+        return source if source in ("site", "users") else resolve_signal(videos, source)
+    if videos.has("links"):
         return "site"
-    shared = np.bincount(videos.incidence.indices, minlength=len(videos.users)) > 1
-    reach: dict[Source, int] = {
-        "text": sum(map(bool, videos.texts)),
-        "features": len(videos.features),
-        "users": int(np.count_nonzero(videos.incidence @ shared)),
-        "cuboid": len(videos.playable),
-    }
+    reach = {name: videos.signals[name] for name in content_signals(videos) if name != "cuboid"}
+    reach |= {"users": videos.signals["commenters"], "cuboid": videos.signals["cuboid"]}
     if not any(reach.values()):
         raise Unsupported(f"{videos.name} has no links, and no signal to find neighbours by")
     return max(reach, key=lambda name: min(reach[name], len(videos) // 2 + 1))
+
+
+def _nearest(videos: Collection, source: Source) -> Ints:
+    if source not in ("users", "cuboid"):
+        rows = tfidf(videos.texts) if source == "text" else unit_vectors(videos, source)
+        return nearest_neighbours(rows, NEIGHBOURS)[0]
+    ranker = (Social() if source == "users" else Content(source)).fit(videos)
+    queries = progress(list(batches(np.arange(len(videos)), len(videos))), label="Linking videos")
+    return np.concatenate([top_lists(ranker, rows, NEIGHBOURS, len(videos))[0] for rows in queries])
 
 
 def with_links(videos: Collection, source: Source = "auto") -> Collection:
@@ -49,14 +67,10 @@ def with_links(videos: Collection, source: Source = "auto") -> Collection:
         return videos
 
     def search() -> Arrays:
-        ranker = (Social() if chosen == "users" else Content(chosen)).fit(videos)
-        queries = list(batches(np.arange(len(videos)), len(videos)))
-        progress = tqdm(queries, desc="Finding neighbours", delay=5, mininterval=2)
-        found = [top_lists(ranker, batch, NEIGHBOURS, len(videos))[0] for batch in progress]
-        return {"rows": np.concatenate(found)}
+        return {"rows": _nearest(videos, chosen)}
 
     def linked() -> Collection:
-        key = [VERSION, SIGNAL_VERSIONS, chosen, videos.blind.fingerprint]
+        key = [chosen, videos.blind.fingerprint, chosen == "cuboid" and series_of(videos).key]
         rows = cached("neighbours", key, search)["rows"]
         line, place = np.nonzero(rows >= 0)
         ends = {"source": videos.ids[line], "target": videos.ids[rows[line, place]]}

@@ -11,11 +11,8 @@ import numpy as np
 from vidrec_lab.arrays import Array, Arrays, Floats, Ints
 from vidrec_lab.cache import cached
 from vidrec_lab.compiled import in_threads, kernel
-from vidrec_lab.content.emd import read_only
-from vidrec_lab.content.scan import coarse
 from vidrec_lab.content.series import Series
 
-VERSION = 1
 TREES = 16
 _LEAVES_PER_SIGNATURE = 24  # of an average video, so that two videos rarely share one by chance
 _SAMPLES = 48
@@ -26,8 +23,8 @@ _ANY, _BROAD, _LEAF = 0.08, ((4, 0.73, 1), (16, 1.49, 2)), 0.46
 
 
 def default_budget(videos: int) -> int:
-    """Enough for a recall@20 of 0.95 at 200 hours, on other seeds than the benchmark's."""
-    return max(120, videos // 25)
+    """Enough for a recall@20 of 0.99 on 200 hours grown from other clips than the benchmark's."""
+    return max(180, videos // 25)
 
 
 @dataclass(frozen=True)
@@ -36,39 +33,48 @@ class CellIndex:
 
     leaves: Array  # (trees, signatures)
     members: Array  # (trees, signatures), leaf after leaf
+    repeats: Array  # for each of `members`, how often it came before in its leaf
     edges: Ints  # where each leaf begins in `members`
-    counts: Floats  # (broad cells of all trees, videos)
+    counts: Array  # (broad cells of all trees, videos)
     worth: Floats  # of a pair in each broad cell
 
     @classmethod
     def of(cls, series: Series, seed: int = 0) -> "CellIndex":
-        return cls(
-            **cached("cells", [VERSION, series.key, seed], lambda: build_index(series, seed))
-        )
+        return cls(**cached("cells", [series.key, seed], lambda: build_index(series, seed)))
 
     def estimate(self, series: Series, row: int) -> Floats:
         """Roughly the kJ of the video at `row` with each video."""
-        lengths, close = series.lengths, np.zeros(len(series), np.float32)
-        for leaves, members in zip(self.leaves, self.members, strict=True):
-            _count_pairs(np.sort(leaves[series.span(row)]), members, self.edges, close)
-        broad = self.worth @ np.minimum(self.counts, self.counts[:, [row]])
+        ours, lengths = np.sort(self.leaves[:, series.span(row)], axis=1), series.lengths
+        close = _pairs_in_leaves(ours, self.members, self.repeats, self.edges, len(series))
+        broad = _worth_in_cells(self.counts, self.worth, int(row))
         paired = _ANY * np.minimum(lengths, lengths[row]) + (broad + _LEAF * close) / TREES
         return np.asarray(paired / np.maximum(lengths, max(lengths[row], 1)))
 
 
 @kernel()
-def _count_pairs(ours: Array, members: Array, edges: Ints, out: Floats) -> None:
-    """Add the pairs that each video can form with `ours`, a sorted list of leaves."""
-    at = 0
-    while at < len(ours):
-        leaf, first = ours[at], at
-        while at < len(ours) and ours[at] == leaf:
-            at += 1
-        previous, repeats = -1, 0
-        for place in range(edges[leaf], edges[leaf + 1]):
-            repeats = repeats + 1 if members[place] == previous else 1
-            previous = members[place]
-            out[previous] += repeats <= at - first
+def _pairs_in_leaves(ours: Array, members: Array, repeats: Array, edges: Ints, videos: int) -> Ints:
+    """How many pairs each video can form with `ours`, a sorted list of leaves for each tree."""
+    pairs = np.zeros(videos, np.int32)
+    for tree in range(len(ours)):
+        at = 0
+        while at < ours.shape[1]:
+            leaf, first = ours[tree, at], at
+            while at < ours.shape[1] and ours[tree, at] == leaf:
+                at += 1
+            for place in range(np.uint64(edges[leaf]), np.uint64(edges[leaf + 1])):
+                pairs[np.uint32(members[tree, place])] += repeats[tree, place] < at - first
+    return pairs
+
+
+@kernel(fastmath=True)
+def _worth_in_cells(counts: Array, worth: Floats, row: int) -> Floats:
+    """The worth of the pairs that each video can form with the one at `row`, in the broad cells."""
+    totals = np.zeros(counts.shape[1], np.float32)
+    for cell in range(len(counts)):
+        ours, each = counts[cell, row], worth[cell]
+        for video in range(len(totals)):
+            totals[video] += each * np.float32(min(counts[cell, video], ours))
+    return totals
 
 
 @kernel(fastmath=True)
@@ -121,8 +127,15 @@ def _tree(points: Floats, depth: int, rng: np.random.Generator) -> Ints:
     return order
 
 
+def _repeats(members: Ints, edges: Ints) -> Ints:
+    places = np.arange(len(members))
+    is_first = np.diff(members, prepend=-1) != 0
+    is_first[edges[:-1]] = True
+    return np.minimum(places - np.maximum.accumulate(places * is_first), 255)
+
+
 def build_index(series: Series, seed: int) -> Arrays:
-    points = coarse(read_only(series.values))
+    points = sum(series.values[:, start::4] for start in range(4)) / np.float32(4)  # 16 run means
     # SimC is most sensitive among small changes, so split those finely.
     warped = np.arcsinh(points)
     size, videos = len(points), np.repeat(np.arange(len(series), dtype=np.int32), series.lengths)
@@ -130,6 +143,7 @@ def build_index(series: Series, seed: int) -> Arrays:
     depth = int(np.log2(max(min(_LEAVES_PER_SIGNATURE * usual, size / 4), 1)))
     edges = _edges(size, 2**depth)
     leaves, members = np.empty((2, TREES, size), np.int32)
+    repeats = np.empty((TREES, size), np.uint8)
     broad: list[list[tuple[Array, Floats]]] = [[] for _ in range(TREES)]
 
     def plant(trees: slice) -> None:
@@ -138,6 +152,7 @@ def build_index(series: Series, seed: int) -> Arrays:
             order = _tree(warped, depth, rng)
             leaves[tree, order] = np.repeat(np.arange(2**depth), np.diff(edges))
             members[tree] = videos[np.argsort(leaves[tree], kind="stable")]
+            repeats[tree] = _repeats(members[tree], edges)
             for wanted, weight, power in _BROAD:
                 cells = min(wanted, 2**depth)
                 cell = leaves[tree].astype(np.int64) // (2**depth // cells)
@@ -147,5 +162,6 @@ def build_index(series: Series, seed: int) -> Arrays:
 
     in_threads(plant, TREES, 1_000 * size)
     levels = [level for tree in broad for level in tree]
-    counts, worth = (np.concatenate(part).astype(np.float32) for part in zip(*levels, strict=True))
-    return {"leaves": leaves, "members": members, "edges": edges, "counts": counts, "worth": worth}
+    counts, worth = map(np.concatenate, zip(*levels, strict=True))
+    in_cells = {"counts": np.minimum(counts, 0xFFFF).astype(np.uint16), "worth": np.float32(worth)}
+    return {"leaves": leaves, "members": members, "repeats": repeats, "edges": edges} | in_cells

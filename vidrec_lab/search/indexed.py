@@ -38,5 +38,9 @@ def cell_candidates(query: Query, index: CellIndex, budget: int) -> Ints:
 
 
 def by_cells(query: Query, index: CellIndex, budget: int, k: int) -> Floats:
-    """Exact scores for the k best of those candidates."""
-    return best_of(query, cell_candidates(query, index, budget), k)
+    """Exact scores for what are very likely the k best of those candidates.
+
+    With a budget that covers the collection, they are certain to be the k best.
+    """
+    everything = budget >= len(query.series) - 1
+    return best_of(query, cell_candidates(query, index, budget), k, certain=everything)

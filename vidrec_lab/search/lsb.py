@@ -9,7 +9,6 @@ from vidrec_lab.cache import cached
 from vidrec_lab.compiled import kernel
 from vidrec_lab.content.series import Series
 
-VERSION = 1
 PROJECTIONS, BITS = 6, 10
 
 
@@ -46,7 +45,7 @@ class Forest:
 
     @classmethod
     def of(cls, series: Series, trees: int = 4, seed: int = 0) -> "Forest":
-        key = [VERSION, series.key, trees, seed]
+        key = [series.key, trees, seed]
         return cls(**cached("lsb", key, lambda: _build(series, trees, seed)))
 
     def candidates(

@@ -38,7 +38,7 @@ class Collection:
         links_ranked: Whether a link's `position` is a rank. If not, it only numbers the rows.
         histories: Whether the source says that each user's comments are listed oldest first.
         folder: Where the collection is stored, with the answers of its study.
-        derived: Where a shared copy keeps the features of the media that it came without.
+        derived: Where features are kept whose media is not, as in a shared copy.
 
     Example:
         >>> table = pd.DataFrame({"video_id": ["a", "b", "c"], "title": ["Cats", "Dogs", ""]})
@@ -79,7 +79,8 @@ class Collection:
         about = {name: getattr(self, name) for name in store.ABOUT}
         folder = user_path(folder)
         store.save(folder, tables, self.vectors, about, overwrite=overwrite, key=key)
-        return replace(self, folder=folder.resolve())
+        derived = store.derived_in(folder.resolve()) or self.derived
+        return replace(self, folder=folder.resolve(), derived=derived)
 
     def __len__(self) -> int:
         return len(self.videos)

@@ -164,8 +164,12 @@ def _fields(folder: Path, about: dict[str, Any]) -> dict[str, Any]:
     for name in _WITH_PATHS:
         paths = [str(folder / path) if path else "" for path in fields[name]["path"]]
         fields[name] = conform(name, fields[name].assign(path=paths))
-    derived = folder / DERIVED
-    return fields | {"folder": folder, "derived": derived if derived.is_dir() else None}
+    return fields | {"folder": folder, "derived": derived_in(folder)}
+
+
+def derived_in(folder: Path) -> Path | None:
+    """The folder of the features that came with a collection, if any did."""
+    return folder / DERIVED if (folder / DERIVED).is_dir() else None
 
 
 def _manifest(folder: Path) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 from vidrec_lab.errors import InputError
-from vidrec_lab.social import linkage, spectral
-from vidrec_lab.social.graph import interest_graph, paper_example
+from vidrec_lab.social import linkage, louvain, silhouette, spectral, ties
+from vidrec_lab.social.graph import interest_graph, paper_example, twins
 from vidrec_lab.social.labels import pooled
 from vidrec_lab.social.louvain import communities
 from vidrec_lab.social.partition import PARTITIONERS, figure3, figure3_literal, partition
@@ -102,7 +102,7 @@ def test_each_partitioner_labels_exactly_the_present_users(name, incidences):
         assert ((labels >= 0) == present).all()
         parts = len(set(labels[present]))
         assert labels.max() + 1 == parts
-        assert parts <= k if name == "spectral" else parts == k
+        assert parts == k if name == "random" else parts <= k
         assert (labels == partition(incidence, k, name, seed=3)).all()
 
 
@@ -172,3 +172,64 @@ def test_silhouettes_equal_scikit_learns(incidences):
 
 def test_one_part_has_no_silhouette():
     assert np.isnan(silhouettes(paper_example(), np.zeros(5, int))["jaccard"]).all()
+
+
+def test_silhouettes_stay_exact_when_the_largest_videos_are_set_apart(monkeypatch, planted):
+    rng = np.random.default_rng(0)
+    viral = rng.random((3, 240)) < [[0.9], [0.7], [0.5]]
+    incidence = sparse.csr_array(sparse.vstack([planted[0], viral]), dtype=np.int32)
+    users = incidence.T.toarray()
+    for count in 1, 3, 32:
+        monkeypatch.setattr(silhouette, "_MOST_CROWDS", (count,))
+        for distance, ours in silhouettes(incidence, planted[1]).items():
+            points = users > 0 if distance == "jaccard" else users.astype(float)
+            theirs = silhouette_samples(points, planted[1], metric=distance)
+            np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+def test_louvain_finds_the_planted_groups_through_crowded_videos(monkeypatch, planted):
+    monkeypatch.setattr(louvain, "_CROWD", 5)
+    assert adjusted_rand_score(planted[1], partition(planted[0], 4, "louvain")) > 0.95
+
+
+def test_louvain_gives_k_parts_and_keeps_users_with_the_same_videos_together(monkeypatch, planted):
+    monkeypatch.setattr(louvain, "_MERGED_SINGLY", 2)
+    doubled = sparse.csr_array(sparse.hstack([planted[0], planted[0]]))
+    assert twins(doubled).tolist() == [*range(240)] * 2
+    for k, parts in (2, 2), (30, 30), (300, 240):
+        labels = partition(doubled, k, "louvain")
+        assert labels.max() + 1 == parts
+        assert (labels[:240] == labels[240:]).all()
+
+
+def test_a_viral_video_takes_no_pass_over_its_pairs_of_users(planted):
+    """With 10^10 such pairs, a quadratic step would never end."""
+    rest = sparse.hstack([planted[0], sparse.csr_array((60, 100_000), dtype=np.int32)])
+    incidence = sparse.csr_array(sparse.vstack([rest, np.ones((1, 100_240), np.int32)]))
+    labels = partition(incidence, 5, "louvain")
+    assert len(set(labels[240:])) == 1
+    apart = np.r_[planted[1], np.full(100_000, 4)]
+    np.testing.assert_allclose(silhouettes(incidence, apart)["jaccard"][240:], 1)
+
+
+def test_each_order_of_ties_is_a_run_of_the_literal_procedure(incidences):
+    for rng, incidence in incidences(30):
+        incidence = incidence[:, np.unique(incidence.indices)].sorted_indices()
+        graph, k = interest_graph(incidence), int(rng.integers(1, incidence.shape[1] + 1))
+        found = dict(ties.under_tie_orders(incidence, k, seed=1))
+        assert (found[ties.DEFAULT] == figure3_literal(incidence, k)).all()
+        edges = [(w, min(u, v), max(u, v)) for u, v, w in graph.edges(data="weight")]
+        edges.sort(key=lambda edge: edge[0] + ties.tie_break(edge[1] << 32 | edge[2], 1))
+        lightest = 0
+        while nx.number_connected_components(graph) < k:
+            lightest, u, v = edges.pop(0)
+            graph.remove_edge(u, v)
+        assert parts_of(found["edges shuffled"]) == sorted(map(sorted, nx.connected_components(graph)))
+        graph.remove_edges_from((u, v) for weight, u, v in edges if weight == lightest)
+        assert parts_of(found[ties.AT_ONCE]) == sorted(map(sorted, nx.connected_components(graph)))
+        for labels in found.values():
+            assert all(len(set(labels[part])) == 1 for part in parts_of(found[ties.AT_ONCE]))
+
+
+def parts_of(labels):
+    return [np.flatnonzero(labels == part).tolist() for part in range(labels.max() + 1)]

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 import vidrec_lab as vl
 from vidrec_lab.errors import DataWarning
-from vidrec_lab.recommenders import sar
-from vidrec_lab.social import baselines
+from vidrec_lab.recommenders.plain import PlainSAR, PlainSocial
+from vidrec_lab.social import baselines, linkage
 from vidrec_lab.social.descriptors import Descriptors, approximate_relevance, descriptor_vectors
 from vidrec_lab.social.graph import paper_example
 from vidrec_lab.social.hashing import ChainedHash, shift_add_xor, user_names
 from vidrec_lab.social.jaccard import InvertedIndex
-from vidrec_lab.social.partition import figure3, partition
+from vidrec_lab.social.partition import PARTITIONERS, figure3, partition, stored_partition
 
 NAMES = st.text("abé漢", max_size=5)
 ISLANDS = {"a": [1, 2], "b": [2, 3], "c": [4], "d": [5, 6], "e": []}
@@ -135,10 +135,29 @@ def test_more_components_than_k_are_reported_and_can_be_pooled():
     ]
 
 
-def test_a_second_fit_reads_the_partition_from_disk(monkeypatch):
-    first = vl.SAR(k=4).fit(collection_of(ISLANDS)).labels
-    monkeypatch.setattr(sar, "partition", None)
-    assert (vl.SAR(k=4).fit(collection_of(ISLANDS)).labels == first).all()
+def test_a_sample_of_all_videos_with_users_shares_the_stored_partition(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDREC_LAB_CACHE", str(tmp_path))
+    videos = collection_of(ISLANDS)
+    first = vl.SAR(k=4).fit(videos).labels
+    assert (stored_partition(videos.incidence[:4], 4) == first).all()
+    assert len(list(tmp_path.glob("parts/*/labels.npy"))) == 1
+
+
+def test_a_swapped_or_edited_partitioner_changes_the_result(monkeypatch):
+    videos = collection_of({"a": [1, 2, 3], "b": [3, 4, 5], "c": [5, 6]})
+    before = vl.SAR(k=2).fit(videos).labels.tolist()
+    monkeypatch.setattr(linkage, "_single_linkage", lambda _, k: np.arange(6) % k)
+    assert vl.SAR(k=2).fit(videos).labels.tolist() == [0, 1] * 3 != before
+    monkeypatch.setitem(PARTITIONERS, "figure3", lambda *_: np.arange(6) // 3)
+    assert vl.SAR(k=2).fit(videos).labels.tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_the_plain_equations_run_as_methods():
+    videos, rows = collection_of(ISLANDS), np.arange(5)
+    for plain, fast in (PlainSocial(), vl.Social()), (PlainSAR(vl.SAR(k=4)), vl.SAR(k=4)):
+        np.testing.assert_allclose(plain.fit(videos).scores(rows), fast.fit(videos).scores(rows))
+    shared = PlainSocial(relevance=lambda query, video: len(query & video))
+    assert shared.fit(videos).scores(rows[:1]).tolist() == [[2, 1, 0, 0, 0]]
 
 
 @pytest.mark.parametrize(

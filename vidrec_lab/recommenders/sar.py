@@ -2,37 +2,45 @@
 
 import warnings
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
-from vidrec_lab.arrays import Arrays, Floats, Ints
-from vidrec_lab.cache import cached
+from vidrec_lab import papers
+from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, Unsupported
+from vidrec_lab.errors import DataWarning
 from vidrec_lab.recommenders.base import STRICT, Count, Seed
+from vidrec_lab.recommenders.social import inverted_index
 from vidrec_lab.social.descriptors import Descriptors, descriptor_vectors
 from vidrec_lab.social.hashing import ChainedHash, user_names
 from vidrec_lab.social.labels import UNSEEN, Cut, part_sizes, pooled
-from vidrec_lab.social.partition import VERSION, partition
+from vidrec_lab.social.partition import stored_partition
 
 
 @dataclass(frozen=True, config=STRICT)
 class SAR:
-    """Eq. 6 over k sub-communities, in place of the exact overlap of Eq. 5.
+    """Zhou et al., Eq. 6: compare two videos by their counts of users in k sub-communities.
 
-    `partitioner` is "figure3", "spectral", "louvain", "random" or your own function of
-    (incidence, k). `hashed` finds a query's users by name in the chained hash table, and not by
-    ordinal in an array; the scores are the same. `pool` merges the smallest parts where there are
-    more than k.
+    It stands in for the exact overlap of users in Eq. 5. `descriptors.approximate_relevance` gives
+    the formula.
 
-    Example:
-        vl.run({"SR-SAR": SAR(k=60, partitioner="spectral")}, videos, queries)
+    Args:
+        k: The number of sub-communities.
+        partitioner: "figure3" (the paper's removal of the lightest edges), "spectral", "louvain",
+            "random", or your own function of (incidence, k) that returns each user's part.
+        hashed: Find a query's users by name in the chained hash table, and not by their number in
+            an array. The scores are the same.
+        seed: For the partitioners that draw at random.
+        pool: Where there are more than k parts, merge the smallest.
+
+    >>> SAR(partitioner="spectral").k
+    60
     """
 
-    k: Count = 60
+    k: Count = papers.K
     partitioner: Literal["figure3", "spectral", "louvain", "random"] | Cut = "figure3"
     hashed: bool = False
     seed: Seed = 0
@@ -40,17 +48,7 @@ class SAR:
 
     def labels(self, videos: Collection) -> Ints:
         """Each user's part; -1 for a user on no video."""
-        if not videos.incidence.nnz:
-            raise Unsupported(f"{videos.name} has no commenters or owners; use CR, or set omega=0")
-
-        def compute() -> Arrays:
-            return {"labels": partition(videos.incidence, self.k, self.partitioner, self.seed)}
-
-        if callable(self.partitioner):
-            labels = compute()["labels"]
-        else:
-            key: Any = (VERSION, videos.fingerprint, self.partitioner, self.k, self.seed)
-            labels = videos.memo(("parts", key), lambda: cached("parts", key, compute)["labels"])
+        labels = stored_partition(inverted_index(videos).users_of, self.k, self.partitioner, self.seed)
         return pooled(labels, self.k) if self.pool else labels
 
     def fit(self, videos: Collection) -> "SARRanker":

@@ -11,7 +11,18 @@ from vidrec_lab.social.labels import membership
 
 
 def approximate_relevance(query: Sequence[int], video: Sequence[int]) -> float:
-    """Eq. 6: the sum of two descriptors' minima over that of their maxima; 0 if both are empty."""
+    """Zhou et al., Eq. 6: sum_i min(q_i, v_i) / sum_i max(q_i, v_i), or 0 if both are empty.
+
+    `vl.SAR` does not call this. It runs `Descriptors.relevance`, which gives the same numbers for
+    all videos at once. To run this form, or your edit of it, use `recommenders.plain.PlainSAR`.
+
+    Args:
+        query: The query's number of users in each sub-community, shape (k,).
+        video: The same for the other video.
+
+    >>> approximate_relevance([2, 1, 0], [1, 1, 2])
+    0.4
+    """
     either = sum(map(max, query, video))
     return sum(map(min, query, video)) / either if either else 0.0
 

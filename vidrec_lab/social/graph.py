@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.arrays import Ints
@@ -43,6 +44,13 @@ def paper_example() -> sparse.csr_array:
     liked = [(1, 3, 8), (3, 8), (2, 4, 5), (1, 4, 5), (4, 5, 6, 7)]
     table = [[video in videos for videos in liked] for video in range(1, 9)]
     return sparse.csr_array(np.array(table, dtype=np.int32))
+
+
+def twins(incidence: sparse.csr_array) -> Ints:
+    """A number from 0 up for each user. Users with exactly the same videos get the same one."""
+    # Two different sets of videos have the same sum of random keys once in 2**64.
+    keys = np.random.default_rng(0).integers(2**64, size=incidence.shape[0], dtype=np.uint64)
+    return np.asarray(pd.factorize(incidence.T.astype(np.uint64) @ keys)[0])
 
 
 class Lists(NamedTuple):

@@ -29,7 +29,11 @@ _READ_ALL_ABOVE = 0.15  # of the work; an edge that is read in a round is read f
 
 
 def figure3_literal(incidence: sparse.csr_array, k: int) -> Ints:
-    """Figure 3 line by line, on the NetworkX graph. For small collections only."""
+    """Figure 3 line by line, on the NetworkX graph. For small collections only.
+
+    The partitioner "figure3" runs `figure3` in its place. To run this form, or your edit of it,
+    use `vl.SAR(partitioner=figure3_literal)`.
+    """
     import networkx as nx
 
     graph = interest_graph(incidence)
@@ -49,13 +53,20 @@ def figure3_literal(incidence: sparse.csr_array, k: int) -> Ints:
 
 
 def figure3(incidence: sparse.csr_array, k: int) -> Ints:
-    """Each user's sub-community: the labels of `figure3_literal`, without building the graph.
+    """Zhou et al., Figure 3: remove the lightest edges until the users fall into k parts.
 
-    `incidence` is videos by users. A user on no video gets -1. A graph with more than k
-    components keeps them all.
+    It gives the labels of `figure3_literal` without building the graph. A graph that starts with
+    more than k components keeps them all.
 
-    Example:
-        figure3(paper_example(), 2)  # [0, 0, 1, 1, 1]
+    Args:
+        incidence: Shape (videos, users), 1 where the user is on the video.
+
+    Returns:
+        Each user's part, shape (users,); -1 for a user who is on no video.
+
+    >>> from vidrec_lab.social.graph import paper_example
+    >>> figure3(paper_example(), k=2).tolist()
+    [0, 0, 1, 1, 1]
     """
     return of_present_users(_single_linkage, incidence, k)
 

@@ -1,20 +1,20 @@
 """Ways to divide users into k sub-communities, by name or as a function of your own."""
 
+import hashlib
 from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
 from vidrec_lab.arrays import Ints
+from vidrec_lab.cache import cached
 from vidrec_lab.errors import InputError
 from vidrec_lab.social.labels import Cut, of_present_users
 from vidrec_lab.social.linkage import figure3, figure3_literal
 from vidrec_lab.social.louvain import louvain
 from vidrec_lab.social.spectral import spectral
 
-__all__ = ["PARTITIONERS", "figure3", "figure3_literal", "partition"]
-
-VERSION = 2
+__all__ = ["PARTITIONERS", "figure3", "figure3_literal", "partition", "stored_partition"]
 
 
 def random_buckets(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
@@ -34,10 +34,21 @@ PARTITIONERS: dict[str, Callable[[sparse.csr_array, int, int], Ints]] = {
 def partition(
     incidence: sparse.csr_array, k: int, partitioner: str | Cut = "figure3", seed: int = 0
 ) -> Ints:
-    """Each user's part, numbered by smallest member; -1 for a user who is on no video.
+    """Divide the users into k sub-communities.
 
-    Your own `partitioner(incidence, k)` gets videos by users, and returns a whole number for each
-    user. A negative one leaves the user out.
+    Args:
+        incidence: Shape (videos, users), 1 where the user is on the video.
+        partitioner: A name in `PARTITIONERS`, or your own function of (incidence, k) that returns
+            a whole number for each user. A negative one leaves the user out.
+        seed: For the named partitioners that draw at random.
+
+    Returns:
+        Each user's part, shape (users,). Parts are numbered in the order of their first members,
+        and a user who is on no video gets -1.
+
+    >>> from vidrec_lab.social.graph import paper_example
+    >>> partition(paper_example(), k=2, partitioner="spectral").tolist()
+    [0, 0, 1, 1, 1]
     """
     if not callable(partitioner):
         if partitioner not in PARTITIONERS:
@@ -57,3 +68,19 @@ def partition(
         return labels
 
     return of_present_users(checked, incidence, k)
+
+
+def stored_partition(
+    incidence: sparse.csr_array, k: int, partitioner: str | Cut = "figure3", seed: int = 0
+) -> Ints:
+    """`partition`, kept on disk under a digest of the matrix and of the partitioners' code.
+
+    Your own function runs every time, since it may depend on data that the kit cannot see.
+    """
+    if callable(partitioner):
+        return partition(incidence, k, partitioner, seed)
+    # Videos without users play no part, so a sample of all the others shares the whole's entry.
+    cells = np.concatenate([incidence.shape[1:], np.unique(incidence.indptr), incidence.indices])
+    key = [hashlib.sha256(cells.astype(np.int64).tobytes()).hexdigest(), partitioner, int(k), seed]
+    stored = cached("parts", key, lambda: {"labels": partition(incidence, k, partitioner, seed)})
+    return stored["labels"]

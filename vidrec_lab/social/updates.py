@@ -35,7 +35,19 @@ class Update:
 
 
 def update_cost(update: Update, c_h: float, t1: float, t2: float, t3: float) -> float:
-    """Eq. 8, with its sums over unions and splits replaced by the operations counted in them."""
+    """Zhou et al., Eq. 8: edges * c_h + relabelled * t1 + cells * t2 + checked * t3.
+
+    The paper's sums over unions and splits are replaced by the operations counted in them.
+
+    Args:
+        c_h: The cost of looking up the parts of a new edge's users.
+        t1: The cost of a write to the hash table.
+        t2: The cost of a write to one dimension of a descriptor.
+        t3: The cost of checking a user while a part is split.
+
+    >>> update_cost(Update(edges=10, relabelled=2, cells=3, checked=0), c_h=1, t1=5, t2=2, t3=4)
+    26
+    """
     return update.edges * c_h + update.relabelled * t1 + update.cells * t2 + update.checked * t3
 
 
@@ -54,9 +66,12 @@ class Communities:
 
     `vectors[video]` maps a part to a count of users, and `files[part]` a video to the same count.
 
-    Example:
-        kept = Communities(base, figure3(base, 60))
-        kept.update(arrivals).unions
+    >>> from vidrec_lab.social.graph import paper_example
+    >>> kept = Communities(paper_example(), figure3(paper_example(), k=2))
+    >>> everyone_on_every_video = sparse.csr_array(np.ones((8, 5), dtype=int))
+    >>> done = kept.update(everyone_on_every_video)
+    >>> done.unions, done.splits
+    (1, 1)
     """
 
     def __init__(self, incidence: sparse.csr_array, labels: Ints) -> None:

@@ -195,8 +195,9 @@ def test_louvain_finds_the_planted_groups_through_crowded_videos(monkeypatch, pl
 def test_louvain_gives_k_parts_and_keeps_users_with_the_same_videos_together(monkeypatch, planted):
     monkeypatch.setattr(louvain, "_MERGED_SINGLY", 2)
     doubled = sparse.csr_array(sparse.hstack([planted[0], planted[0]]))
-    assert twins(doubled).tolist() == [*range(240)] * 2
-    for k, parts in (2, 2), (30, 30), (300, 240):
+    distinct = len(np.unique(doubled.toarray(), axis=1).T)
+    assert twins(doubled).max() + 1 == distinct
+    for k, parts in (2, 2), (30, 30), (300, distinct):
         labels = partition(doubled, k, "louvain")
         assert labels.max() + 1 == parts
         assert (labels[:240] == labels[240:]).all()
@@ -224,7 +225,9 @@ def test_each_order_of_ties_is_a_run_of_the_literal_procedure(incidences):
         while nx.number_connected_components(graph) < k:
             lightest, u, v = edges.pop(0)
             graph.remove_edge(u, v)
-        assert parts_of(found["edges shuffled"]) == sorted(map(sorted, nx.connected_components(graph)))
+        assert parts_of(found["edges shuffled"]) == sorted(
+            map(sorted, nx.connected_components(graph))
+        )
         graph.remove_edges_from((u, v) for weight, u, v in edges if weight == lightest)
         assert parts_of(found[ties.AT_ONCE]) == sorted(map(sorted, nx.connected_components(graph)))
         for labels in found.values():

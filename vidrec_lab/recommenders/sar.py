@@ -48,7 +48,9 @@ class SAR:
 
     def labels(self, videos: Collection) -> Ints:
         """Each user's part; -1 for a user on no video."""
-        labels = stored_partition(inverted_index(videos).users_of, self.k, self.partitioner, self.seed)
+        labels = stored_partition(
+            inverted_index(videos).users_of, self.k, self.partitioner, self.seed
+        )
         return pooled(labels, self.k) if self.pool else labels
 
     def fit(self, videos: Collection) -> "SARRanker":

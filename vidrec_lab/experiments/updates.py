@@ -1,4 +1,4 @@
-"""Months of new comments: effectiveness (Zhou et al., Fig. 11) and cost (Fig. 12c, Eq. 8)."""
+"""Months of new comments: what they cost (Zhou et al., Fig. 12c and Eq. 8), and who is asked."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -10,32 +10,22 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from vidrec_lab import papers
 from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import Unsupported
-from vidrec_lab.evaluation.compare import compare
 from vidrec_lab.experiments.common import judged_views
-from vidrec_lab.experiments.k_sweep import (
-    EXACT,
-    PAPER_K,
-    Partitioners,
-    content_signal,
-    fused_scores,
-    named,
-)
-from vidrec_lab.experiments.omega import PAPER_OMEGA
-from vidrec_lab.judgments import PAPER_QUERIES, Judgments
-from vidrec_lab.recommenders.base import Ranker, Scorer
-from vidrec_lab.recommenders.sar import SARRanker
-from vidrec_lab.social.descriptors import Descriptors, descriptor_vectors
+from vidrec_lab.experiments.partitions import Partitioners, named, shape_of
+from vidrec_lab.judgments import Judgments, best_kind
+from vidrec_lab.parallel import progress
+from vidrec_lab.recommenders.updated import FIGURE5, JOIN_ONLY, REBUILD
 from vidrec_lab.social.graph import paper_example
-from vidrec_lab.social.jaccard import InvertedIndex
-from vidrec_lab.social.labels import part_sizes
-from vidrec_lab.social.partition import partition
+from vidrec_lab.social.partition import partition, stored_partition
 from vidrec_lab.social.periods import Periods
 from vidrec_lab.social.updates import Communities, Update, update_cost
 
-FIGURE5, JOIN_ONLY, STALE, REBUILD = "Figure 5", "join only", "no update", "rebuild"
+# Content finds these whatever the social signal does, so they cannot show what it is worth.
+FOUND_BY_CONTENT = ("copies", "groups")
 # Each constant of Eq. 8, and the count that it multiplies.
 CONSTANTS = {"c_h": "edges", "t1": "relabelled", "t2": "cells", "t3": "checked"}
 Result = TypeVar("Result")
@@ -60,7 +50,7 @@ def _compile() -> None:
 def update_costs(
     videos: Collection,
     periods: Periods,
-    k: int = PAPER_K,
+    k: int = papers.K,
     partitioners: Partitioners = ("figure3", "spectral"),
     seed: int = 0,
 ) -> pd.DataFrame:
@@ -77,8 +67,8 @@ def update_costs(
         m: periods.incidence(videos, m) for m in (1 / 16, 1 / 4, *range(1, periods.months + 1))
     }
     for name, partitioner in named(partitioners).items():
-        labels = partition(base, k, partitioner, seed)
-        for months, current in spans.items():
+        labels = stored_partition(base, k, partitioner, seed)
+        for months, current in progress(spans.items(), label=f"Updating {name}"):
             done: dict[str, tuple[Ints, Update | None, float]] = {}
             for policy in (FIGURE5, JOIN_ONLY) if months >= 1 else (FIGURE5,):
                 kept = Communities(base, labels)
@@ -89,10 +79,9 @@ def update_costs(
                 done[REBUILD] = fresh.labels, None, seconds
             present = np.unique(current.indices)
             for policy, (after, update, seconds) in done.items():
-                sizes = part_sizes(after)
                 row = {"partitioner": name, "policy": policy, "months": months, "k": k}
-                row |= {"seconds": seconds, "users": len(present), "parts": len(sizes)}
-                row |= {"largest_share": sizes.max() / sizes.sum()}
+                row |= {"seconds": seconds, "users": len(present)} | shape_of(after)
+                row["videos"] = np.count_nonzero(np.diff(current.indptr))
                 if months >= 1:
                     row["like_rebuild"] = adjusted_rand_score(fresh.labels[present], after[present])
                 rows.append(row | (asdict(update) if update else {}))
@@ -125,73 +114,18 @@ def fit_cost_model(costs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return constants, batches.assign(predicted_seconds=predicted).reset_index(drop=True)
 
 
-def _rankers(
-    base: sparse.csr_array, labels: Ints, current: sparse.csr_array, rebuilt: Ints
-) -> dict[str, Ranker]:
-    """Each policy's ranker. A query always brings its current users."""
-    rankers: dict[str, Ranker] = {}
-    for policy in FIGURE5, JOIN_ONLY:
-        kept = Communities(base, labels)
-        kept.update(current, policy == FIGURE5)
-        rankers[policy] = SARRanker(current, kept.labels, kept.descriptors())
-    for policy, (indexed, parts) in {STALE: (base, labels), REBUILD: (current, rebuilt)}.items():
-        rankers[policy] = SARRanker(current, parts, Descriptors(descriptor_vectors(indexed, parts)))
-    return rankers
+def best_view(
+    videos: Collection, judgments: Sequence[str] = (), seed: int = 0
+) -> tuple[Collection, Judgments]:
+    """What the methods may see under the best kind of judgment, and those judgments."""
+    views = {view[1].kind: view for view in judged_views(videos, judgments, seed=seed)}
+    queries = {kind: len(judged.queries) for kind, (_, judged) in views.items()}
+    return views[best_kind(queries, barred=FOUND_BY_CONTENT) or next(iter(views))]
 
 
-def _unfitness(view: tuple[Collection, Judgments]) -> tuple[bool, bool]:
-    """Copies are found by content whatever the social signal does, so they come last."""
-    return view[1].kind == "copies", len(view[1].queries) < PAPER_QUERIES
-
-
-def update_effectiveness(
-    videos: Collection,
-    periods: Periods,
-    k: int = PAPER_K,
-    partitioners: Partitioners = ("figure3", "spectral"),
-    content: str = "auto",
-    judgments: str | Sequence[str] = (),
-    queries: int = 0,
-    cutoff: int = 10,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """Effectiveness after each number of `months`, for queries that the base already holds.
-
-    It uses the best kind of judgment, and omega 0.7 if there is content. `difference` is from the
-    first month, and `gap` from a rebuild in the same month; both are paired.
-    """
-    visible, judged = min(judged_views(videos, judgments), key=_unfitness)
-    signal = content_signal(videos, content)
-    omega = PAPER_OMEGA if signal else 1.0
-    spans = [periods.incidence(visible, months) for months in range(periods.months + 1)]
-    held = [np.diff(incidence.indptr) > 0 for incidence in spans]
-    asked = [
-        query
-        for query, old in zip(judged.queries, held[0][visible.rows(judged.queries)], strict=True)
-        if old
-    ]
-    if not asked:
+def of_the_base(videos: Collection, judged: Judgments, periods: Periods) -> Judgments:
+    """The judgments of those queries that have users before the updates."""
+    has_users = np.diff(periods.incidence(videos).indptr)[videos.rows(judged.queries)] > 0
+    if not has_users.any():
         raise Unsupported("no judged query has users in the base period")
-    judged = replace(judged, queries=asked).sample(queries, seed)
-    socials: dict[Any, tuple[Ranker, Sequence[float]]] = {}
-    for name, partitioner in named(partitioners).items():
-        rebuilt = [partition(current, k, partitioner, seed) for current in spans]
-        for months, current in enumerate(spans):
-            rankers = _rankers(spans[0], rebuilt[0], current, rebuilt[months])
-            rankers[EXACT] = Scorer(InvertedIndex(current).jaccard)
-            socials |= {(name, how, months): (one, [omega]) for how, one in rankers.items()}
-    found = fused_scores(
-        visible, judged, signal, socials, cutoff, {key: held[key[2]] for key in socials}
-    )
-    scores = pd.concat(
-        rows.drop(columns="method").assign(partitioner=name, policy=policy, months=str(months))
-        for ((name, policy, months), _), rows in found.items()
-    )
-    table = compare(scores.rename(columns={"months": "method"}), "1", seed).table
-    gaps = compare(scores.rename(columns={"policy": "method"}), REBUILD, seed).table
-    table = table.assign(
-        gap=gaps["difference"], gap_low=gaps["difference_low"], gap_high=gaps["difference_high"]
-    )
-    table.insert(0, "months", table.pop("method").astype(int))
-    about = {"k": k, "omega": omega, "judgments": judged.kind, "content": signal}
-    return table.drop(columns=["p", "p_holm", "baseline"]).assign(**about)
+    return replace(judged, queries=[judged.queries[at] for at in np.flatnonzero(has_users)])

@@ -46,6 +46,10 @@ class SAR:
     seed: Seed = 0
     pool: bool = False
 
+    @property
+    def partitioner_name(self) -> str:
+        return str(getattr(self.partitioner, "__name__", self.partitioner))
+
     def labels(self, videos: Collection) -> Ints:
         """Each user's part; -1 for a user on no video."""
         labels = stored_partition(
@@ -56,7 +60,7 @@ class SAR:
     def fit(self, videos: Collection) -> "SARRanker":
         labels = self.labels(videos)
         sizes = part_sizes(labels)
-        name = getattr(self.partitioner, "__name__", self.partitioner)
+        name = self.partitioner_name
         if len(sizes) != self.k:
             message = f"{name} gave {len(sizes):,} parts, not k={self.k}"
             if len(sizes) > self.k and name == "figure3":

@@ -36,10 +36,10 @@ def user_graph(incidence: sparse.csr_array, labels: Ints) -> Figure:
         style=["-" if labels[u] == labels[v] else "--" for u, v, _ in edges],
         edge_color=GREY,
         font_color="white",
-        font_size=8,
+        font_size="small",
     )
     weights = {(u, v): weight for u, v, weight in edges}
-    nx.draw_networkx_edge_labels(graph, places, weights, ax=axes, font_size=8, rotate=False)
+    nx.draw_networkx_edge_labels(graph, places, weights, ax=axes, font_size="small", rotate=False)
     axes.margins(0.08)
     axes.set_axis_off()
     return figure
@@ -47,8 +47,9 @@ def user_graph(incidence: sparse.csr_array, labels: Ints) -> Figure:
 
 @styled()
 def silhouettes(table: pd.DataFrame) -> Figure:
-    """A panel per distance, with the paper's two values as stars."""
-    figure = plots.dots(table, "partitioner", panel="distance", xlabel="mean silhouette")
+    """A panel for each distance and set of users, with the paper's two values as stars."""
+    panels = ["distance", "graph"] if table["graph"].nunique() > 1 else ["distance"]
+    figure = plots.dots(table, "partitioner", panel=panels, xlabel="mean silhouette")
     papers = table.drop_duplicates("partitioner")["paper"]
     for axes in figure.axes:
         axes.axvline(0, color=GREY, linewidth=0.6)

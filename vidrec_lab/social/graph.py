@@ -144,3 +144,8 @@ def components(incidence: sparse.csr_array) -> Ints:
     """For each user, the smallest user of the same connected component."""
     roots: Ints = join(singletons(incidence.shape[1]), star_edges(incidence), 1)
     return roots
+
+
+def component_sizes(incidence: sparse.csr_array) -> Ints:
+    """The number of users in each connected component. A user on no video is in none."""
+    return np.unique(components(incidence)[np.unique(incidence.indices)], return_counts=True)[1]

@@ -32,6 +32,7 @@ class Update:
     cells: int = 0  # writes to a descriptor's dimension, and so to an inverted file
     checked: int = 0  # users of the parts that were split, once for each split
     users_involved: int = 0  # in the parts that were united or split
+    videos_involved: int = 0  # that those users are on
 
 
 def update_cost(update: Update, c_h: float, t1: float, t2: float, t3: float) -> float:
@@ -168,6 +169,7 @@ class Communities:
             counts.splits += 1
             counts.checked += len(users)
         counts.users_involved = int(involved.sum())
+        counts.videos_involved = int(np.count_nonzero(self.incidence @ involved))
 
     def _members(self, part: int) -> Ints:
         return np.flatnonzero(self.labels == part)

@@ -160,7 +160,11 @@ def _by_k(tables: Tables) -> tuple[Basis, list[Any], Finding]:
     measured += ", ".join(f"{row['mean']:.3f}" for row in ours) + "."
     if len(spectral):
         measured += f" With spectral clustering it is {', '.join(map('{:.3f}'.format, spectral))}."
-    return found, ours, Finding(Verdict.OBSERVATION, measured, _uncut(tables) if fused else NO_CONTENT)
+    return (
+        found,
+        ours,
+        Finding(Verdict.OBSERVATION, measured, _uncut(tables) if fused else NO_CONTENT),
+    )
 
 
 def _rises_with_k(tables: Tables) -> Finding:

@@ -46,7 +46,9 @@ def named(partitioners: Partitioners) -> dict[str, Any]:
     for name, one in given:
         if not callable(one):
             if one not in PARTITIONERS:
-                raise InputError(f"unknown partitioner {one!r}; choose from {', '.join(PARTITIONERS)}")
+                raise InputError(
+                    f"unknown partitioner {one!r}; choose from {', '.join(PARTITIONERS)}"
+                )
             found[one] = one
             continue
         # A user's function never takes the name of one of the kit's, which the verdicts look for.
@@ -124,7 +126,9 @@ def graph_in_words(graph: pd.DataFrame) -> str:
     (facts,) = graph.itertuples()
     pieces = "is connected" if facts.components == 1 else f"has {facts.components:,} components"
     if facts.fewest_videos > 1:
-        users = f"Every commenter is on {facts.fewest_videos:.0f} videos or more, so it is filtered."
+        users = (
+            f"Every commenter is on {facts.fewest_videos:.0f} videos or more, so it is filtered."
+        )
     else:
         users = f"Of the commenters, {facts.share_on_one_video:.0%} are on only one video."
     return f"The graph of {facts.users:,} users {pieces}. {users}"

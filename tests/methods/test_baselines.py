@@ -185,6 +185,7 @@ def test_every_grid_is_valid_and_within_the_budget():
         "EASE": EASE,
         "ALS": ALS,
         "window": Window,
+        "CR": vl.Content,
         "CSF": lambda omega: vl.Fusion(vl.Content(), vl.Social(), omega),
         "CSF-SAR": lambda omega, **sar: vl.Fusion(vl.Content(), vl.SAR(**sar), omega),
         "hybrid": lambda omega: Hybrid(vl.Content(), vl.Social(), omega),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import vidrec_lab as vl
 from vidrec_lab.errors import DataWarning
-from vidrec_lab.recommenders.plain import PlainSAR, PlainSocial
+from vidrec_lab.recommenders.sar import PlainSAR
 from vidrec_lab.social import baselines, linkage
 from vidrec_lab.social.descriptors import Descriptors, approximate_relevance, descriptor_vectors
 from vidrec_lab.social.graph import paper_example
@@ -152,12 +152,13 @@ def test_a_swapped_or_edited_partitioner_changes_the_result(monkeypatch):
     assert vl.SAR(k=2).fit(videos).labels.tolist() == [0, 0, 0, 1, 1, 1]
 
 
-def test_the_plain_equations_run_as_methods():
-    videos, rows = collection_of(ISLANDS), np.arange(5)
-    for plain, fast in (PlainSocial(), vl.Social()), (PlainSAR(vl.SAR(k=4)), vl.SAR(k=4)):
-        np.testing.assert_allclose(plain.fit(videos).scores(rows), fast.fit(videos).scores(rows))
-    shared = PlainSocial(relevance=lambda query, video: len(query & video))
-    assert shared.fit(videos).scores(rows[:1]).tolist() == [[2, 1, 0, 0, 0]]
+def test_the_plain_form_of_eq_6_runs_as_a_method():
+    videos, rows, fast = collection_of(ISLANDS), np.arange(5), vl.SAR(k=3)
+    np.testing.assert_allclose(
+        PlainSAR(fast).fit(videos).scores(rows), fast.fit(videos).scores(rows)
+    )
+    edited = PlainSAR(fast, relevance=lambda query, video: sum(map(min, query, video)))
+    assert edited.fit(videos).scores(rows[:1]).tolist() == [[2, 2, 0, 0, 0]]
 
 
 @pytest.mark.parametrize(

@@ -297,8 +297,8 @@ CLAIMS = [
         effect=f"a correlation of {FOLLOWS}",
         signals=("commenters",),
         settings={"k": papers.K, "partitioner": "figure3"},
-        rule=f"Supported if the 95% interval over queries is above {FOLLOWS}, and not reproduced if "
-        "it is below. A pass is inconclusive if random buckets pass too. The paper sets no such "
+        rule=f"Supported if the 95% interval over queries is above {FOLLOWS}, and not reproduced "
+        "if it is below. A pass is inconclusive if random buckets pass too. The paper sets no such "
         "bar, so a failure counts toward 'contradicted' only if the correlation is not even "
         f"{CORRELATION_LEAD} above that of random buckets. {_OF_THE_PARTS}",
         decide=_approximation,
@@ -326,8 +326,8 @@ CLAIMS = [
         signals=("cuboid", "commenters"),
         effect=f"{SMALLEST_GAIN:.0%} of the mean at k = 60",
         settings={"omega": papers.OMEGA, "partitioner": "figure3"},
-        rule="Supported if the paired 95% interval of the change lies within the smallest effect of "
-        "0, and not reproduced if it lies wholly beyond. A pass is inconclusive unless quality "
+        rule="Supported if the paired 95% interval of the change lies within the smallest effect "
+        "of 0, and not reproduced if it lies wholly beyond. A pass is inconclusive unless quality "
         f"rises from 20 to 60. {_OF_THE_PARTS}",
         decide=_levels_off,
     ),
@@ -341,17 +341,17 @@ CLAIMS = [
         signals=("cuboid", "commenters"),
         effect=f"{SMALLEST_GAIN:.0%} of the first month's mean",
         settings={"k": papers.K, "omega": papers.OMEGA, "partitioner": "figure3"},
-        rule="Supported if paired 95% intervals rule out a fall of the smallest effect in each later "
-        "month, and not reproduced if they show one. A pass is inconclusive if making no update "
-        "does as well. A fall counts toward 'contradicted' only if a rebuild holds steady. "
+        rule="Supported if paired 95% intervals rule out a fall of the smallest effect in each "
+        "later month, and not reproduced if they show one. A pass is inconclusive if making no "
+        "update does as well. A fall counts toward 'contradicted' only if a rebuild holds steady. "
         "Without a union or split it is an observation.",
         decide=_steady,
     ),
     Claim(
         id="P1-13",
         where="Fig. 12c",
-        says="The authors' updates took hundreds of seconds for up to three months, and about 1,500 "
-        "for four.",
+        says="The authors' updates took hundreds of seconds for up to three months, and about "
+        "1,500 for four.",
         notebook="social_updates",
         tables=("time",),
         metric="CPU seconds for one batch",
@@ -380,7 +380,7 @@ CLAIMS = [
     Claim(
         id="P1-14b",
         where="4.2.5",
-        says="The sub-communities that an update unites or splits reach a small part of the videos.",
+        says="The parts that an update unites or splits reach only a small share of the videos.",
         notebook="social_updates",
         tables=("costs",),
         metric="the median share of videos reached, over the monthly batches that make a union",

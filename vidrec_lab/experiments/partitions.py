@@ -125,12 +125,9 @@ def graph_in_words(graph: pd.DataFrame) -> str:
     """The table of `graph_facts` as sentences."""
     (facts,) = graph.itertuples()
     pieces = "is connected" if facts.components == 1 else f"has {facts.components:,} components"
-    if facts.fewest_videos > 1:
-        users = (
-            f"Every commenter is on {facts.fewest_videos:.0f} videos or more, so it is filtered."
-        )
-    else:
-        users = f"Of the commenters, {facts.share_on_one_video:.0%} are on only one video."
+    users = f"Of the commenters, {facts.share_on_one_video:.0%} are on only one video."
+    if (fewest := facts.fewest_videos) > 1:
+        users = f"Every commenter is on {fewest:.0f} videos or more, so the data is filtered."
     return f"The graph of {facts.users:,} users {pieces}. {users}"
 
 

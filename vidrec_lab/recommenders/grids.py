@@ -15,6 +15,8 @@ GRIDS: dict[str, Mapping[str, Sequence[Any]]] = {
     "EASE": {"l2": (30.0, 100.0, 300.0, 1e3, 3e3, 1e4, 1e5, 1e6)},
     "ALS": {"l2": (2.0, 30.0, 500.0), "confidence": (1.0, 10.0, 50.0, 500.0)},
     "window": {"decay": (0.5, 0.75, 0.9, 1.0), "backward": (0.0, 0.25, 1.0)},
+    # The two choices that Zhou et al. leave open: the unit of a cuboid, and what a match is.
+    "CR": {"scale": (0.03, 0.3, 1.0, 3.0, 30.0, 300.0), "threshold": (None, 3.0)},
     # Exact Jaccard is tiny beside most content scores, so its best weight can lie very near 1.
     "CSF": {"omega": (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.997, 1.0)},
     "CSF-SAR": {"partitioner": ("spectral",), "k": (20, 60, 180), "omega": (0.05, 0.25, 0.5, 1.0)},

@@ -1,6 +1,7 @@
 """SR-SAR: recommend by the sub-communities of a video's users (Zhou et al. 4.2.2 and 4.2.3)."""
 
 import warnings
+from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
@@ -12,9 +13,9 @@ from vidrec_lab import papers
 from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import DataWarning
-from vidrec_lab.recommenders.base import STRICT, Count, Seed
+from vidrec_lab.recommenders.base import STRICT, Count, Ranker, Scorer, Seed
 from vidrec_lab.recommenders.social import inverted_index
-from vidrec_lab.social.descriptors import Descriptors, descriptor_vectors
+from vidrec_lab.social.descriptors import Descriptors, approximate_relevance, descriptor_vectors
 from vidrec_lab.social.hashing import ChainedHash, user_names
 from vidrec_lab.social.labels import UNSEEN, Cut, part_sizes, pooled
 from vidrec_lab.social.partition import stored_partition
@@ -52,9 +53,11 @@ class SAR:
 
     def labels(self, videos: Collection) -> Ints:
         """Each user's part; -1 for a user on no video."""
-        labels = stored_partition(
-            inverted_index(videos).users_of, self.k, self.partitioner, self.seed
-        )
+        return self.labels_of(inverted_index(videos).users_of)
+
+    def labels_of(self, incidence: sparse.csr_array) -> Ints:
+        """The same for any matrix of videos by users."""
+        labels = stored_partition(incidence, self.k, self.partitioner, self.seed)
         return pooled(labels, self.k) if self.pool else labels
 
     def fit(self, videos: Collection) -> "SARRanker":
@@ -76,6 +79,29 @@ class SAR:
             note += f"; {unseen / videos.incidence.nnz:.1%} of the videos' users are in none"
         descriptors = Descriptors(descriptor_vectors(videos.incidence, labels))
         return SARRanker(videos.incidence, labels, descriptors, self.hashed, (note,))
+
+
+@dataclass(frozen=True, config=STRICT)
+class PlainSAR:
+    """`SAR`, computed by `approximate_relevance` or by your own function of two lists of counts.
+
+    It calls that function for each pair of videos, so it suits small collections.
+
+    >>> PlainSAR(SAR(k=20, partitioner="spectral")).relevance([3, 1], [1, 1])
+    0.5
+    """
+
+    sar: SAR
+    relevance: Callable[[list[int], list[int]], float] = approximate_relevance
+
+    def fit(self, videos: Collection) -> Ranker:
+        counts = descriptor_vectors(videos.incidence, self.sar.labels(videos)).toarray().tolist()
+
+        def scores(queries: Ints) -> Floats:
+            rows = [[self.relevance(counts[query], video) for video in counts] for query in queries]
+            return np.array(rows, dtype=float)
+
+        return Scorer(scores)
 
 
 class SARRanker:

@@ -14,7 +14,7 @@ def approximate_relevance(query: Sequence[int], video: Sequence[int]) -> float:
     """Zhou et al., Eq. 6: sum_i min(q_i, v_i) / sum_i max(q_i, v_i), or 0 if both are empty.
 
     `vl.SAR` does not call this. It runs `Descriptors.relevance`, which gives the same numbers for
-    all videos at once. To run this form, or your edit of it, use `recommenders.plain.PlainSAR`.
+    all videos at once. To run this form, or your edit of it, use `recommenders.sar.PlainSAR`.
 
     Args:
         query: The query's number of users in each sub-community, shape (k,).

@@ -40,6 +40,9 @@ def test_a_clip_keeps_its_frames_sound_and_rotation_and_nothing_else(tmp_path):
     assert b"nnabel" not in target.read_bytes()
     with av.open(str(target)) as clean:
         assert set(clean.metadata) <= {"major_brand", "minor_version", "compatible_brands"}
+        # FFmpeg and Chromium forgive a frame that does not begin with its length. Firefox does not.
+        frame = bytes(next(clean.demux(video=0)))
+        assert int.from_bytes(frame[:4]) == len(frame) - 4
     before, after = ([pixels for _, pixels in decode.frames(path)] for path in (source, target))
     assert np.shape(after) == (10, 48, 32, 3)
     np.testing.assert_array_equal(before, after)

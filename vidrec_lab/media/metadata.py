@@ -14,14 +14,14 @@ from av.bitstream import BitStreamFilterContext
 from vidrec_lab.arrays import Array
 from vidrec_lab.errors import MediaError
 from vidrec_lab.files import atomic_file
-from vidrec_lab.media.decode import opened, video_stream
+from vidrec_lab.media.decode import main_stream, opened, video_stream
 
 # Type 6 is H.264's supplemental information, where camcorders keep the date and the position.
 _WITHOUT_NOTES = "filter_units=remove_types=6"
 
 
 def copy_clip(source: Path, target: Path) -> None:
-    """Write the picture and the first sound of an H.264 file as an MP4, and nothing else of it.
+    """Write the picture and the main sound of an H.264 file as an MP4, and nothing else of it.
 
     Nothing is encoded again, and the rotation stays. A file that hides frames which were trimmed
     off is refused with a `MediaError`, since a copy would hold them too: convert such a file.
@@ -30,20 +30,20 @@ def copy_clip(source: Path, target: Path) -> None:
         picture = video_stream(container)
         if picture.codec_context.name != "h264":
             raise MediaError("only H.264 can be copied without converting it")
-        kept = [picture, *container.streams.audio[:1]]
+        kept = list(filter(None, [picture, main_stream(container.streams.audio)]))
         with av.open(str(partial), "w", "mp4", container_options={"fflags": "+bitexact"}) as clean:
             copies = {stream.index: clean.add_stream_from_template(stream) for stream in kept}
-            without_notes = BitStreamFilterContext(_WITHOUT_NOTES, picture)
+            # The filter frames its packets in another way, which the new stream must be told.
+            without_notes = BitStreamFilterContext(_WITHOUT_NOTES, picture, copies[picture.index])
             for packet in container.demux(kept):
                 index = packet.stream.index
                 if index == picture.index and packet.is_discard:
                     raise MediaError("it holds frames that were trimmed off")
-                if packet.size:
-                    for part in (
-                        without_notes.filter(packet) if index == picture.index else [packet]
-                    ):
-                        part.stream = copies[index]
-                        clean.mux(part)
+                if not packet.size:
+                    continue
+                for part in without_notes.filter(packet) if index == picture.index else [packet]:
+                    part.stream = copies[index]
+                    clean.mux(part)
 
 
 def read_picture(source: Path) -> Array:

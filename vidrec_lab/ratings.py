@@ -94,17 +94,19 @@ def answers(folder: Path) -> pd.DataFrame:
     return table.drop_duplicates(_ONE_ANSWER, keep="last", ignore_index=True)
 
 
-def merged(videos: Collection) -> pd.DataFrame:
+def merged(videos: Collection, newcomer: str | None = None) -> pd.DataFrame:
     """The imported ratings and the study's answers together, with the columns of `videos.judged`.
 
     Someone who is in `ratings.csv` and in the study under one name is one rater, whose answer in
-    the study stands. Answers about videos that the collection no longer has are left out.
+    the study stands; `newcomer` is such a name that has no answer in the study yet. Answers about
+    videos that the collection no longer has are left out.
     """
     imported = videos.judged[videos.judged["kind"] == "ratings"]
-    if videos.folder is None or (given := answers(videos.folder)).empty:
+    if videos.folder is None:
         return imported.reset_index(drop=True)
-    if imported["mark"].any() and (key := _key(videos.folder)):
-        names = given["rater"].drop_duplicates()
+    given = answers(videos.folder)
+    names = pd.Series([*given["rater"].unique(), *filter(None, [newcomer])], dtype="str")
+    if len(names) and imported["mark"].any() and (key := _key(videos.folder)):
         known = imported["mark"].map(dict(zip(marks(folded(names), key), names, strict=True)))
         imported = imported.assign(
             rater=imported["rater"].mask(known.notna(), known),

@@ -34,11 +34,31 @@ def test_moving_omega_scans_no_content_and_nothing_loads_media(tiny, monkeypatch
     for maker in ("still", "clip"):
         monkeypatch.setattr(preview, maker, lambda *_: pytest.fail("media was not asked for"))
     explorer, firsts = vl.explore(tiny), []
+    explorer.lists()
+    assert scans
+    scans.clear()
     for omega in (0.9, 0.7, 0.1):
         explorer.omega = omega
         firsts.append(explorer.lists().query("method == 'CSF'")["video"].iloc[0])
     assert firsts == ["friend", "friend", "copy"]
-    assert len(scans) == 1
+    assert not scans
+
+
+def test_dragging_a_slider_costs_no_other_column_its_fit(tiny):
+    fits = []
+
+    class Costly:
+        def fit(self, videos):
+            fits.append(videos)
+            return vl.Social().fit(videos)
+
+    explorer = vl.explore(tiny, methods={"CSF": "CSF", "costly": Costly()}, content="text")
+    for step in range(40):
+        explorer.omega = step / 40
+        explorer.lists()
+    explorer.video = "friend"
+    assert set(explorer.lists()["method"]) == {"CSF", "costly"}
+    assert len(fits) == 1
 
 
 @pytest.mark.parametrize(
@@ -75,7 +95,7 @@ def test_columns_suit_what_the_collection_has():
         return list(vl.explore(videos, "a", k=2).lists()["method"].unique())
 
     assert columns(collection_of({"a": "", "b": ""}, title=["red car", "red bus"])) == ["CR"]
-    assert columns(collection_of({"a": "xy", "b": "y"})) == ["SR", "SR-SAR"]
+    assert columns(collection_of({"a": "xy", "b": "yz", "c": "z"})) == ["SR", "SR-SAR"]
 
 
 def test_an_unhashable_method_works_and_a_failing_one_spoils_only_its_column(tiny):
@@ -88,7 +108,45 @@ def test_an_unhashable_method_works_and_a_failing_one_spoils_only_its_column(tin
 
     explorer = vl.explore(tiny, methods={"bad": Mine([1]), "mine": Mine([0, 2, 0, 1, 9, 0])})
     assert list(explorer.lists()["video"]) == ["flash", "old"]
+    assert explorer.lists()[["content", "social"]].isna().all(axis=None)
     assert "scores have shape" in explorer.get_state()["_shown"]["columns"][0]["problem"]
+
+
+def test_a_users_method_by_name_and_its_terms(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "for_explorer.py").write_text(
+        """import numpy as np
+class Mine:
+    def fit(self, videos): return self
+    def terms(self, rows): return {"words": np.arange(6.0)[None], "age": np.full((1, 6), -0.5)}
+    def scores(self, rows): return sum(self.terms(rows).values())"""
+    )
+    best = vl.explore(tiny, methods=["for_explorer:Mine"]).lists().iloc[0]
+    assert best[["video", "score", "words", "age"]].tolist() == ["words", 4.5, 5, -0.5]
+
+
+def test_the_terms_of_csf_plus_add_up_to_its_score(small_demo):
+    lists = vl.explore(small_demo, methods=["CSF+"]).lists()
+    terms = lists.loc[:, "content":].dropna(axis=1)
+    assert terms.shape[1] > 2
+    np.testing.assert_allclose(terms.sum(axis=1), lists["score"], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "says"),
+    [
+        ("TF-IDF", "This video has no title."),
+        ("CSF", "This video has no title and no commenter in common with another."),
+        ("item-kNN", "This video has no commenter in common with another."),
+    ],
+)
+def test_an_empty_column_names_what_the_query_lacks(name, says):
+    videos = collection_of(
+        {"a": "", "b": "xy", "c": "yz", "d": "z"}, title=["", "red", "tan", "sky"]
+    )
+    explorer = vl.explore(videos, "a", [name])
+    assert explorer.lists().empty
+    assert explorer.get_state()["_shown"]["columns"][0]["problem"] == says
 
 
 @pytest.mark.parametrize(
@@ -100,7 +158,7 @@ def test_an_unhashable_method_works_and_a_failing_one_spoils_only_its_column(tin
         ({"k": 0}, "k=0"),
         ({"top": 0}, "top must be"),
         ({"methods": ["CSX"]}, "unknown method"),
-        ({"content": "features"}, "needs features.csv"),
+        ({"content": "features"}, "features"),
     ],
 )
 def test_a_wrong_argument_is_named(tiny, arguments, message):

@@ -1,23 +1,28 @@
 """Which pairs a user study asks about (Zhou et al. 5.1), and how much of each list it covers."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from vidrec_lab import papers
+from vidrec_lab.arrays import Array
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import DataWarning, InputError, Unsupported
-from vidrec_lab.evaluation.metrics import CUTOFFS
-from vidrec_lab.recommenders.base import run
+from vidrec_lab.recommenders.base import Recommender
+from vidrec_lab.recommenders.engine import Memory, run
 from vidrec_lab.recommenders.named import method
 from vidrec_lab.runs import Run
 
 PAIR = ["query", "video"]
-PAPER_METHODS = ("AFFRF", "CR", "SR", "CSF")
+NAMED_METHODS = (*papers.METHODS, "CSF-SAR", "CR-DTW", "CR-ERP")
+OMEGAS = tuple(tenths / 10 for tenths in range(1, 10))  # 0 is CR, and 1 is SR
+KS = (20, 40, 60, 80)
+OTHER_FUSIONS = ("mean", "max")
 
 
-def source_videos(videos: Collection, count: int = 10) -> list[str]:
+def source_videos(videos: Collection, count: int = papers.QUERIES) -> list[str]:
     """The videos that a crawl marked as sources; else the most popular of each category in turn.
 
     Popular means most viewed, then most commented on. Larger categories go first.
@@ -32,27 +37,73 @@ def source_videos(videos: Collection, count: int = 10) -> list[str]:
     return list(table.sort_values(["turn", "smallness"], kind="stable")["video_id"][:count])
 
 
-def study_lists(
-    videos: Collection, methods: Sequence[str] = (), sources: Sequence[str] = (), top: int = 20
-) -> Run:
-    """The named methods' lists for the source videos.
+def swept_methods() -> dict[str, Recommender]:
+    """The other settings of CSF that notebooks 03 and 04 try."""
+    omegas = [omega for omega in OMEGAS if omega != papers.OMEGA]
+    return {
+        **{f"CSF omega {omega:g}": method("CSF", omega=omega) for omega in omegas},
+        **{f"CSF {rule}": method("CSF", fusion=rule) for rule in OTHER_FUSIONS},
+        **{f"CSF-SAR k {k}": method("CSF-SAR", k=k) for k in KS if k != papers.K},
+    }
 
-    By default, those of the paper's four methods that the collection supports.
 
-    Example:
-        vl.Study(videos, study_lists(videos, ["CR", "SR"], top=10))
-    """
-    names = [methods] if isinstance(methods, str) else list(methods)
-    chosen = {name: method(name) for name in names or PAPER_METHODS}
-    for name in () if names else PAPER_METHODS:
+def _supported(methods: dict[str, Recommender], memory: Memory) -> dict[str, Recommender]:
+    """Those of the methods that can be fitted, with one warning for each cause of the others."""
+    left_out: dict[str, list[str]] = {}
+    for name, settings in methods.items():
         try:
-            chosen[name].fit(videos.blind)
+            memory.ranker(settings)
         except Unsupported as error:
-            warnings.warn(f"the study leaves out {name}: {error}", DataWarning, stacklevel=2)
-            del chosen[name]
+            left_out.setdefault(str(error), []).append(name)
+    for cause, names in left_out.items():
+        said = ", ".join(name for name in names if name in NAMED_METHODS) or ", ".join(names)
+        warnings.warn(f"the study leaves out {said}: {cause}", DataWarning, stacklevel=3)
+    missing = {name for names in left_out.values() for name in names}
+    return {name: settings for name, settings in methods.items() if name not in missing}
+
+
+def _listed(given: Iterable[object] | str | int) -> list[str]:
+    """Names or ids as text, whether one or several were given, and as text or as numbers."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [str(given)]
+    return [str(one) for one in given]
+
+
+def study_lists(
+    videos: Collection,
+    methods: Sequence[str] = (),
+    sources: Sequence[str | int] = (),
+    top: int = max(papers.CUTOFFS),
+    *,
+    extra: Sequence[str] = (),
+) -> Run:
+    """The lists that a study pools.
+
+    Args:
+        videos: The collection.
+        methods: Names, `module:Name` among them. By default, the methods and settings that
+            notebooks 02 to 05 compare for Zhou et al.'s figures, as far as the collection
+            supports them.
+        sources: The ids of the source videos; by default `source_videos(videos)`.
+        top: The length of each list.
+        extra: Names of methods to pool as well.
+
+    >>> from vidrec_lab.collection.schema import conform
+    >>> titles = {"video_id": ["1", "2", "3"], "title": ["red fox", "blue whale", "red bird"]}
+    >>> videos = Collection("three", "synthetic", conform("videos", pd.DataFrame(titles)))
+    >>> pool(study_lists(videos, ["CR"], sources=[1])).to_numpy().tolist()
+    [['1', '3']]
+    """
+    queries = _listed(sources) or source_videos(videos)
+    videos.rows(queries)  # A wrong id or name should not wait for the fits.
+    chosen, added = ({name: method(name) for name in _listed(names)} for names in (methods, extra))
+    memory = Memory(videos, fits=64)
     if not chosen:
-        raise Unsupported(f"{videos.name} supports none of {', '.join(PAPER_METHODS)}")
-    return run(chosen, videos, sources if len(sources) else source_videos(videos), top)
+        named = {name: method(name) for name in NAMED_METHODS}
+        chosen = _supported(named | swept_methods(), memory)
+        if not chosen and not added:
+            raise Unsupported(f"{videos.name} supports none of {', '.join(papers.METHODS)}")
+    return run(chosen | added, videos, queries, top, memory=memory)
 
 
 def pool(lists: Run) -> pd.DataFrame:
@@ -63,14 +114,54 @@ def pool(lists: Run) -> pd.DataFrame:
     return pairs.sort_values(PAIR, ignore_index=True)
 
 
+def depths(lists: Run) -> list[int]:
+    """The cut-offs that the lists reach: those of the paper, and their own length."""
+    return sorted({cutoff for cutoff in papers.CUTOFFS if cutoff < lists.top} | {lists.top})
+
+
+def assignments(lists: Run, raters: Sequence[str] = (), overlap: float = 1.0) -> pd.DataFrame:
+    """When each pooled pair is asked about, and of whom.
+
+    A pair's `depth` is the shortest cut-off at which some method lists it. Rating by depth settles
+    most first: a pair near the top counts at every cut-off, and each finished depth gives every
+    method whole lists. An order by method would let tiredness fall on some methods only.
+
+    Args:
+        lists: The lists to pool.
+        raters: The names among which to split the pairs. Each gets an equal part of every source
+            and depth, so that a strict rater weighs on all lists alike.
+        overlap: The share of the pairs that every rater gets.
+
+    Returns:
+        The columns `query`, `video`, `depth` and `rater`, which is "" for everyone.
+
+    >>> table = pd.DataFrame({"query": "q", "video": list("abcdef"), "rank": range(1, 7)})
+    >>> dealt = assignments(Run(table, {}, ["q"], top=10), ["Ann", "Bo"], overlap=1 / 3)
+    >>> dealt["depth"].tolist(), dealt["rater"].tolist()
+    ([5, 5, 5, 5, 5, 10], ['', 'Ann', 'Bo', '', 'Ann', 'Bo'])
+    """
+    if not 0 <= overlap <= 1:
+        raise InputError(f"overlap is a share from 0 to 1, not {overlap}")
+    best = pool(lists).join(lists.table.groupby(PAIR)["rank"].min(), on=PAIR)
+    cutoffs = np.array(depths(lists))
+    dealt = best[PAIR].assign(depth=cutoffs[np.searchsorted(cutoffs, best["rank"])], rater="")
+    dealt = dealt.sort_values(["depth", *PAIR], ignore_index=True)
+    if len(raters):
+        alone = np.diff(np.ceil(np.round(np.arange(len(dealt) + 1) * overlap, 9))) == 0
+        dealt.loc[alone, "rater"] = np.resize(np.array(raters, dtype=object), alone.sum())
+    return dealt
+
+
+def is_rated(pairs: pd.DataFrame, answers: pd.DataFrame) -> Array:
+    """For each row of `pairs`, whether some answer has its `query` and `video`."""
+    asked, rated = (pd.MultiIndex.from_frame(table[PAIR]) for table in (pairs, answers))
+    return np.asarray(asked.isin(rated))
+
+
 def coverage(lists: Run, answers: pd.DataFrame) -> pd.DataFrame:
     """By method, query and cut-off: the videos `listed`, those `judged`, and their `share`."""
-    rated = pd.MultiIndex.from_frame(lists.table[PAIR]).isin(
-        pd.MultiIndex.from_frame(answers[PAIR])
-    )
-    table = lists.table.assign(judged=rated)
-    cutoffs = sorted({cutoff for cutoff in CUTOFFS if cutoff < lists.top} | {lists.top})
-    heads = pd.concat(table[table["rank"] <= cutoff].assign(cutoff=cutoff) for cutoff in cutoffs)
+    table = lists.table.assign(judged=is_rated(lists.table, answers))
+    heads = pd.concat(table[table["rank"] <= n].assign(cutoff=n) for n in depths(lists))
     counts = heads.groupby(["method", "query", "cutoff"], sort=False, as_index=False).agg(
         listed=("judged", "size"), judged=("judged", "sum")
     )

@@ -1,7 +1,9 @@
 """Raters' answers on their way into a collection: from the form, or from a page's saved file."""
 
+import os
 import unicodedata
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,11 +12,15 @@ from pydantic import BaseModel, Field, ValidationError
 
 from vidrec_lab import ratings
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import InputError, Unsupported
-from vidrec_lab.judgments import BEST, WORST, Judgments
+from vidrec_lab.collection.marks import folded
+from vidrec_lab.errors import DataWarning, InputError
+from vidrec_lab.judgments import BEST, WORST
+from vidrec_lab.paths import user_path
 from vidrec_lab.ratings import Answer
+from vidrec_lab.ui import plan
 
 MAX_FILE_BYTES = 20 * 2**20
+Paths = str | Path | Iterable[str | Path]
 
 
 class _SavedAnswer(BaseModel):
@@ -25,28 +31,26 @@ class _SavedAnswer(BaseModel):
 
 
 class _SavedFile(BaseModel):
-    """What page.js saves."""
+    """What page.js saves. `browsers` holds a random token for each browser that gave answers."""
 
     format: Literal["vidrec-lab answers 1"]
     collection: str
     scale: Literal["five", "binary"]
     rater: str
+    browsers: list[str] = []
     answers: list[_SavedAnswer]
 
 
 def home(videos: Collection) -> Path:
+    """The folder that keeps the collection's answers."""
     if videos.folder is None:
         raise InputError(f"{videos.name} has no folder to keep ratings in; save it first")
     return videos.folder
 
 
-def stored(videos: Collection) -> pd.DataFrame:
+def stored(videos: Collection, newcomer: str | None = None) -> pd.DataFrame:
     """Every rating that experiments would use, those of an imported `ratings.csv` included."""
-    columns = ["query", "video", "grade", "rater"]
-    try:
-        return Judgments.stored(videos, "ratings").table[columns].reset_index(drop=True)
-    except Unsupported:
-        return videos.judged[columns].iloc[:0]
+    return ratings.merged(videos, newcomer)[["query", "video", "grade", "rater"]]
 
 
 def check_scale(videos: Collection, scale: str) -> None:
@@ -61,37 +65,32 @@ def check_scale(videos: Collection, scale: str) -> None:
         ratings.check_scale(videos.folder, scale)
 
 
-def rater_name(typed: str, known: Sequence[str]) -> str:
-    """The name as it is already spelled in `known`, so that "ann " resumes as "Ann"."""
-    name = " ".join(unicodedata.normalize("NFC", typed).split())
+def rater_name(typed: str, known: Iterable[str] = ()) -> str:
+    """The name as it is already spelled in `known`.
+
+    >>> rater_name(" ann  LEE", ["Bo", "Ann Lee"])
+    'Ann Lee'
+    """
+    name, names = " ".join(unicodedata.normalize("NFC", typed).split()), list(known)
     if not name:
         raise InputError("a rater needs a name")
-    if name in known:
+    if name in names:
         return name
-    return next((other for other in known if other.lower() == name.lower()), name)
-
-
-def keep(videos: Collection, given: Sequence[Answer]) -> int:
-    """Check the answers and store them all, or none. Returns how many were new."""
-    videos.rows({video for answer in given for video in (answer.query, answer.video)})
-    known = list(stored(videos)["rater"].unique())
-    spelled = {}
-    for typed in dict.fromkeys(answer.rater for answer in given):
-        spelled[typed] = rater_name(typed, known)
-        known.append(spelled[typed])
-    return ratings.add(home(videos), [one._replace(rater=spelled[one.rater]) for one in given])
+    alike, *others = folded(pd.Series([name, *names]))
+    return names[others.index(alike)] if alike in others else name
 
 
 def withdraw(videos: Collection, rater: str) -> int:
+    """Erase a rater's answers, and count the pairs that they had rated."""
     given = ratings.answers(home(videos))["rater"]
-    name = rater_name(rater, list(given.unique()))
+    name = rater_name(rater, given.unique())
     if not (count := int((given == name).sum())):
         raise InputError(f"{videos.name} has no answers from {name!r}")
     ratings.erase(home(videos), name)
     return count
 
 
-def _read(path: Path, videos: Collection, renamed: bool) -> list[Answer]:
+def _read(path: Path, videos: Collection, renamed: bool, replaced: Sequence[str]) -> _SavedFile:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(
@@ -103,28 +102,86 @@ def _read(path: Path, videos: Collection, renamed: bool) -> list[Answer]:
                 f"it rates {saved.collection!r}, not {videos.name!r};"
                 " if those are the same videos, pass --renamed (renamed=True)"
             )
-        videos.rows({video for answer in saved.answers for video in (answer.query, answer.video)})
+        rated = {video for answer in saved.answers for video in (answer.query, answer.video)}
+        videos.rows(rated)
+        if other := rated.intersection(replaced):
+            raise InputError(
+                f"it rates {min(other)!r}, which has had another file or picture since the export;"
+                " import the answers into a collection of the videos that the raters saw"
+            )
         check_scale(videos, saved.scale)
-        rater = rater_name(saved.rater, ())
+        rater_name(saved.rater)
     except ValidationError as error:
         wrong = error.errors()[0]
         cause = ": ".join(filter(None, [".".join(map(str, wrong["loc"])), wrong["msg"]]))
         raise InputError(f"{path} is not a file that the rating page saved ({cause})") from error
     except (InputError, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    return [
-        Answer(one.query, one.video, one.grade, rater, one.time, saved.scale)
-        for one in saved.answers
-    ]
+    return saved
 
 
-def import_answers(videos: Collection, *paths: str | Path, renamed: bool = False) -> int:
-    """Add the files that raters saved from the static page, and count the new answers.
+def _whose(path: Path, saved: _SavedFile, names: Sequence[str], browsers: dict[str, str]) -> str:
+    """The rater of a file. A name alone cannot tell two people apart, but their browsers can."""
+    if known := [browsers[token] for token in saved.browsers if token in browsers]:
+        return known[0]
+    name = rater_name(saved.rater, names)
+    if saved.browsers and name in names:
+        raise InputError(
+            f"{path} is from a {name!r} in another browser than the {name!r} who has answered"
+            " before. Import it alone with --rater NAME (rater=NAME): the same name if they are"
+            " one person, or a new one if they are two"
+        )
+    return name
+
+
+def _not_withdrawn(path: Path, saved: _SavedFile, name: str, until: int) -> list[Answer]:
+    kept = [one for one in saved.answers if one.time > until]
+    if left_out := len(saved.answers) - len(kept):
+        message = (
+            f"{path.name}: left out {left_out:,} answer(s) from before {name!r} was withdrawn;"
+            " to have them all the same, import the file under a new name with --rater (rater=)"
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+    return [Answer(one.query, one.video, one.grade, name, one.time, saved.scale) for one in kept]
+
+
+def import_answers(
+    videos: Collection, *paths: Paths, renamed: bool = False, rater: str | None = None
+) -> int:
+    """Add the files that raters saved from the static page: all of them, or none.
 
     Files may come in any order and more than once: each rater's latest answer to a pair stands.
 
-    Example:
-        import_answers(videos, "answers-ann.json", "answers-bo.json")
+    Args:
+        videos: The collection that the page was exported from.
+        paths: The files, one by one or in lists.
+        renamed: Accept files from a collection of another name.
+        rater: Whose answers these are, whatever the files say. Their later files follow suit.
+
+    Returns:
+        The number of new answers. A changed grade is not new, and a warning counts those.
     """
-    given = [answer for path in paths for answer in _read(Path(path), videos, renamed)]
-    return keep(videos, given) if given else 0
+    groups = [[one] if isinstance(one, str | os.PathLike) else one for one in paths]
+    folder, planned = home(videos), plan.recall(videos)
+    replaced = planned.replaced(videos) if planned else []
+    files = [user_path(path) for group in groups for path in group]
+    read = {path: _read(path, videos, renamed, replaced) for path in files}
+    before, browsers, given = ratings.answers(folder), ratings.browsers(folder), []
+    names = list(before["rater"].unique())
+    # A file that joins several browsers shows that they are one person's, so it goes first.
+    for path, saved in sorted(read.items(), key=lambda item: -len(item[1].browsers)):
+        name = _whose(path, saved, names, browsers) if rater is None else rater_name(rater, names)
+        until = ratings.withdrawn_until(folder, [name, *(saved.browsers if rater is None else ())])
+        if kept := _not_withdrawn(path, saved, name, until):
+            given += kept
+            names.append(name)
+            browsers |= dict.fromkeys(saved.browsers, name)
+    if not given:
+        return 0
+    ratings.add(folder, given, browsers)
+    after = ratings.answers(folder).merge(before, "left", ["query", "video", "rater"])
+    changed = after[after["grade_y"].notna() & (after["grade_x"] != after["grade_y"])]
+    for name, count in changed["rater"].value_counts().items():
+        message = f"{count:,} of the grades of {name!r} gave way to later ones"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return int(after["grade_y"].isna().sum())

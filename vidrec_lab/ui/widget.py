@@ -15,8 +15,8 @@ from vidrec_lab.errors import InputError
 from vidrec_lab.media import preview
 
 Json = dict[str, Any]
-# Decoding has its own threads, so that a long conversion holds up no slider, answer or thumbnail.
-_WORKERS = {"still": ThreadPoolExecutor(2), "clip": ThreadPoolExecutor(2)}
+# What can take long has its own threads, so that it holds up no slider, answer or thumbnail.
+_WORKERS = {name: ThreadPoolExecutor(2) for name in ("still", "clip", "why")}
 
 
 def assets(*names: str) -> str:
@@ -27,9 +27,15 @@ def assets(*names: str) -> str:
 
 def cards(videos: Collection, rows: Ints | Sequence[int]) -> list[Json]:
     """What the browser needs to show each video. One without a title goes by its id."""
-    table, playable = videos.videos.iloc[rows], preview.with_files(videos)
+    table = videos.videos.iloc[rows]
+    clips, pictures = preview.clip_files(videos), preview.picture_files(videos)
     return [
-        {"id": video, "title": title or video, "media": video in playable}
+        {
+            "id": video,
+            "title": title or video,
+            "clip": video in clips,
+            "still": video in clips or video in pictures,
+        }
         for video, title in zip(table["video_id"], table["title"], strict=True)
     ]
 
@@ -54,7 +60,7 @@ class MediaWidget(AnyWidget):
     def _receive(self, _widget: AnyWidget, request: Json, _buffers: list[bytes]) -> None:
         if request["name"] in _WORKERS:
             _WORKERS[request["name"]].submit(self._reply, request)
-        else:
+        elif "ticket" in request:  # Without one, the browser only tries the connection.
             self._reply(request)
 
     def _reply(self, request: Json) -> None:

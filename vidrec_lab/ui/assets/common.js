@@ -12,12 +12,11 @@ function element(kind, properties = {}, ...children) {
 
 function rootIn(parent, kind) {
   const root = element(`div.vl.${kind}.mathjax_ignore.tex2jax_ignore`, { tabIndex: -1 });
-  // Otherwise JupyterLab takes a key such as 1 for a command, and turns the cell into a heading.
-  root.dataset.lmSuppressShortcuts = "true";
   parent.append(root);
   return root;
 }
 
+const WAITING = "Waiting for the kernel. If it has restarted, run this cell again.";
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // `media` has `still(id, time)` and `clip(id)`, which promise addresses.
@@ -40,9 +39,10 @@ function picture(media, id, time) {
   return image;
 }
 
-/** A thumbnail that fetches its clip when clicked, and plays it in place. */
+/** A video's still, if it has one. If it has a clip too, a click fetches that and plays it in place. */
 function player(media, card) {
-  if (!card.media) return null;
+  if (!card.still) return null;
+  if (!card.clip) return element("div.vl-player.vl-frame", {}, picture(media, card.id));
   const badge = element("span.vl-badge");
   const label = { title: "Play", ariaLabel: `Play ${card.title}` };
   const button = element("button.vl-play", label, picture(media, card.id), badge);

@@ -6,20 +6,22 @@ const SLIDERS = {
   k: { symbol: "k", meaning: "sub-communities", min: 1, max: 200, step: 1, sendOn: "change" },
 };
 
-function slider(model, name, change) {
+function slider(name, change) {
   const { symbol, meaning, min, max, step, sendOn } = SLIDERS[name];
   const input = element("input", { type: "range", min, max, step, ariaLabel: name });
   const value = element("output");
-  const follow = () => {
-    input.max = Math.max(input.max, model.get(name));
-    value.textContent = input.value = model.get(name);
-  };
+  let followed;
   input.addEventListener("input", () => (value.textContent = input.value));
-  input.addEventListener(sendOn, () => change(name, input.valueAsNumber));
-  model.on(`change:${name}`, follow);
-  follow();
+  input.addEventListener(sendOn, () => change(name, (followed = input.valueAsNumber)));
+  /** Take the kernel's value, but leave alone a handle that is on its way to another. */
+  function follow(shown) {
+    if (shown[name] === followed) return;
+    followed = shown[name];
+    input.max = Math.max(input.max, followed);
+    value.textContent = input.value = followed;
+  }
   const words = element("span", {}, element("b", {}, symbol), " ", element("span.vl-muted", {}, meaning));
-  return element("label.vl-slider", {}, words, input, value);
+  return { node: element("label.vl-slider", {}, words, input, value), follow };
 }
 
 function resultRow(kernel, card, choose, explain) {
@@ -36,57 +38,78 @@ function resultRow(kernel, card, choose, explain) {
   return { node, score };
 }
 
+/** A method's list. Its rows outlast a drawing, so that a clip plays on while omega moves. */
+function columnView(kernel, name, choose, explain) {
+  const settings = element("span.vl-muted");
+  const doing = element("span.vl-muted");
+  const working = element("div.vl-working", {}, element("progress", { ariaLabel: `${name} is at work` }), doing);
+  const list = element("ol");
+  const problem = element("p.vl-muted");
+  const heading = element("div.vl-name", {}, element("b", {}, name), " ", settings);
+  let rows = new Map();
+
+  function draw(column, chosen) {
+    const kept = rows;
+    rows = new Map(column.results.map((one) => [one.id, kept.get(one.id) ?? resultRow(kernel, one, choose, () => explain(name, one.id))]));
+    const longest = Math.max(...column.results.map(barLength));
+    for (const result of column.results) {
+      rows.get(result.id).score.replaceChildren(scoreBar(result, longest), digits(result.score));
+      rows.get(result.id).node.classList.toggle("vl-picked", result === chosen);
+    }
+    // A row that is put back between the press and the release of a button loses the click.
+    if (JSON.stringify([...rows.keys()]) !== JSON.stringify([...kept.keys()])) {
+      refill(list, ...[...rows.values()].map((row) => row.node));
+    }
+    const values = Object.entries(column.settings).map(([slider, value]) => `${SLIDERS[slider].symbol} = ${value}`);
+    settings.textContent = values.join(", ");
+    problem.textContent = column.problem;
+    doing.textContent = column.progress || "Working…";
+    working.hidden = !column.working;
+    list.classList.toggle("vl-busy", column.working);
+  }
+  return { node: element("section.vl-column", { ariaLabel: name }, heading, working, list, problem), draw };
+}
+
 function render({ model, el }) {
-  const kernel = connect(model);
   const root = rootIn(el, "vl-explorer");
+  const trouble = element("p.vl-problem", { role: "alert", hidden: true });
+  const complain = (words) => Object.assign(trouble, { textContent: words, hidden: !words });
+  const kernel = connect(model, () => {
+    complain(GONE);
+    root.classList.add("vl-gone");
+  });
   const why = whyPanel(kernel);
   const query = element("div.vl-query");
-  const lists = element("div.vl-lists");
   const notes = element("p.vl-muted");
-  const back = element("button.vl-button", {}, "Back");
+  const back = element("button.vl-button", { onclick: () => visit(visited.pop()) }, "Back");
   const visited = [];
-  let rows = new Map(); // Kept between drawings, so that a clip plays on while omega moves.
   let picked = {};
   let drawn;
+  let changing = 0;
 
-  function change(name, value) {
-    model.set(name, value);
-    model.save_changes();
+  async function change(name, value) {
+    changing++;
+    lists.classList.add("vl-busy");
+    await kernel.ask("set", { name, value }).then(() => complain(""), (error) => complain(error.message));
+    lists.classList.toggle("vl-busy", --changing > 0);
+    draw();
+  }
+
+  function visit(video) {
+    root.focus({ preventScroll: true });
+    change("video", video);
   }
 
   function choose(video) {
-    root.focus({ preventScroll: true });
-    if (video !== model.get("video")) visited.push(model.get("video"));
-    change("video", video);
+    if (video !== drawn) visited.push(drawn);
+    visit(video);
   }
-  back.onclick = () => {
-    root.focus({ preventScroll: true });
-    change("video", visited.pop());
-  };
 
-  function drawColumn(shown, column, chosen, kept) {
-    const items = column.results.map((result) => {
-      const key = JSON.stringify([column.name, result.id]);
-      const explain = () => {
-        picked = { column: column.name, video: result.id };
-        draw();
-        root.focus({ preventScroll: true });
-        why.node.scrollIntoView({ block: "nearest", behavior: "smooth" });
-      };
-      const row = kept.get(key) ?? resultRow(kernel, result, choose, explain);
-      rows.set(key, row);
-      row.score.replaceChildren(scoreBar(result, column.results[0].score), digits(result.score));
-      row.node.classList.toggle("vl-picked", result === chosen);
-      return row.node;
-    });
-    const settings = column.sliders.map((name) => `${SLIDERS[name].symbol} = ${shown[name]}`);
-    const nothing = column.problem || "It finds nothing related to this video.";
-    return element(
-      "section.vl-column",
-      { ariaLabel: column.name },
-      element("div.vl-name", {}, element("b", {}, column.name), " ", element("span.vl-muted", {}, settings.join(", "))),
-      items.length ? element("ol", {}, ...items) : element("p.vl-muted", {}, nothing),
-    );
+  function explain(column, video) {
+    picked = { column, video };
+    draw();
+    // The panel and the lists stand side by side, and are no taller than the window.
+    body.scrollIntoView({ block: "nearest" });
   }
 
   function draw() {
@@ -104,33 +127,30 @@ function render({ model, el }) {
       filled.find(({ sliders }) => sliders.includes("omega")) ??
       filled[0];
     const result = column?.results.find(({ id }) => id === picked.video) ?? column?.results[0];
-    const kept = rows;
-    const clips = [...lists.querySelectorAll("video")];
-    rows = new Map();
-    lists.replaceChildren(...shown.columns.map((one) => drawColumn(shown, one, result, kept)));
-    release(clips, lists);
+    shown.columns.forEach((one, at) => views[at].draw(one, result));
+    if (!changing) for (const one of sliders) one.follow(shown);
     const signals = new Set(shown.columns.flatMap((one) => one.notes));
     notes.textContent = [`data: ${shown.data}`, ...signals].join(" · ");
-    why.show(shown.query, column, result);
-    markBusy();
-  }
-
-  function markBusy() {
-    const shown = model.get("_shown");
-    const stale = Object.entries({ video: shown.query.id, omega: shown.omega, k: shown.k });
-    lists.classList.toggle("vl-busy", stale.some(([name, value]) => model.get(name) !== value));
     back.hidden = !visited.length;
+    why.show(shown.query, column, result, filled.length);
   }
 
-  const used = (name) => model.get("_shown").columns.some(({ sliders }) => sliders.includes(name));
-  const sliders = Object.keys(SLIDERS).filter(used).map((name) => slider(model, name, change));
-  const head = element("div.vl-head", {}, query, element("div.vl-sliders", {}, ...sliders));
-  const main = element("div.vl-main", {}, head, lists, notes);
-  root.append(finder(kernel, choose), element("div.vl-body", {}, main, why.node));
+  const { columns } = model.get("_shown");
+  const views = columns.map(({ name }) => columnView(kernel, name, choose, explain));
+  const used = (name) => columns.some((column) => column.sliders.includes(name));
+  const sliders = Object.keys(SLIDERS).filter(used).map((name) => slider(name, change));
+  const lists = element("div.vl-lists", {}, ...views.map((view) => view.node));
+  const head = element("div.vl-head", {}, query, element("div.vl-sliders", {}, ...sliders.map((one) => one.node)));
+  const body = element("div.vl-body", {}, element("div.vl-main", {}, trouble, head, lists), why.node);
+  root.append(finder(kernel, choose), body, notes);
   model.on("change:_shown", draw);
-  for (const name of ["video", "omega", "k"]) model.on(`change:${name}`, markBusy);
   draw();
-  return () => refill(root);
+  // A column would wait for ever on a kernel that died in the middle of its fit.
+  const watch = setInterval(() => model.get("_shown").columns.some((one) => one.working) && kernel.check(), 2000);
+  return () => {
+    clearInterval(watch);
+    refill(root);
+  };
 }
 
 export default { render };

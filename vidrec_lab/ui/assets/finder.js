@@ -16,14 +16,15 @@ function finder(kernel, choose) {
     element(
       "button.vl-tile",
       { title: card.title, onclick: () => choose(card.id) },
-      card.media && picture(kernel, card.id),
+      card.still && picture(kernel, card.id),
       element("span.vl-title", {}, card.title),
     );
 
   async function show(from) {
     const request = ++latest;
-    const found = await kernel.ask("find", { text: input.value, start: from, count: FOUND_AT_ONCE });
-    if (request !== latest) return;
+    const asked = kernel.ask("find", { text: input.value, start: from, count: FOUND_AT_ONCE });
+    const found = await asked.catch((error) => void (count.textContent = error.message));
+    if (!found || request !== latest) return;
     start = from;
     const end = start + found.cards.length;
     count.textContent = found.total

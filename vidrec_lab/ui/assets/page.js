@@ -3,7 +3,6 @@
 const FORMAT = "vidrec-lab answers 1";
 const questions = JSON.parse(document.getElementById("questions").textContent);
 const cardOf = new Map(questions.cards.map((card) => [card.id, card]));
-const asked = new Set(questions.pairs.map((pair) => pairKey(...pair)));
 const files = {
   still: async (id) => cardOf.get(id).still,
   clip: async (id) => cardOf.get(id).clip,
@@ -11,60 +10,103 @@ const files = {
 
 // An entry for each answer, so that two tabs never overwrite each other's work.
 const entry = (...parts) => JSON.stringify([FORMAT, questions.collection, questions.scale, ...parts]);
-const answerTo = (rater, query, video) => JSON.parse(localStorage.getItem(entry(rater.toLowerCase(), query, video)));
-const answersOf = (rater) => questions.pairs.map((pair) => answerTo(rater, ...pair)).filter(Boolean);
+const entryOf = (rater, ...pair) => entry(rater.toLowerCase(), ...pair);
+const read = (key) => JSON.parse(localStorage.getItem(key));
+const write = (key, value) => localStorage.setItem(key, JSON.stringify(value));
+const keep = (rater, { query, video, grade, time }) => write(entryOf(rater, query, video), { query, video, grade, time });
 
-function keep(rater, answer) {
-  localStorage.setItem(entry(rater.toLowerCase(), answer.query, answer.video), JSON.stringify(answer));
+/** The entries of all of a rater's answers, those to the pairs of another export included. */
+function entriesOf(rater) {
+  const start = `${entryOf(rater).slice(0, -1)},`;
+  return Object.keys(localStorage).filter((key) => key.startsWith(start)).sort();
 }
 
-function save(rater) {
+/** Random tokens for the browsers that these answers came from. They tell two namesakes apart. */
+function browsersOf(rater) {
+  if (!read(entryOf(rater))) write(entryOf(rater), [crypto.getRandomValues(new Uint32Array(3)).join("-")]);
+  return read(entryOf(rater));
+}
+
+function save(rater, say) {
   const { collection, scale } = questions;
-  const saved = { format: FORMAT, collection, scale, rater, answers: answersOf(rater) };
+  const answers = entriesOf(rater).map(read);
+  const saved = { format: FORMAT, collection, scale, rater, browsers: browsersOf(rater), answers };
   const href = URL.createObjectURL(new Blob([JSON.stringify(saved, null, 1)], { type: "application/json" }));
   element("a", { href, download: `answers-${rater}.json` }).click();
+  say(`The saved file holds ${counted(answers.length, "answer")}.`);
 }
 
+function wellFormed(saved) {
+  const grades = questions.choices.map(([, grade]) => grade);
+  const isAnswer = (one) =>
+    [one?.query, one?.video].every((id) => typeof id === "string") && grades.includes(one.grade) && Number.isInteger(one.time);
+  const lists = [saved.answers, saved.browsers ?? []].every(Array.isArray);
+  return typeof saved.rater === "string" && lists && saved.answers.every(isAnswer);
+}
+
+/** Add a saved file's answers to the rater's, and return what to tell them. */
 async function load(rater, file) {
   const saved = await file.text().then(JSON.parse).catch(() => null);
   if (saved?.format !== FORMAT || saved.collection !== questions.collection || saved.scale !== questions.scale) {
-    return alert(`${file.name} was not saved from this study.`);
+    throw new Error(`${file.name} was not saved from this study.`);
   }
-  if (saved.rater.toLowerCase() !== rater.toLowerCase()) {
-    return alert(`${file.name} holds the answers of ${saved.rater}, not of ${rater}.`);
+  if (!wellFormed(saved)) throw new Error(`${file.name} is damaged.`);
+  if (!sameName(tidyName(saved.rater), rater)) throw new Error(`${file.name} holds the answers of ${saved.rater}, not of ${rater}.`);
+  const [ours, theirs] = [browsersOf(rater), saved.browsers ?? []];
+  const stranger = entriesOf(rater).length && theirs.length && !theirs.some((token) => ours.includes(token));
+  if (stranger && !confirm(`${file.name} comes from another browser. Did you give those answers yourself?`)) {
+    return "Nothing was loaded.";
   }
-  for (const answer of saved.answers.filter(({ query, video }) => asked.has(pairKey(query, video)))) {
-    if (answer.time > (answerTo(rater, answer.query, answer.video)?.time ?? -1)) keep(rater, answer);
+  write(entryOf(rater), [...new Set([...theirs, ...ours])]);
+  for (const answer of saved.answers) {
+    if (answer.time > (read(entryOf(rater, answer.query, answer.video))?.time ?? -1)) keep(rater, answer);
   }
-  location.reload();
+  const asked = new Set(pairsOf(rater, questions).map((pair) => pairKey(...pair)));
+  const others = saved.answers.filter(({ query, video }) => !asked.has(pairKey(query, video))).length;
+  const beyond = ` This page does not ask about ${others} of them, but keeps them and saves them with the rest.`;
+  return `Loaded ${counted(saved.answers.length, "answer")}.${others ? beyond : ""}`;
+}
+
+function erase(rater, say) {
+  const entries = entriesOf(rater);
+  if (!confirm(`Erase ${counted(entries.length, "answer")} of ${rater} from this browser? Saved files stay as they are.`)) return;
+  // Without the token, whoever uses the name next does not pass for the same person.
+  for (const key of [...entries, entryOf(rater)]) localStorage.removeItem(key);
+  say(`Erased ${counted(entries.length, "answer")}.`);
+  store.changed();
 }
 
 const store = {
-  async resume(rater) {
-    sessionStorage.setItem(entry(), rater);
-    return answersOf(rater).map(({ query, video, grade }) => [query, video, grade]);
-  },
+  enter: (rater) => sessionStorage.setItem(entry(), rater),
+  grades: async (rater) => entriesOf(rater).map(read).map(({ query, video, grade }) => [query, video, grade]),
   async rate(rater, query, video, grade) {
-    const time = Math.max(Date.now(), (answerTo(rater, query, video)?.time ?? 0) + 1);
+    const time = Math.max(Date.now(), (read(entryOf(rater, query, video))?.time ?? 0) + 1);
     keep(rater, { query, video, grade, time });
   },
-  tools(rater) {
+  tools(rater, say) {
     const picker = element("input", { type: "file", accept: ".json", hidden: true });
-    picker.onchange = () => picker.files.length && load(rater, picker.files[0]);
+    picker.onchange = async () => {
+      if (!picker.files.length) return;
+      await load(rater, picker.files[0]).then(say, (error) => say(error.message, true));
+      picker.value = "";
+      store.changed();
+    };
     return [
-      element("button.vl-button.vl-primary", { onclick: () => save(rater) }, "Save my answers"),
-      element("button.vl-button", { onclick: () => picker.click() }, "Load saved answers"),
+      button(".vl-primary", () => save(rater, say), "Save my answers"),
+      button("", () => picker.click(), "Load saved answers"),
+      button("", () => erase(rater, say), "Erase my answers"),
       picker,
     ];
   },
   kept: "kept in this browser",
   finished: "Now press “Save my answers”, and send the file to whoever gave you this page.",
+  keys: document,
 };
 
 const root = rootIn(document.body, "vl-form");
+for (const event of ["storage", "focus"]) addEventListener(event, () => store.changed?.());
 try {
-  const rater = sessionStorage.getItem(entry()) ?? "";
-  study(root, questions, files, store, rater).then(() => (root.querySelector("[type=text]") ?? root).focus());
+  study(root, questions, files, store, sessionStorage.getItem(entry()) ?? "").then((first) => first.focus());
 } catch (error) {
   root.append(`This browser does not let the page keep your answers: ${error.message}`);
 }

@@ -8,30 +8,36 @@ const MEASURES = {
   erp: "ERP relevance",
   cosine: "Cosine",
 };
-const digits = (score) => (score >= 1000 || !score ? score.toFixed(0) : score.toPrecision(3));
+const digits = (score) => (Math.abs(score) >= 1000 || !score ? score.toFixed(0) : score.toPrecision(3));
 const clock = (time) => `${Math.floor(time / 60)}:${String(Math.floor(time % 60)).padStart(2, "0")}`;
+
+// Content and social have the colours of the quickstart's figure; other terms take the rest in turn.
+const COLOURS = { content: "#0072B2", social: "#009E73" };
+const OTHER_COLOURS = ["#D55E00", "#56B4E9", "#E69F00", "#CC79A7", "#6F5FC6", "#882255", "#999933", "#44AA99", "#777777"];
+const colourOf = (name, at) => (Object.hasOwn(COLOURS, name) ? COLOURS[name] : OTHER_COLOURS[at % OTHER_COLOURS.length]);
+
+/** A bar shows what counts for a video: its positive terms, or else its score. */
+const pieces = (result) => (result.terms.length ? result.terms.map(([, value]) => value) : [result.score]).map((value) => Math.max(value, 0));
+const barLength = (result) => pieces(result).reduce((sum, value) => sum + value);
 
 /** A result's score as a bar, split into its terms, on which `full` would fill the width. */
 function scoreBar(result, full) {
-  const terms = result.parts
-    ? { content: result.parts[0], social: result.parts[1] }
-    : { other: result.score };
-  const pieces = Object.entries(terms).map(([kind, value]) =>
-    element(`span.vl-${kind}`, { style: `width: ${(100 * value) / full}%` }),
-  );
-  return element("div.vl-bar", {}, ...pieces);
+  const piece = (value, at) => {
+    const colour = result.terms.length ? colourOf(result.terms[at][0], at) : "var(--muted)";
+    return element("span", { style: `width: ${full ? (100 * value) / full : 0}%; background: ${colour}` });
+  };
+  return element("div.vl-bar", {}, ...pieces(result).map(piece));
 }
 
 function shares(result) {
-  if (!result.parts) {
-    return [element("p.vl-muted", {}, "This method's score is not a sum of content and social terms.")];
-  }
-  const legend = ["content", "social"].map((kind, at) => {
-    const share = Math.round((100 * result.parts[at]) / result.score);
-    const words = `${kind} ${share}% (${digits(result.parts[at])})`;
-    return element("span", {}, element(`i.vl-swatch.vl-${kind}`), words);
+  if (!result.terms.length) return [element("p.vl-muted", {}, "This method does not split its score into terms.")];
+  // Shares mean nothing where some terms count against a video.
+  const plain = result.score > 0 && result.terms.every(([, value]) => value >= 0);
+  const legend = result.terms.map(([name, value], at) => {
+    const words = plain ? `${name} ${Math.round((100 * value) / result.score)}% (${digits(value)})` : `${name} ${digits(value)}`;
+    return element("span", {}, element("i.vl-swatch", { style: `background: ${colourOf(name, at)}` }), words);
   });
-  return [scoreBar(result, result.score), element("div.vl-legend", {}, ...legend)];
+  return [scoreBar(result, barLength(result)), element("div.vl-legend", {}, ...legend)];
 }
 
 function commenters({ shared, query, video, same_owner }) {
@@ -56,7 +62,7 @@ function matrix({ matrix: src, shape: [rows, columns], matched, pairs }) {
 
 function shotPairs(kernel, cards, shots) {
   const frame = (card, time) =>
-    element("div.vl-frame", {}, card.media && picture(kernel, card.id, time), element("span", {}, clock(time)));
+    element("div.vl-frame", {}, card.clip && picture(kernel, card.id, time), element("span", {}, clock(time)));
   const pairs = shots.pairs.map((pair, at) =>
     element(
       "div.vl-pair",
@@ -84,8 +90,8 @@ function whyPanel(kernel) {
   const common = element("div");
   let explained = "";
 
-  async function fetchEvidence(query, column, result) {
-    const pair = JSON.stringify([query.id, column.name, result.id]);
+  async function fetchEvidence(query, column, result, filled) {
+    const pair = JSON.stringify([query.id, column.name, result.id, filled]);
     if (pair === explained) return;
     explained = pair;
     common.classList.add("vl-busy");
@@ -107,7 +113,8 @@ function whyPanel(kernel) {
     refill(common, ...nodes);
   }
 
-  function show(query, column, result) {
+  /** `filled` counts the columns with a list, since each may bring more evidence. */
+  function show(query, column, result, filled) {
     if (!result) {
       explained = "";
       refill(score, element("p.vl-muted", {}, "There is no result to explain."));
@@ -120,7 +127,7 @@ function whyPanel(kernel) {
       element("p.vl-title", { title: result.title }, result.title),
       ...shares(result),
     );
-    fetchEvidence(query, column, result);
+    fetchEvidence(query, column, result, filled);
   }
 
   return { node: element("aside.vl-why", {}, score, common), show };

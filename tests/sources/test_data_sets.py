@@ -115,13 +115,19 @@ def test_recbole_fields_can_be_mapped_or_left_out(load):
         "u\tc 007\r\n\r\nv\t007",
         "u c\nu 007\nv 007\nw\n",
         'My export\nUser ID,items\nu,"[c, 007]"\nv,"[\'007\']"\n',
-        "u;c;007\nv;007;\n",
+        "user;item1;item2\nu;c;007\nv;007;\n",
     ],
 )
 def test_a_history_a_line(load, text):
     videos = load({"histories.txt": text})
     assert watched(videos) == [(0, "c"), (0, "007"), (1, "007")]
     assert Collection.open(videos.folder).histories
+
+
+@pytest.mark.parametrize("header", ["items,user", "user_id,item_id,rating", "user item time"])
+def test_a_table_with_other_columns_is_not_taken_for_histories(load, header):
+    with pytest.raises(InputError, match="line 1: a history is a user, then their videos"):
+        load({"histories.csv": f"{header}\n1,2,3\n"})
 
 
 def test_histories_in_several_files_take_the_order_that_the_user_gives(load):

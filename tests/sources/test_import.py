@@ -105,6 +105,7 @@ def test_an_empty_or_deleted_author_links_nothing(tmp_path):
         ("ratings.csv", "query,video,rating\na,b,0\n", "from 1 to 5"),
         ("features.csv", "video_id,x,y\na,1,\n", "row 2: y"),
         ("videos.csv", "video_id\n", "no videos"),
+        ("ratings.csv", "user,item,rating\nu,a,5\n", "--map can rename"),
     ],
 )
 def test_a_mistake_is_one_line_and_writes_nothing(tmp_path, name, text, message):

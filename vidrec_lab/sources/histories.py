@@ -12,7 +12,24 @@ from vidrec_lab.tables.sheet import HEADER_WITHIN
 
 # Quotes and brackets count as gaps, so that a list saved from Python or JSON reads too.
 _GAP = r"""[\s,;|"'\[\]]+"""
-_HEADER = r"(user|session)([ _-]?id)?( \D+)?"
+_USER = r"(?:user|session)(?:[ _-]?id)?"
+
+
+def _without_header(lines: pd.Series, path: Path) -> pd.Series:
+    """A header, where there is one, must show that nothing but videos follows the user."""
+    for number, line in lines.head(HEADER_WITHIN).items():
+        cells = re.split("[,;|\t]" if re.search("[,;|\t]", line) else " +", line.lower().strip())
+        names = [name for cell in cells if (name := cell.strip("\"' "))]
+        if any(re.fullmatch(_USER, name) for name in names):
+            # `item1`, `item2` and so on are one kind of column.
+            kinds = {name.rstrip("0123456789") for name in names[1:]}
+            if not re.fullmatch(_USER, names[0]) or len(kinds) > 1:
+                raise InputError(
+                    f"{path}, line {number}: a history is a user, then their videos, and this"
+                    f" header is {line[:80]!r}; a table with a row for each video is `comments`"
+                )
+            return lines[(lines.index > number) & (lines.str.lstrip("\ufeff") != line)]
+    return lines
 
 
 def read_histories(path: Path) -> Draft:
@@ -21,10 +38,7 @@ def read_histories(path: Path) -> Draft:
     with open_text(path) as file:
         lines = pd.Series(file.read().split("\n"), dtype=str)
     lines.index += 1
-    lines = lines.str.replace(_GAP, " ", regex=True).str.strip()
-    headers = lines.index[lines.str.fullmatch(_HEADER, flags=re.IGNORECASE)]
-    if len(headers) and headers[0] <= HEADER_WITHIN:
-        lines = lines.loc[headers[0] :].drop(headers)
+    lines = _without_header(lines, path).str.replace(_GAP, " ", regex=True).str.strip()
     fields = lines[lines != ""].str.split(" ")
     videos = fields.str[1:].explode().dropna().astype(str)
     if videos.empty:

@@ -16,6 +16,7 @@ from vidrec_lab.sources.histories import read_histories
 from vidrec_lab.sources.mapping import TableFile
 from vidrec_lab.tables import Column, Sheet
 from vidrec_lab.tables.numbers import counts, decimal_mark, numbers, seconds
+from vidrec_lab.tables.sheet import MissingColumn
 from vidrec_lab.tables.times import times
 
 _VIDEO_TEXT = ("title", "description", "tags", "category")
@@ -35,7 +36,10 @@ def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id")
 
 def _sheet(file: TableFile, required: Sequence[str], optional: Sequence[str]) -> Sheet:
     """A column under another name, such as `date` for `time`, must not vanish unnoticed."""
-    sheet = file.read(required, optional)
+    try:
+        sheet = file.read(required, optional)
+    except MissingColumn as error:
+        raise InputError(f"{error}; --map can rename a column or the file") from error
     given = {*sheet.cells, *["time"] * ("timestamp" in sheet)}
     lacking = [name for name in optional if name not in given and name not in _SELDOM]
     if sheet.unread and lacking:

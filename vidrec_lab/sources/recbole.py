@@ -1,10 +1,12 @@
 """RecBole's atomic files: `NAME.inter` gives the comments, and `NAME.item` describes the videos."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from vidrec_lab.errors import InputError
 from vidrec_lab.sources.mapping import TableFile
 from vidrec_lab.tables import Sheet, check_size, open_text, read_sheet
 
@@ -26,6 +28,8 @@ class AtomicFile(TableFile):
         check_size(self.path)
         with open_text(self.path) as file:
             line = file.readline(1 << 20)
+        if "\t" not in line and re.search("[,;]", line):
+            raise InputError(f"{self.path} must have tabs between its cells, as RecBole writes it")
         headers = {cell.strip('"').partition(":")[0]: cell.strip('"') for cell in line.split()}
         wanted = [*required, *(optional or ())]
         chosen = {

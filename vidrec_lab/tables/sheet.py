@@ -33,6 +33,10 @@ _CHUNK_ROWS = 100_000
 _SAVE_AS = 'is not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
 
 
+class MissingColumn(InputError):
+    """A table's header lacks a required column."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     """A file's cells as text, indexed by row number. A column that it lacks reads as empty."""
@@ -139,7 +143,7 @@ def _find_header(
         column for column in required if column not in _aliased(closest[1], aliases)
     )
     seen = ", ".join(closest[1])[:120]
-    raise InputError(f"{name} has no column {missing}; its header seems to be {seen!r}")
+    raise MissingColumn(f"{name} has no column {missing}; its header seems to be {seen!r}")
 
 
 def read_sheet(

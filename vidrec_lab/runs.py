@@ -11,7 +11,6 @@ import pandas as pd
 from vidrec_lab import trec
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError
-from vidrec_lab.paths import user_path
 
 COLUMNS = ["method", "query", "rank", "video", "score"]
 
@@ -51,7 +50,7 @@ class Run:
         for at in np.flatnonzero(table["rank"] > 1):
             scores[at] = min(scores[at], np.nextafter(scores[at - 1], np.float32(-np.inf)))
         lines = table.assign(iteration="Q0", score=[str(score) for score in scores])
-        trec.write(user_path(path), lines[list(_TREC_COLUMNS)].itertuples(index=False))
+        trec.write(path, lines[list(trec.RUN_COLUMNS)].itertuples(index=False))
 
     @classmethod
     def from_trec(cls, path: str | Path, queries: Sequence[str] = ()) -> "Run":
@@ -59,18 +58,9 @@ class Run:
 
         As in trec_eval, the lines are ordered by score, and of equal scores the higher id is first.
         """
-        table = trec.read(user_path(path), _TREC_COLUMNS, number="score")
-        if len(twice := table[table.duplicated(["method", "query", "video"])]):
-            query, video = twice.iloc[0][["query", "video"]]
-            raise InputError(f"{path} lists {video!r} twice for the query {query!r}")
+        table = trec.read_run(path)
         methods = dict.fromkeys(table["method"], f"read from {Path(path).name}")
         asked = list(dict.fromkeys([*queries, *table["query"]]))
-        table = table.sort_values(
-            ["method", "query", "score", "video"],
-            ascending=[True, True, False, False],
-            ignore_index=True,
-        )
-        table["rank"] = table.groupby(["method", "query"]).cumcount() + 1
         return cls(table[COLUMNS], methods, asked, int(table["rank"].max()))
 
     def __repr__(self) -> str:
@@ -84,6 +74,3 @@ class Run:
         heading = html.escape(repr(self)[1:-1])
         rows = self.table.to_html(index=False, border=0, max_rows=12, float_format="{:.4f}".format)
         return f'<div class="tex2jax_ignore mathjax_ignore"><b>{heading}</b>{rows}</div>'
-
-
-_TREC_COLUMNS = ("query", "iteration", "video", "rank", "score", "method")

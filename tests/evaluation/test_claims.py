@@ -1,185 +1,212 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import vidrec_lab as vl
-from vidrec_lab.claims import effectiveness, efficiency
-from vidrec_lab.claims.rules import Tables, Verdict, best_judgments
+from vidrec_lab.claims import effectiveness, registration
+from vidrec_lab.claims.overall import overall
+from vidrec_lab.claims.rules import MissingTable, Tables, Verdict, leads
 from vidrec_lab.claims.verdicts import CLAIMS, Evidence, judge
 
 BY_ID = {claim.id: claim for claim in CLAIMS}
-OUTCOMES = (Verdict.SUPPORTED, Verdict.CONTRADICTED, Verdict.INCONCLUSIVE)
+OUTCOMES = (Verdict.SUPPORTED, Verdict.NOT_REPRODUCED, Verdict.INCONCLUSIVE)
+READINGS = {"exact Jaccard": "", "SAR": "-SAR"}
 
 
-def compared(means, baseline, judgments="categories"):
-    """Methods whose per-query values have exactly these means, and much noise."""
+def compared(means, baseline, noise=0.15, **columns):
+    """Methods whose values for 50 queries have exactly these means."""
     rng, tables = np.random.default_rng(0), []
     for method, mean in means.items():
-        noise = rng.normal(0, 0.1, 50)
-        rows = pd.DataFrame(
-            {"method": method, "query": range(50), "value": mean + noise - noise.mean()}
-        )
-        tables += [rows.assign(metric=m, cutoff=c) for m in ("AR", "AC", "MAP") for c in (5, 10)]
-    return vl.compare(pd.concat(tables), baseline).table.assign(
-        judgments=judgments, content="cuboid"
-    )
+        values = rng.normal(0, noise, 50)
+        rows = {"method": method, "query": range(50), "value": mean + values - values.mean()}
+        tables += [pd.DataFrame(rows).assign(metric=m, cutoff=10) for m in ("MAP", "P")]
+    about = {"judgments": "categories", "content": "cuboid", "videos": 80} | columns
+    return vl.compare(pd.concat(tables), baseline).table.assign(**about)
 
 
-def fusion(means):
-    table = compared(means | {"0.7": 0.5}, "0.7")
+def fusion(means, **columns):
+    table = compared(means | {"0.7": 0.5}, "0.7", **columns)
     omega = pd.to_numeric(table["method"], errors="coerce")
-    return {
-        "fusion": table.assign(
-            omega=omega, fusion=table.pop("method").where(omega.isna(), "weighted")
-        )
-    }
+    table = table.assign(omega=omega, fusion=table["method"].where(omega.isna(), "weighted"))
+    return {"fusion": pd.concat(table.assign(reading=reading) for reading in READINGS)}
+
+
+def paper(sr=0.2, cr=0.2, sar=0.5, chance=0.05, **columns):
+    about = {"omega": 0.7, "tuned": True, "modalities": "text+visual"} | columns
+    others = {"CR": cr, "AFFRF": 0.2, "random": chance}
+    tables = (
+        compared({f"CSF{end}": csf, f"SR{end}": sr} | others, f"CSF{end}", reading=name, **about)
+        for (name, end), csf in zip(READINGS.items(), (0.5, sar), strict=True)
+    )
+    return {"paper_methods": pd.concat(tables)}
 
 
 def interval(low, high, **columns):
-    return pd.DataFrame(
-        [{"mean": (low + high) / 2, "low": low, "high": high, "queries": 50, **columns}]
-    )
+    row = {"mean": (low + high) / 2, "low": low, "high": high, "queries": 50, "videos": 80}
+    return pd.DataFrame([row | columns])
 
 
-def ratios(low, high, hours=200):
-    names = ("CSF / CSF-SAR", "CSF-SAR / CSF-SAR-H", "CSF / CSF-SAR-H", "CSF-SAR-H / CR")
-    return {
-        "ratios": pd.concat(
-            interval(low, high, ratio=r, hours=hours, origin="mixed") for r in names
-        )
-    }
-
-
-def recall(low, high, origin="real"):
-    return {"recall": interval(low, high, index="lsb", origin=origin, emd_share=0.3)}
-
-
-def edits(low, high, names=effectiveness._CLAIMED_EDITS):
+def edits(low, high, names=effectiveness.CLAIMED_EDITS):
     return {"edits": pd.concat(interval(low, high, method="CR", edit=name) for name in names)}
 
 
-def far_above(rival):
-    used = pd.DataFrame([{"method": "AFFRF", "judgments": "categories", "used": "text alone"}])
-    means = {"CSF": 0.5, "CR": rival, "AFFRF": 0.2}
-    return {"paper_methods": compared(means, "CSF"), "settings": used}
+def measures(dtw, chance=0.05, other_reading=0.5, **columns):
+    means = {"CR": 0.5, "CR-DTW": dtw, "CR-ERP": 0.2, "random": chance}
+    table = compared(means, "CR", **columns)
+    readings = compared({"other": other_reading}, "other", **columns)
+    return {"measures": table, "readings": readings, "reordered": table.query("metric == 'P'")}
 
 
-def social_only(low, high, chance=0.1):
-    everyone = compared({"SR": 0.5, "CR": 0.5, "random": chance}, "SR")
-    everyone = everyone.replace({"metric": {"AC": "P"}})
-    share = interval(low, high, judgments="categories", content="cuboid")
-    return {"social_only": share, "all_methods": everyone}
+def social_only(low, high, chance=0.05):
+    share = interval(low, high, method="SR", judgments="categories", content="cuboid")
+    return {"social_only": share} | paper(sr=0.5, chance=chance)
 
 
-RIVALS = [(0.2,), (0.8,), (0.5,)]
-# For each claim: how to make its tables, and what gives supported, contradicted and inconclusive.
+def thesis(looks, **columns):
+    about = {"omega": 0.7, "tuned": True} | columns
+    return {"thesis": compared({"fused": 0.5, "looks": looks, "users": 0.2}, "fused", **about)}
+
+
+RIVALS = [(0.2,), (0.8,), (0.49,)]
+# For each claim: how to make its tables, and what gives each of the outcomes.
 CASES = {
     "P1-4": (edits, [(0.85, 1), (0.2, 0.6), (0.6, 0.9)]),
-    "P1-5": (
-        lambda r: {"measures": compared({"CR": 0.5, "CR-DTW": r, "CR-ERP": 0.2}, "CR")},
-        RIVALS,
-    ),
-    "P1-6": (lambda r: fusion({"0": r, "1": 0.2}), RIVALS),
-    "P1-8": (lambda r: {"paper_methods": compared({"CSF": 0.5, "SR": r}, "CSF")}, RIVALS),
-    "P1-9": (far_above, [(0.2,), (0.5,), (0.455,)]),
-    "P1-11": (ratios, [(2, 3), (0.9, 1.1), (0.9, 2)]),
-    "P1-12": (ratios, [(0.9, 1.1), (2, 3), (0.9, 2)]),
-    "P1-15": (
-        lambda c: {"lookups": pd.DataFrame([{"names": "x", "comparisons": c, "uniform": 1.5}])},
-        [(1.5,), (3,), (1.7,)],
-    ),
-    "P1-16": (recall, [(0.96, 1), (0.3, 0.5), (0.9, 1)]),
-    "P1-17": (lambda r: fusion({"mean": r, "max": 0.2}), RIVALS),
+    "P1-5a": (measures, RIVALS),
+    "P1-5b": (measures, RIVALS),
+    "P1-6": (lambda rival: fusion({"0": rival, "1": 0.2}), RIVALS),
+    "P1-8": (paper, RIVALS),
+    "P1-9": (lambda rival: paper(cr=rival), [(0.2,), (0.8,), (0.46,)]),
+    "P1-17": (lambda rival: fusion({"mean": rival, "max": 0.2}), RIVALS),
     "P1-18": (social_only, [(0.2, 0.4), (0, 0.05), (0, 0.4)]),
+    "P1-20": (thesis, RIVALS),
 }
 
 
-def verdict(claim, tables, origin="real"):
-    return judge(BY_ID[claim], Evidence(Tables(tables)), origin).verdict
+def ruling(claim, tables, origin="real", videos=80):
+    absent = dict.fromkeys(BY_ID[claim].tables, "left out of this test")
+    return judge(BY_ID[claim], Evidence(Tables(tables, absent)), origin, videos)
 
 
-def test_every_checkable_claim_has_a_rule():
-    assert list(BY_ID) == [f"P1-{n}" for n in range(1, 19)] + [f"P2-{n}" for n in range(1, 10)]
-    assert set(CASES) == {claim.id for claim in effectiveness.CLAIMS + efficiency.CLAIMS}
+def test_every_checkable_claim_has_a_rule_and_declares_it():
+    numbers = {claim.rstrip("abcd") for claim in BY_ID}
+    assert numbers == {f"P1-{n}" for n in [*range(1, 19), 20]} | {f"P2-{n}" for n in range(1, 10)}
+    assert len(BY_ID) == len(CLAIMS)
+    assert all(claim.tables and claim.metric and claim.effect and claim.signals for claim in CLAIMS)
+    assert set(CASES) == {claim.id for claim in effectiveness.CLAIMS}
 
 
 @pytest.mark.parametrize("claim", CASES)
 def test_each_rule_can_give_each_outcome(claim):
     make, inputs = CASES[claim]
-    assert tuple(verdict(claim, make(*given)) for given in inputs) == OUTCOMES
-    assert verdict(claim, {}) == Verdict.NOT_TESTABLE
-    assert verdict(claim, make(*inputs[0]), "synthetic") == Verdict.NOT_TESTABLE
+    found = [ruling(claim, make(*given)) for given in inputs]
+    assert tuple(one.verdict for one in found) == OUTCOMES
+    assert {one.grade for one in found} == {"B"} and found[2].queries_needed > 50
+    for origin in "synthetic", "mixed":
+        assert ruling(claim, make(*inputs[0]), origin).verdict == Verdict.NOT_TESTABLE
 
 
-def test_the_wrong_kind_of_evidence_decides_nothing():
-    held_out = compared({"CSF": 0.5, "SR": 0.2}, "CSF", "held-out")
-    assert verdict("P1-8", {"paper_methods": held_out}) == Verdict.NOT_TESTABLE
-    assert verdict("P1-16", recall(0.96, 1, "mixed")) == Verdict.NOT_TESTABLE
-    assert verdict("P1-11", ratios(2, 3, hours=5)) == Verdict.NOT_TESTABLE
+@pytest.mark.parametrize("claim", CLAIMS, ids=BY_ID)
+def test_a_table_that_is_missing_without_a_reason_fails_loudly(claim):
+    with pytest.raises(MissingTable, match=claim.tables[0]):
+        judge(claim, Evidence(Tables({"renamed": pd.DataFrame()})), "real")
+    assert ruling(claim.id, {}).verdict == Verdict.NOT_TESTABLE
+    assert "no media" in judge(claim, Evidence(Tables({}), skipped="no media"), "real").measured
+    assert judge(claim, None, "real").verdict == Verdict.NOT_RUN
 
 
-def test_copies_decide_between_content_measures_but_not_between_signals():
-    copies = compared({"CSF": 0.5, "SR": 0.2}, "CSF", "copies")
-    labels = compared({"CSF": 0.5, "SR": 0.8}, "CSF")
-    assert verdict("P1-8", {"paper_methods": copies}) == Verdict.NOT_TESTABLE
-    assert verdict("P1-8", {"paper_methods": pd.concat([copies, labels])}) == Verdict.CONTRADICTED
-    measures = compared({"CR": 0.5, "CR-DTW": 0.2, "CR-ERP": 0.2}, "CR", "copies")
-    assert verdict("P1-5", {"measures": measures}) == Verdict.SUPPORTED
+def test_a_stand_in_or_another_setting_gives_only_an_observation():
+    for claim, tables in [
+        ("P1-8", paper(content="text")),
+        ("P1-6", fusion({"0": 0.2, "1": 0.2}, content="picture")),
+        ("P1-8", paper(omega=0.0, tuned=False)),
+        ("P1-8", paper(k=5)),
+        ("P1-9", paper(modalities="visual")),
+        ("P1-20", thesis(0.2, content="sentence")),
+    ]:
+        assert ruling(claim, tables)[::2][:2] == (Verdict.OBSERVATION, "C")
+    assert ruling("P1-20", thesis(0.2, content="picture")).verdict == Verdict.SUPPORTED
 
 
-def test_every_verdict_on_text_says_that_it_stands_in():
-    table = compared({"CSF": 0.5, "SR": 0.2}, "CSF")
-    assert "stands in" not in best_judgments(table)[1]
-    assert best_judgments(table.assign(content="text"))[1].endswith("text stands in for cuboids")
+def test_grade_a_needs_rated_lists_and_comparable_data():
+    rated = paper(judgments="ratings")
+    assert [ruling("P1-8", rated, videos=size).grade for size in (80, 2400)] == ["B", "A"]
+    assert ruling("P1-8", paper(), videos=2400).grade == "B"
 
 
-def test_a_contradiction_names_the_result_behind_it():
-    table = compared({"CSF": 0.5, "SR": 0.5}, "CSF")
-    ahead = (table["method"] == "SR") & (table["metric"] == "AC") & (table["cutoff"] == 5)
-    table.loc[ahead, ["difference", "p_holm"]] = 0.002, 0.001
-    found = BY_ID["P1-8"].decide(Tables(paper_methods=table))
-    assert found.verdict == Verdict.CONTRADICTED
-    assert "In AC@5, SR leads by 0.0020" in found.measured
+def test_the_papers_csf_gets_the_kinder_of_its_two_readings():
+    assert ruling("P1-8", paper(sr=0.6, sar=0.9)).verdict == Verdict.SUPPORTED
+    assert ruling("P1-8", paper(sr=0.8)).can_contradict
+
+
+def test_a_tiny_gap_neither_supports_nor_counts_against_a_claim():
+    for gap in 0.0035, -0.0035:
+        found = leads(gap, gap - 0.001, gap + 0.001, effect=0.025, queries=9000)
+        assert found.verdict == Verdict.NOT_REPRODUCED and found.doubt
+
+
+def test_a_failure_that_another_reading_lifts_cannot_contradict():
+    assert ruling("P1-5a", measures(0.8)).can_contradict
+    for claim, tables in [
+        ("P1-5a", measures(0.8, other_reading=0.9)),
+        ("P1-5a", measures(0.8, chance=0.45)),
+        ("P1-6", fusion({"0": 0.2, "0.3": 0.9, "1": 0.2})),
+        ("P1-17", fusion({"mean": 0.8, "max": 0.2, "0.4": 0.85})),
+        ("P1-8", paper(sr=0.8, tuned=False)),
+    ]:
+        found = ruling(claim, tables)
+        assert found.verdict == Verdict.NOT_REPRODUCED and not found.can_contradict
+
+
+def test_one_sided_judgments_decide_between_measures_but_not_between_signals():
+    for kind in "held-out", "copies", "groups":
+        assert ruling("P1-8", paper(judgments=kind)).verdict == Verdict.NOT_TESTABLE
+    assert ruling("P1-5a", measures(0.2, judgments="copies")).verdict == Verdict.SUPPORTED
 
 
 def test_a_pass_that_was_barely_tried_is_inconclusive():
-    assert verdict("P1-4", edits(0.85, 1, ["logo"])) == Verdict.INCONCLUSIVE
-    assert verdict("P1-18", social_only(0.8, 0.9, chance=0.5)) == Verdict.INCONCLUSIVE
-
-
-def test_a_few_or_unjudged_queries_decide_nothing():
-    few = {name: t.assign(queries=9) for name, t in far_above(0.5).items()}
-    assert verdict("P1-9", few) == Verdict.NOT_TESTABLE
-    table = fusion({"0": 0.2, "1": 0.2})["fusion"]
-    table.loc[table["omega"] == 0.7, ["mean", "queries"]] = np.nan, 0
-    assert verdict("P1-6", {"fusion": table}) == Verdict.NOT_TESTABLE
+    assert ruling("P1-4", edits(0.85, 1, ["logo"])).verdict == Verdict.INCONCLUSIVE
+    assert ruling("P1-18", social_only(0.8, 0.9, chance=0.5)).verdict == Verdict.INCONCLUSIVE
+    assert ruling("P1-8", paper(omega=0.0)).verdict == Verdict.INCONCLUSIVE
 
 
 def test_a_study_that_has_only_begun_does_not_displace_other_labels():
-    begun = compared({"CSF": 0.5, "SR": 0.8}, "CSF", "ratings").assign(queries=2)
-    labels = compared({"CSF": 0.5, "SR": 0.2}, "CSF")
-    assert verdict("P1-8", {"paper_methods": pd.concat([begun, labels])}) == Verdict.SUPPORTED
-    whole = begun.assign(queries=10)
-    assert verdict("P1-8", {"paper_methods": pd.concat([whole, labels])}) == Verdict.CONTRADICTED
+    labels, rated = (
+        paper(**how)["paper_methods"] for how in ({}, {"sr": 0.8, "judgments": "ratings"})
+    )
+    for queries, verdict in (2, Verdict.SUPPORTED), (10, Verdict.NOT_REPRODUCED):
+        both = pd.concat([rated.assign(queries=queries), labels])
+        assert ruling("P1-8", {"paper_methods": both}).verdict == verdict
+    few = {"paper_methods": labels.assign(queries=9)}
+    assert ruling("P1-8", few).verdict == Verdict.NOT_TESTABLE
 
 
-def test_partly_made_up_data_decides_only_claims_of_cost():
-    decided = {
-        claim
-        for claim, (make, inputs) in CASES.items()
-        if verdict(claim, make(*inputs[0]), "mixed") != Verdict.NOT_TESTABLE
-    }
-    assert decided == {"P1-11", "P1-12", "P1-15"}
+FAILED, WEAK, HELD = ("not reproduced", True), ("not reproduced", False), ("supported", False)
 
 
-def test_the_kits_slow_dictionary_does_not_refute_sub_communities():
-    table = ratios(2.0, 3.0)["ratios"]
-    table.loc[table["ratio"].eq("CSF / CSF-SAR").to_numpy(), ["low", "high"]] = 0.9, 1.1
-    assert verdict("P1-11", {"ratios": table}) == Verdict.INCONCLUSIVE
+@pytest.mark.parametrize(
+    ("runs", "verdict"),
+    [
+        ([("x", "B", *FAILED)], "not reproduced"),
+        ([("x", "A", *FAILED), ("y", "B", *HELD)], "contradicted"),
+        ([("x", "B", *FAILED), ("y", "B", *FAILED)], "contradicted"),
+        ([("x", "B", *FAILED), ("x", "B", *FAILED)], "not reproduced"),
+        ([("x", "B", *FAILED), ("y", "B", *WEAK)], "not reproduced"),
+        ([("x", "B", *FAILED), ("y", "B", *FAILED), ("z", "B", *HELD)], "inconclusive"),
+        ([("x", "C", "observation", False), ("y", "", "not run", False)], "observation"),
+    ],
+)
+def test_only_a_join_of_independent_runs_contradicts(runs, verdict):
+    rows = pd.DataFrame(runs, columns=["family", "grade", "verdict", "can_contradict"])
+    assert overall(rows.assign(claim="P1-1", data=rows["family"]))["verdict"].tolist() == [verdict]
 
 
-def test_the_peak_is_the_highest_point_at_every_cutoff():
-    table = fusion({"0": 0.2, "0.5": 0.7, "0.6": 0.8, "1": 0.2})["fusion"]
-    assert verdict("P1-6", {"fusion": table}) == Verdict.SUPPORTED
-    table.loc[(table["omega"] == 0.5) & (table["cutoff"] == 5), "mean"] = 0.9
-    assert verdict("P1-6", {"fusion": table}) == Verdict.CONTRADICTED
+def test_a_rule_that_changes_is_marked(monkeypatch):
+    claim = BY_ID["P1-4"]
+    register = {"commit": "abc1234", "rules": {claim.id: registration.rule_digest(claim)}}
+    monkeypatch.setattr(registration, "_register", lambda: register)
+    assert registration.registration(claim) == ("abc1234", False)
+    assert registration.registration(replace(claim, effect="another"))[1]
+    monkeypatch.setattr(effectiveness, "FRAGILE_SHARE", 0.4)
+    assert registration.registration(claim)[1]

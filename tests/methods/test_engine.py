@@ -163,6 +163,8 @@ def test_tuning_never_looks_at_a_reported_query(mine):
     assert set(tuned.reported.queries) == set(ids) - aside
     with pytest.warns(DataWarning, match=r"edge \(target=100\)"):
         vl.tune("my_methods:Near", {"target": [10, 100]}, videos, judged, cutoff=1)
+    widened = vl.tune("my_methods:Near", {"target": [3, 100]}, videos, judged, cutoff=1, widen=2)
+    assert (widened.tried["target"].tolist(), widened.on_edge) == ([3, 100, 300], ())
     with pytest.raises(vl.InputError, match="reporting part"):
         vl.tune("my_methods:Near", {"target": [10]}, videos, tuned.reported)
 

@@ -13,7 +13,6 @@ import vidrec_lab as vl
 from vidrec_lab.content.attention import attention_fusion, feedback
 from vidrec_lab.content.scan import Measure, scan
 from vidrec_lab.evaluation.clicks import with_feedback
-from vidrec_lab.experiments.comparison import Contest, contests, is_for_tuning, social_only
 from vidrec_lab.paths import cache_folder
 from vidrec_lab.recommenders.named import METHODS
 from vidrec_lab.search.topk import best_rows
@@ -175,12 +174,6 @@ def test_clicks_never_touch_a_scored_query(small_demo):
     )
 
 
-def test_tuning_queries_are_not_scored(small_demo):
-    (contest,) = contests(small_demo, judgments=["truth"])
-    assert set(contest.judged.queries) == {v for v in small_demo.ids if not is_for_tuning(v)}
-    assert len(contest.methods) == 11
-
-
 @pytest.fixture
 def folder(tmp_path):
     return (
@@ -233,7 +226,7 @@ def test_recommend_prints_csv_and_names_its_content(folder, tmp_path):
     ],
 )
 def test_a_mistake_gets_one_line(folder, arguments, message):
-    result = vidrec_lab("recommend", folder, *arguments.split())
+    result = vidrec_lab("recommend", folder, "--method", "CSF", *arguments.split())
     assert result.exit_code == 1 and not result.stdout
     assert message in result.stderr and result.stderr.count("\n") == 1
 
@@ -249,14 +242,3 @@ def test_a_mistake_gets_one_line(folder, arguments, message):
 )
 def test_words_in_other_scripts(title, words):
     assert words_of(title) == words
-
-
-def test_a_perfect_content_ranking_leaves_commenters_nothing_to_find():
-    kinds = {f"v{at:02}": f"topic{at % 4}" for at in range(60)}
-    users = {video: [kind] for video, kind in kinds.items()}
-    videos = collection_of(users, category=list(kinds.values()), title=list(kinds.values()))
-    methods = {"SR": vl.Social(), "CR": vl.Content("text")}
-    contest = Contest(videos, vl.Judgments.by_category(videos), "text", methods, {})
-    assert social_only(contest)["mean"].tolist() == [0]
-    misled = replace(videos, videos=videos.videos.assign(title=[f"w{at // 2}" for at in range(60)]))
-    assert social_only(replace(contest, visible=misled))["mean"].tolist() == [1]

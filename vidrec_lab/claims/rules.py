@@ -83,7 +83,7 @@ class Claim:
     metric: str = ""  # the one measure that decides it
     effect: str = ""  # the smallest effect that matters
     signals: tuple[str, ...] = ()  # what it is about, in words; a stand-in means grade C
-    # The paper's settings. If the first table has such a column without that value, grade C.
+    # The paper's settings. If one of the tables has such a column without that value, grade C.
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -35,9 +36,9 @@ class Ruling(NamedTuple):
     queries_needed: int = 0
 
 
-def _other_settings(claim: Claim, table: pd.DataFrame) -> str:
-    """A sentence on the first of the paper's settings that the table's rows lack, if any."""
-    for name, value in claim.settings.items():
+def _other_settings(claim: Claim, tables: Tables) -> str:
+    """A sentence on the first of the paper's settings that a table has only other values of."""
+    for table, (name, value) in product(tables.values(), claim.settings.items()):
         if name in table and table[name].notna().any() and not table[name].eq(value).any():
             return f"The run did not use the paper's {name} = {value}."
     return ""
@@ -60,8 +61,7 @@ def _find(claim: Claim, evidence: Evidence) -> Finding:
             f"the claim {claim.id} reads the table {error}, which the notebook {claim.notebook}"
             " neither saved nor declared absent; run that notebook to its end, or mend the name"
         ) from None
-    other = _other_settings(claim, tables[names[0]]) if names and names[0] in tables else ""
-    return found._replace(replaced=found.replaced or other)
+    return found._replace(replaced=found.replaced or _other_settings(claim, tables))
 
 
 def judge(claim: Claim, evidence: Evidence | None, origin: str, videos: int = 0) -> Ruling:

@@ -1,6 +1,5 @@
-"""Verbs that read a collection."""
+"""Verbs that recommend from a collection, and extract its features."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -15,28 +14,7 @@ _COULD_RUN = r"(?s)^(\s*(?:=|[-+@].*[(|!]))"
 
 @click.command()
 @options.collection
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def info(folder: Path, as_json: bool) -> None:
-    """Count what a collection holds."""
-    from vidrec_lab import ratings
-
-    videos = vl.Collection.open(folder)
-    counts = videos.counts() | {"study_answers": len(ratings.answers(folder))}
-    about = {name: getattr(videos, name) for name in ("name", "origin", "fingerprint", "crawled")}
-    failed = videos.media[videos.media["problem"] != ""]
-    problems = dict(zip(failed["video_id"], failed["problem"], strict=True))
-    if as_json:
-        click.echo(json.dumps(about | counts | {"problems": problems}, indent=2))
-        return
-    for name, value in (about | counts).items():
-        click.echo(f"{name:<14} {'unknown' if value is None else value}")
-    for video, problem in problems.items():
-        click.echo(f"{video}: {problem}")
-
-
-@click.command()
-@options.collection
-@click.option("--method", "name", help="Default: CSF, or CR without commenters.")
+@click.option("--method", "name", default="CSF+", show_default=True, help="A name, or module:Name.")
 @click.option("--top", type=click.IntRange(min=1), default=10, show_default=True, metavar="K")
 @click.option("--video", metavar="ID", help="The clicked video.")
 @click.option("--queries", type=options.PATH, metavar="FILE", help="One id a line.")
@@ -44,7 +22,7 @@ def info(folder: Path, as_json: bool) -> None:
 @click.option("--csv", "as_csv", is_flag=True, help="Print query,rank,video,score.")
 def recommend(
     folder: Path,
-    name: str | None,
+    name: str,
     top: int,
     video: str | None,
     queries: Path | None,
@@ -57,7 +35,6 @@ def recommend(
     if (video is None) == (queries is None):
         raise click.UsageError("give either --video or --queries")
     videos = vl.Collection.open(folder)
-    name = name or ("CSF" if videos.incidence.nnz else "CR")
     asked = read_ids(queries) if queries else [str(video)]
     lists = vl.run({name: vl.method(name, **settings)}, videos, asked, top)
     click.echo("; ".join([f"{name} on {videos.label}", *lists.notes[name]]), err=True)
@@ -94,4 +71,4 @@ def extract(folder: Path, jobs: int | None, scheduler: str | None) -> None:
     click.echo(f"{len(videos.playable) - len(problems)} of {len(videos)} videos have keyframes")
 
 
-COMMANDS = [info, recommend, extract]
+COMMANDS = [recommend, extract]

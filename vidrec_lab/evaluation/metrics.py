@@ -1,6 +1,6 @@
 """The quality of one ranked list: Zhou et al.'s Eq. 10 to 12, and today's usual measures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from vidrec_lab.judgments import WORST
 
 CUTOFFS, PAPER_METRICS = papers.CUTOFFS, papers.METRICS
 METRICS = (*papers.METRICS, "P", "nDCG", "hit")
+Metric = str | Callable[[Floats], float]
 GOOD = 4.0  # AC and MAP want a grade above this; P, hit, recall and MRR want at least this
 
 
@@ -169,15 +170,34 @@ LIST_METRICS: dict[str, Callable[[GradedLists], Floats]] = {
 }
 
 
+def list_metrics(
+    grades: Floats,
+    ideal: Floats,
+    filled: Array | None = None,
+    *,
+    relevant: Ints | None = None,
+    trec_eval: bool = False,
+    metrics: Mapping[str, Metric] | None = None,
+) -> dict[str, Floats]:
+    """Each metric's value for each list; NaN for a list in which nothing is judged.
+
+    The arguments are the fields of `GradedLists`. By default every place is filled, and `ideal`
+    holds all relevant videos. `metrics` names what to compute; the default is `LIST_METRICS`.
+
+    >>> list_metrics(np.array([[1.0, 5.0]]), ideal=np.array([[5.0, 1.0]]))["MRR"]
+    array([0.5])
+    """
+    filled = np.ones(grades.shape, dtype=bool) if filled is None else filled
+    relevant = (ideal >= GOOD).sum(axis=1) if relevant is None else relevant
+    lists, values = GradedLists(grades, filled, ideal, relevant, trec_eval), {}
+    wanted = {name: name for name in LIST_METRICS} if metrics is None else metrics
+    for name, metric in wanted.items():
+        found = lists.each(metric) if callable(metric) else LIST_METRICS[metric](lists)
+        values[name] = np.where((lists.judged_share > 0) | (metric == "judged"), found, np.nan)
+    return values
+
+
 def evaluate(*arguments: object, **named: object):  # type: ignore[no-untyped-def]  # MOVED
     from importlib import import_module
 
     return import_module("vidrec_lab" + ".evaluation.scoring"[:]).evaluate(*arguments, **named)
-
-
-def list_metrics(
-    grades: Floats, ideal: Floats, filled: Array | None = None
-) -> dict[str, Floats]:  # MOVED
-    filled = np.ones(grades.shape, bool) if filled is None else filled
-    lists = GradedLists(grades, filled, ideal, np.ones(len(grades), int))
-    return {k: np.where(lists.judged_share > 0, f(lists), np.nan) for k, f in LIST_METRICS.items()}

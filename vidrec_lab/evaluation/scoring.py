@@ -1,6 +1,6 @@
 """`evaluate`: the one place where a run meets the judgments."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,12 @@ from vidrec_lab import papers
 from vidrec_lab.arrays import Array, Floats, Ints
 from vidrec_lab.errors import InputError
 from vidrec_lab.evaluation.catalogue import QUERY_METRICS, RUN_METRICS
-from vidrec_lab.evaluation.metrics import GOOD, LIST_METRICS, METRICS, GradedLists
+from vidrec_lab.evaluation.metrics import GOOD, LIST_METRICS, METRICS, Metric, list_metrics
 from vidrec_lab.evaluation.pairs import PAIR_METRICS
 from vidrec_lab.judgments import BEST, PAIRS, WORST, Judgments
 from vidrec_lab.judgments.labels import places
 from vidrec_lab.runs import Run
 
-Metric = str | Callable[[Floats], float]
 Metrics = Sequence[Metric] | Mapping[str, Metric]
 LEAST_RATED = 0.5  # the share of a method's listed videos that people must have rated
 NO_CUTOFF = 0
@@ -40,7 +39,10 @@ class _Cases:
         self._ideal = np.broadcast_to(np.r_[BEST, [WORST] * (depth - 1)], (len(moves), depth))
         self._relevant = np.ones(len(moves), int)
 
-    def graded(self, listed: pd.DataFrame, cells: Any, shape: tuple[int, int]) -> GradedLists:
+    def graded(
+        self, listed: pd.DataFrame, cells: Any, shape: tuple[int, int]
+    ) -> tuple[Floats, Array]:
+        """The grade at each place of each case's list, and which places are filled."""
         filled = np.zeros(shape, bool)
         filled[cells] = True
         if self.weights is None:
@@ -51,18 +53,23 @@ class _Cases:
             targets[cells] = places(self._targets, listed["video"])
             grades = np.where(targets[self._line] == self._target[:, None], BEST, WORST)
             filled = filled[self._line]
-        return GradedLists(grades, filled, self._ideal, self._relevant, self.judged.trec_eval)
+        return grades, filled
 
-    def by_query(self, values: Floats) -> Floats:
+    def score(
+        self, grades: Floats, filled: Array, metrics: Mapping[str, Metric]
+    ) -> dict[str, Floats]:
+        """Each metric for each query, at the cut-off that `grades` is cut to."""
+        ideal, as_trec = self._ideal[:, : grades.shape[1]], self.judged.trec_eval
+        values = list_metrics(
+            grades, ideal, filled, relevant=self._relevant, trec_eval=as_trec, metrics=metrics
+        )
+        return {name: self._by_query(found) for name, found in values.items()}
+
+    def _by_query(self, values: Floats) -> Floats:
         if self.weights is None:
             return values
         totals = np.bincount(self._line, self._share * values, len(self.weights))
         return np.asarray(totals / np.where(self.weights > 0, self.weights, np.nan))
-
-
-def _cut(lists: GradedLists, cutoff: int) -> GradedLists:
-    grades, filled, ideal = (one[:, :cutoff] for one in (lists.grades, lists.filled, lists.ideal))
-    return GradedLists(grades, filled, ideal, lists.relevant, lists.trec_eval)
 
 
 def _of_lists(
@@ -77,14 +84,14 @@ def _of_lists(
     shape = len(queries), max(cutoffs)
     listed = listed[listed["rank"] <= max(cutoffs)]
     cells = listed["line"].to_numpy(), listed["rank"].to_numpy(int) - 1
-    graded, rows = cases.graded(listed, cells, shape), np.full(shape, -1)
-    if run.videos is not None and any(m in QUERY_METRICS | RUN_METRICS for m in metrics.values()):
+    (grades, filled), rows = cases.graded(listed, cells, shape), np.full(shape, -1)
+    of_grades = {name: m for name, m in metrics.items() if m not in QUERY_METRICS | RUN_METRICS}
+    if run.videos is not None and len(of_grades) < len(metrics):
         rows[cells] = places(run.videos.ids, listed["video"])
     by_people = cases.judged.kind in ("ratings", PAIRS) and not cases.judged.complete
     for cutoff in cutoffs:
-        lists = _cut(graded, cutoff)
-        rated = float(1 - np.isnan(lists.grades).sum() / max(lists.filled.sum(), 1))
-        known = (lists.judged_share > 0) & (rated >= LEAST_RATED or not by_people)
+        scored = cases.score(grades[:, :cutoff], filled[:, :cutoff], of_grades)
+        rated = 1 - float(np.isnan(grades[:, :cutoff]).sum() / max(filled[:, :cutoff].sum(), 1))
         for name, metric in metrics.items():
             columns = {"query": queries, "metric": name, "cutoff": cutoff}
             if run.videos is not None and metric in RUN_METRICS:
@@ -92,9 +99,10 @@ def _of_lists(
                 columns["query"] = [ALL_QUERIES]
             elif run.videos is not None and metric in QUERY_METRICS:
                 values = QUERY_METRICS[metric](rows[:, :cutoff], run.videos)
+            elif by_people and rated < LEAST_RATED and metric != "judged":
+                values = np.full(len(queries), np.nan)
             else:
-                values = lists.each(metric) if callable(metric) else LIST_METRICS[metric](lists)
-                values = cases.by_query(np.where(known | (metric == "judged"), values, np.nan))
+                values = scored[name]
             columns["value"] = values
             if cases.weights is not None:
                 columns["weight"] = 1.0 if metric in RUN_METRICS else cases.weights

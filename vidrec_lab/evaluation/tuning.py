@@ -14,7 +14,8 @@ import pandas as pd
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import DataWarning, InputError, Unsupported
 from vidrec_lab.evaluation.compare import summarise
-from vidrec_lab.evaluation.scoring import Metric, evaluate
+from vidrec_lab.evaluation.metrics import Metric
+from vidrec_lab.evaluation.scoring import evaluate
 from vidrec_lab.judgments import Judgments, main_metric
 from vidrec_lab.judgments.model import FEWEST_TO_SPLIT
 from vidrec_lab.recommenders.base import Recommender
@@ -23,7 +24,10 @@ from vidrec_lab.recommenders.named import method
 
 Build = Callable[..., Recommender]
 Grid = Mapping[str, Sequence[Any]]
+Point = dict[str, Any]
 MAX_POINTS = 10_000
+_WIDER = 3
+_MEASURED = ["judgments", "metric", "cutoff", "mean", "low", "high", "queries"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +41,44 @@ class Tuned:
     reported: Judgments | None  # the other queries; None if the judgments came already split
 
 
-def _is_open_edge(build: Build, point: dict[str, Any], name: str, values: Sequence[Any]) -> bool:
+def _accepts(build: Build, point: Point) -> bool:
+    try:
+        build(**point)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_open_edge(build: Build, point: Point, name: str, values: Sequence[Any]) -> bool:
     """Whether a value is the grid's least or greatest, and the method accepts one beyond it."""
-    if len(set(map(repr, values))) < 2 or not all(type(one) in (int, float) for one in values):
+    if not all(type(one) in (int, float) for one in values) or len(set(values)) < 2:
         return False
     if min(values) < (value := point[name]) < max(values):
         return False
     step = 1 if all(isinstance(one, int) for one in values) else 1e-6
-    try:
-        build(**point | {name: value + (step if value == max(values) else -step)})
-    except ValueError:
-        return False
-    return True
+    return _accepts(build, point | {name: value + (step if value == max(values) else -step)})
+
+
+def _winner(build: Build, points: list[Point], means: pd.Series) -> tuple[int, tuple[str, ...]]:
+    """The place of the best point, and the settings in which it lies on an open edge."""
+    tried = {name: [point[name] for point in points] for name in points[0]}
+    edges = {
+        int(at): tuple(
+            name for name in tried if _is_open_edge(build, points[at], name, tried[name])
+        )
+        for at in np.flatnonzero(means == means.max())
+    }
+    # Of points that tie, one inside the grid shows that the grid was wide enough.
+    return min(edges.items(), key=lambda entry: len(entry[1]))
+
+
+def _beyond(build: Build, points: list[Point], best: int, name: str) -> Point | None:
+    """The best point with one setting moved past the grid's edge, if the method accepts that."""
+    value, values = points[best][name], [point[name] for point in points]
+    moved = value * _WIDER if (value == max(values)) == (value > 0) else value / _WIDER
+    moved = round(moved) if isinstance(value, int) else moved
+    point = points[best] | {name: moved}
+    return point if moved not in values and _accepts(build, point) else None
 
 
 def tune(
@@ -60,6 +90,7 @@ def tune(
     metric: Metric | None = None,
     cutoff: int = 10,
     queries: int = 2000,
+    widen: int = 0,
     seed: int = 0,
 ) -> Tuned:
     """Try each point of a grid on the tuning queries, and keep the best.
@@ -76,7 +107,8 @@ def tune(
             and groups, and AUC for scattered pairs.
         cutoff: The list length that the metric looks at.
         queries: The most tuning queries to use; 0 for all.
-        seed: Draws those queries.
+        widen: How many times a winner on an edge may be followed outward, by a factor of 3.
+        seed: Draws the queries.
     """
     tuning, reported = (judged, None) if judged.role == "tuning" else judged.split()
     if not tuning.queries:
@@ -85,29 +117,35 @@ def tune(
     if not 0 < (size := prod(map(len, grid.values()))) <= MAX_POINTS:
         raise InputError(f"a grid must have from 1 to {MAX_POINTS:,} points, not {size:,}")
     make = partial(method, build) if isinstance(build, str) else build
-    points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    methods = {f"point {at}": make(**point) for at, point in enumerate(points, start=1)}
     tuning = tuning.sample(queries, seed)
-    lists = run(methods, videos, tuning.queries, top=cutoff, pairs=tuning.pairs)
-    means = summarise(evaluate(lists, tuning, [cutoff], [metric or main_metric(judged.kind)]), seed)
-    if means["mean"].isna().all():
+
+    def measure(points: list[Point]) -> pd.DataFrame:
+        methods = {f"point {at}": make(**point) for at, point in enumerate(points, start=1)}
+        lists = run(methods, videos, tuning.queries, top=cutoff, pairs=tuning.pairs)
+        scores = evaluate(lists, tuning, [cutoff], [metric or main_metric(judged.kind)])
+        return summarise(scores, seed)[_MEASURED]
+
+    points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    measured = measure(points)
+    if measured["mean"].isna().all():
         raise Unsupported("no point of the grid has judged results on the tuning queries")
-    # Of points that tie, one inside the grid shows that the grid was wide enough.
-    edges = {
-        at: tuple(name for name in grid if _is_open_edge(make, points[at], name, grid[name]))
-        for at in np.flatnonzero(means["mean"] == means["mean"].max())
-    }
-    best = min(edges, key=lambda at: len(edges[at]))
-    winner = list(methods.values())[best]
-    if edges[best]:
-        where = ", ".join(f"{name}={points[best][name]}" for name in edges[best])
+    best, edges = _winner(make, points, measured["mean"])
+    for _ in range(widen):
+        if not (further := [p for name in edges if (p := _beyond(make, points, best, name))]):
+            break
+        try:
+            measured = pd.concat([measured, measure(further)], ignore_index=True)
+        except Unsupported:  # such as more sub-communities than users
+            break
+        points += further
+        best, edges = _winner(make, points, measured["mean"])
+    winner = make(**points[best])
+    if edges:
+        where = ", ".join(f"{name}={points[best][name]}" for name in edges)
         message = f"the best {type(winner).__name__} lies on the grid's edge ({where}); widen it"
         warnings.warn(message, DataWarning, stacklevel=2)
-    measured = means[["judgments", "metric", "cutoff", "mean", "low", "high", "queries"]]
     tried = pd.concat([pd.DataFrame(points), measured], axis=1)
-    return Tuned(
-        winner, points[best], tried.assign(best=tried.index == best), edges[best], reported
-    )
+    return Tuned(winner, points[best], tried.assign(best=tried.index == best), edges, reported)
 
 
 def _plain(value: Any) -> Any:

@@ -1,64 +1,50 @@
-"""kJ against DTW and ERP (Zhou et al., Fig. 7), and which edits each method sees through."""
+"""Which edited copies a method finds."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.compare import Comparison, compare, summarise
-from vidrec_lab.evaluation.metrics import PAPER_METRICS, evaluate
 from vidrec_lab.evaluation.statistics import wilson
-from vidrec_lab.experiments.common import labelled_view, score
 from vidrec_lab.judgments import Judgments
-from vidrec_lab.recommenders.base import Recommender, run
-from vidrec_lab.recommenders.content import Content
-from vidrec_lab.recommenders.named import method
-
-MEASURES = ("CR", "CR-DTW", "CR-ERP")
-DEEPEST = 1000  # ranks that mAP looks at
+from vidrec_lab.runs import Run
 
 
-def measures(videos: Collection, kind: str = "", queries: int = 0, seed: int = 0) -> Comparison:
-    """Fig. 7: the three measures over the same signatures, each against kJ."""
-    methods = {name: method(name, content="cuboid") for name in MEASURES}
-    scores = score(methods, videos, labelled_view(videos, kind, queries, seed))
-    return compare(scores.assign(content="cuboid"), "CR", seed)
+def without_relatives(lists: Run, videos: Collection, copies: Judgments) -> Run:
+    """The lists without the other clips of each query's `group`, and without their copies.
+
+    Such a clip comes from the same source video, so it is neither a copy nor a wrong answer.
+    """
+    original = copies.table.drop_duplicates("video").set_index("video")["query"]
+    group = videos.videos.set_index("video_id")["group"]
+    table = lists.table
+    source = table["video"].map(original).fillna(table["video"])
+    ours = table["query"].map(group)
+    table = table[(ours == "") | (ours != source.map(group)) | (source == table["query"])]
+    return replace(
+        lists, table=table.assign(rank=table.groupby(["method", "query"]).cumcount() + 1)
+    )
 
 
-def readings(
-    videos: Collection, thresholds: Sequence[float], kind: str = "", queries: int = 0, seed: int = 0
-) -> pd.DataFrame:
-    """The default reading of Eq. 4 beside the others that the paper's text allows."""
-    methods = {
-        "one-to-one (default)": Content("cuboid"),
-        "every pair summed": Content("cuboid", "all_pairs"),
-        **{f"pairs within EMD {t:g}": Content("cuboid", threshold=t) for t in thresholds},
-        "no still signatures": Content("cuboid", still=0.25),
-    }
-    judged = labelled_view(videos, kind, queries, seed)
-    scores = score(methods, videos, judged, [10], PAPER_METRICS)
-    return summarise(scores.assign(content="cuboid"), seed)
-
-
-def copies(
-    videos: Collection, methods: Mapping[str, Recommender], queries: int = 0, seed: int = 0
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each method's mAP on the known copies; and by edit, how often a copy beats every non-copy."""
-    judged = Judgments.stored(videos, "copies").sample(queries, seed)
-    depth = min(len(videos), DEEPEST)
-    lists = run(methods, videos, judged.queries, depth)
-    known = judged.table.loc[judged.table["query"].isin(judged.queries), ["query", "video", "edit"]]
+def copies_found(lists: Run, copies: Judgments) -> pd.DataFrame:
+    """For each method, query and edit, the `value` 1 if the copy ranks above every non-copy."""
+    known = copies.table.loc[copies.table["query"].isin(lists.queries), ["query", "video", "edit"]]
     listed = lists.table.merge(known, how="left")
-    first_other = listed["rank"].where(listed["edit"].isna(), np.inf)
-    first_other = first_other.groupby([listed["method"], listed["query"]]).transform("min")
-    wins = listed[listed["rank"] < first_other].groupby(["method", "edit"]).size()
-    tried = known.groupby("edit").size()
-    cells = pd.MultiIndex.from_product([methods, tried.index], names=["method", "edit"])
-    edits = wins.reindex(cells, fill_value=0).reset_index(name="found")
-    edits["queries"] = edits["edit"].map(tried)
-    edits["mean"] = edits["found"] / edits["queries"]
-    edits["low"], edits["high"] = wilson(edits["found"].to_numpy(), edits["queries"].to_numpy())
-    overall = summarise(evaluate(lists, judged, sorted({min(20, depth), depth}), ["MAP"]), seed)
-    about = {"judgments": judged.kind, "content": "cuboid"}
-    return overall.assign(**about), edits.assign(**about)
+    others = listed["rank"].where(listed["edit"].isna(), np.inf)
+    first_other = others.groupby([listed["method"], listed["query"]]).transform("min")
+    found = listed.loc[listed["rank"] < first_other, ["method", "query", "video"]].assign(value=1.0)
+    tried = pd.DataFrame({"method": list(lists.methods)}).merge(known, how="cross")
+    tried = tried.merge(found, how="left").fillna({"value": 0.0})
+    shares = tried.groupby(["method", "edit", "query"], sort=False, as_index=False)["value"].mean()
+    return shares.assign(judgments=copies.kind)
+
+
+def shares_by_edit(found: pd.DataFrame) -> pd.DataFrame:
+    """The `mean` share of copies found, with Wilson's interval, which has width even at 100%."""
+    groups = found.groupby(["judgments", "method", "edit"], sort=False, as_index=False)
+    table = groups.agg(mean=("value", "mean"), queries=("value", "size"))
+    table["low"], table["high"] = wilson(
+        (table["mean"] * table["queries"]).round(), table["queries"]
+    )
+    return table

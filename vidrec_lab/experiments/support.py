@@ -2,64 +2,60 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
+from vidrec_lab import papers
 from vidrec_lab.collection import Collection
 from vidrec_lab.judgments import HELD_OUT, available_kinds
+from vidrec_lab.recommenders.content import content_signals
 
 
-def _shared_users(videos: Collection) -> bool:
-    return bool((np.bincount(videos.incidence.indices, minlength=1) > 1).any())
-
-
-def _dated(videos: Collection) -> bool:
+def _dated_to_the_month(videos: Collection) -> bool:
     comments = videos.comments
     return bool((comments["time"].notna() & (comments["time_precision"] != "year")).any())
 
 
-def _content(videos: Collection) -> bool:
-    return len(videos.playable) > 1 or any(videos.texts) or not videos.features.empty
+def _any_signal(videos: Collection) -> bool:
+    return bool(content_signals(videos)) or videos.has("commenters")
 
 
-_CONTENT, _MEDIA = "content (media, titles or features)", "media for most videos"
-_USERS, _DATES = "users shared by videos", "comments dated to the month"
+def _showable(videos: Collection) -> bool:
+    return any(videos.playable["path"]) or any(videos.pictures["path"]) or videos.has("text")
+
+
+_CONTENT, _SIGNAL = "content (media, titles or vectors)", "content or users"
+_USERS, _DATES = "commenters shared by videos", "comments dated to the month"
 _JUDGMENTS, _LABELS = "judgments", "judgments other than held-out comments"
-_SIGNAL = "content or users"
-_LINKS = "links or a signal to find neighbours by"
+_LINKS, _SHOWABLE = "links or a signal to find neighbours by", "media, pictures or titles"
 _HAS: dict[str, Callable[[Collection], bool]] = {
     "two videos": lambda videos: len(videos) > 1,
-    _CONTENT: _content,
-    _SIGNAL: lambda videos: _content(videos) or videos.incidence.nnz > 0,
-    "media or titles": lambda videos: any(videos.playable["path"]) or any(videos.texts),
-    _MEDIA: lambda videos: 2 * len(videos.playable) > len(videos),
-    "any media": lambda videos: len(videos.playable) > 0,
-    _USERS: _shared_users,
-    _DATES: _dated,
+    "media": lambda videos: videos.has("cuboid"),
+    "view counts": lambda videos: videos.has("views"),
+    _CONTENT: lambda videos: bool(content_signals(videos)),
+    _SIGNAL: _any_signal,
+    _SHOWABLE: _showable,
+    _USERS: lambda videos: videos.has("commenters"),
+    _DATES: _dated_to_the_month,
     _JUDGMENTS: lambda videos: bool(available_kinds(videos)),
     _LABELS: lambda videos: bool(set(available_kinds(videos)) - {HELD_OUT}),
-    _LINKS: lambda videos: len(videos.links) > 0 or _content(videos) or _shared_users(videos),
-    "view counts": lambda videos: bool(videos.videos["views"].notna().any()),
+    _LINKS: lambda videos: videos.has("links") or _any_signal(videos),
 }
 NEEDS: dict[str, tuple[str, ...]] = {
     "quickstart": ("two videos", _SIGNAL),
     "collection": (),
-    "content_measures": (_MEDIA, _LABELS),
+    "content_measures": ("media", _LABELS),
     "omega_sweep": (_CONTENT, _USERS, _JUDGMENTS),
     "k_sweep": (_USERS,),
-    "method_comparison": (_JUDGMENTS,),
+    "method_comparison": (_SIGNAL, _JUDGMENTS),
     "silhouette": (_USERS,),
     "social_updates": (_USERS, _DATES),
-    "efficiency": ("any media",),
+    "efficiency": ("media",),
     "contextual_network": (_LINKS,),
     "long_tail": (_LINKS, "view counts"),
     "verdicts": (),
     "explore": ("two videos",),
-    "rate": ("two videos", "media or titles"),
+    "rate": ("two videos", _SHOWABLE),
 }
-
-
 # A lower k lifts this need, so it stops no notebook before it starts.
-DEFAULT_K = {"k_sweep": 20, "silhouette": 60, "social_updates": 60}
+DEFAULT_K = {"k_sweep": 20, "silhouette": papers.K, "social_updates": papers.K}
 
 
 def lacks(notebook: str, videos: Collection) -> list[str]:

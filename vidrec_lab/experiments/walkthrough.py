@@ -1,29 +1,26 @@
 """One clicked video, taken through each step of Zhou et al., for the quickstart."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Array
+from vidrec_lab.arrays import Floats
 from vidrec_lab.collection import Collection
 from vidrec_lab.content import measures
-from vidrec_lab.content.cuboids import GRID, cuboids, gram_starts, merge_blocks
-from vidrec_lab.content.emd import emd_matrix, sim_c
+from vidrec_lab.content.cuboids import gram_starts
+from vidrec_lab.content.emd import sim_c
 from vidrec_lab.content.series import series_of
-from vidrec_lab.errors import Unsupported
 from vidrec_lab.media import decode, shots
 from vidrec_lab.media.extraction import features
 from vidrec_lab.media.keyframes import keyframes
-from vidrec_lab.recommenders.base import Recommender, run
-from vidrec_lab.recommenders.content import Content, resolve_signal
-from vidrec_lab.recommenders.fusion import Fusion
-from vidrec_lab.recommenders.social import Social
+from vidrec_lab.runs import Run
 
 
 def file_of(videos: Collection, video: str) -> Path | None:
     """The video's file, if it is here and has signatures."""
-    path = videos.playable["path"].get(video, "")
+    path = videos.playable["path"].get(video, "") if videos.has("cuboid") else ""
     here = path and Path(path).is_file() and len(series_of(videos)[videos.rows([video])[0]])
     return Path(path) if here else None
 
@@ -43,52 +40,35 @@ def frame_changes(path: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["time", "change", "starts_shot"])
 
 
-def liveliest_bigram(videos: Collection, video: str) -> tuple[list[float], Array, pd.DataFrame]:
-    """The two keyframes' times, each block's cuboid, and the cuboids' v and mu."""
+def bigrams(videos: Collection, video: str) -> tuple[Floats, Floats]:
+    """Each pair of consecutive keyframes in a shot of the video.
+
+    Returns their times, of shape (bigrams, 2), and the grey levels of their blocks, of shape
+    (bigrams, 2, 64).
+    """
     (found,) = features(videos.subset(videos.rows([video])), keyframes())
     assert found is not None
-    starts, blocks = gram_starts(found["shot"], 2), found["blocks"]
-    start = starts[np.abs(blocks[starts + 1] - blocks[starts]).mean(axis=1).argmax()]
-    values, weights = cuboids(blocks[start : start + 2])
-    labels = merge_blocks(blocks[start], 3.0).reshape(GRID, GRID)
-    table = pd.DataFrame({"v": values[:, 0], "mu": weights})
-    return found["time"][start : start + 2].tolist(), labels, table
+    pairs = gram_starts(found["shot"], 2)[:, None] + np.arange(2)
+    return found["time"][pairs], found["blocks"][pairs]
 
 
-def nearest_by_kj(videos: Collection, video: str) -> tuple[str, float, pd.DataFrame] | None:
-    """The most similar video, its kJ, and the SimC of each pair of signatures."""
-    best = run({"CR": Content("cuboid")}, videos, [video], 1).table
-    if best.empty:
-        return None
-    ours, theirs = (series_of(videos)[row] for row in videos.rows([video, best["video"][0]]))
-    distances = emd_matrix(ours, theirs)
+def matched_pairs(distances: Floats) -> pd.DataFrame:
+    """A row for each pair of signatures: its SimC, and whether kJ matches it."""
     matched = np.zeros(distances.shape, dtype=bool)
     matched[measures.matching(distances)] = True
     row, column = np.indices(distances.shape).reshape(2, -1)
     pairs = {"ours": row, "theirs": column, "SimC": sim_c(distances).ravel()}
-    return best["video"][0], best["score"][0], pd.DataFrame(pairs | {"matched": matched.ravel()})
+    return pd.DataFrame(pairs | {"matched": matched.ravel()})
 
 
-def explained_list(
-    videos: Collection, video: str, omega: float = 0.7, top: int = 10
-) -> pd.DataFrame:
-    """CSF's list with each signal's part of the score, from the signals that the collection has."""
-    signals: dict[str, Recommender] = {"content": Content(), "social": Social()}
-    row, scores = videos.rows([video]), {}
-    for name, signal in signals.items():
-        try:
-            scores[name] = signal.fit(videos.blind).scores(row)[0]
-        except Unsupported:
-            continue
-    if not scores:
-        raise Unsupported(f"{videos.name} has neither content nor users")
-    omega = omega if len(scores) == 2 else float("social" in scores)
-    table = run({"CSF": Fusion(Content(), Social(), omega)}, videos, [video], top).table
-    rows, nothing = videos.rows(table["video"]), np.zeros(len(videos))
-    return table[["rank", "video", "score"]].assign(
-        from_content=(1 - omega) * scores.get("content", nothing)[rows],
-        from_users=omega * scores.get("social", nothing)[rows],
+def explained_list(lists: Run, terms: Mapping[str, Floats], videos: Collection) -> pd.DataFrame:
+    """One query's list, with each video's title, shared users and the `terms` of its score."""
+    row, rows = videos.rows(lists.queries), videos.rows(lists.table["video"])
+    nothing = np.zeros((1, len(videos)))
+    return lists.table[["rank", "video", "score"]].assign(
+        from_content=terms.get("content", nothing)[0, rows],
+        from_users=terms.get("social", nothing)[0, rows],
         shared_users=(videos.incidence[rows] @ videos.incidence[row].T).toarray().ravel(),
         title=videos.videos["title"].to_numpy()[rows],
-        content=resolve_signal(videos) if "content" in scores else "",
+        content=lists.settings["content"].iloc[0] if "content" in terms else "",
     )

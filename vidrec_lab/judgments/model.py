@@ -16,7 +16,6 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.judgments.labels import Labels, places
-from vidrec_lab.paths import user_path
 
 WORST, BEST = 1.0, 5.0
 HELD_OUT, PAIRS = "held-out", "pairs"
@@ -110,7 +109,6 @@ class Judgments:
         `trec_eval=False` they score as the kit's ratings do. `complete` decides the first of the
         three points on its own.
         """
-        path = user_path(path)
         table = trec.read(path, ("query", "iteration", "video", "relevance"), number="relevance")
         relevance = table["relevance"].clip(lower=0)
         best = best or max(float(relevance.max()), 1.0)
@@ -118,7 +116,7 @@ class Judgments:
             raise InputError(f"{path} has a relevance above best={best:g}")
         table = conform("judged", table.assign(grade=WORST + (BEST - WORST) * relevance / best))
         queries, whole = sorted(set(table["query"])), trec_eval if complete is None else complete
-        return cls("ratings", path.name, queries, table, whole, trec_eval=trec_eval)
+        return cls("ratings", Path(path).name, queries, table, whole, trec_eval=trec_eval)
 
     def to_trec(self, path: str | Path) -> None:
         """Write qrels with relevance 0 to 4: the mean grade, rounded down, less one."""
@@ -132,9 +130,7 @@ class Judgments:
             pairs = every.to_frame(index=False, name=["query", "video"])
             pairs = pairs.assign(grade=self.grades(pairs["query"], pairs["video"])).dropna()
         rows = pairs.itertuples(index=False)
-        trec.write(
-            user_path(path), ((query, 0, video, int(grade) - 1) for query, video, grade in rows)
-        )
+        trec.write(path, ((query, 0, video, int(grade) - 1) for query, video, grade in rows))
 
     @cached_property
     def means(self) -> pd.Series:

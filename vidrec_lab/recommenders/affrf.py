@@ -40,7 +40,7 @@ def _visual(videos: Collection) -> Relevance:
                 )
         return {"colours": colours, "pace": pace}
 
-    packed = cached("visual", [1, keyframes().key(videos)], pack)
+    packed = cached("visual", keyframes().key(videos), pack)
     colours, (motion, cutting) = packed["colours"], packed["pace"].T
 
     def relevance(queries: Ints) -> Floats:
@@ -59,7 +59,7 @@ def _aural(videos: Collection) -> Relevance | None:
         found = features(videos, TEMPO)
         return {"tempo": np.array([one["tempo"] if one else [np.nan] * 2 for one in found])}
 
-    mean, spread = cached("aural", [1, TEMPO.key(videos)], pack)["tempo"].T
+    mean, spread = cached("aural", TEMPO.key(videos), pack)["tempo"].T
     if np.isfinite(mean).sum() < 2:
         return None
     # Ten beats a minute keep two nearly steady tempos from looking unlike.
@@ -72,8 +72,8 @@ class AFFRF:
 
     The weights start equal. `evaluation.clicks.with_feedback` learns them from simulated clicks.
 
-    Example:
-        vl.run({"AFFRF": AFFRF()}, videos, queries).notes
+    >>> AFFRF(aural=0).aural
+    0.0
     """
 
     text: Share = 1 / 3
@@ -84,11 +84,11 @@ class AFFRF:
         if not self.text + self.visual + self.aural:
             raise InputError("AFFRF needs a weight above 0")
         found: dict[str, Relevance | None] = {}
-        has_text = bool(self.text and any(videos.texts))
+        has_text = bool(self.text and videos.has("text"))
         if has_text:
             found["text"] = Content("text").fit(videos).scores
         # A few videos with media among many without would only ever find each other.
-        if 2 * len(videos.playable) > len(videos) or not has_text:
+        if videos.mostly("cuboid") or (videos.has("cuboid") and not has_text):
             if self.visual and obtainable(videos, keyframes()):
                 found["visual"] = _visual(videos)
             if self.aural and obtainable(videos, TEMPO):
@@ -109,6 +109,10 @@ class AttentionRanker:
     def notes(self) -> tuple[str, ...]:
         pairs = zip(self.modalities, self.weights, strict=True)
         return ("modalities: " + ", ".join(f"{name} {weight:.2f}" for name, weight in pairs),)
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {"modalities": "+".join(self.modalities)}
 
     def relevances(self, queries: Ints) -> Floats:
         """Shape (modalities, queries, videos)."""

@@ -48,10 +48,11 @@ class _Remembering:
             found.flags.writeable = False
             return found
 
-        self.original, self._scores = ranker, scores
+        self.original, self._scores, self._lock = ranker, scores, Lock()
 
     def scores(self, queries: Ints) -> Floats:
-        return self._scores(tuple(queries.tolist()))
+        with self._lock:  # threads that ask for one query at once wait for one scan
+            return self._scores(tuple(queries.tolist()))
 
     def __getattr__(self, name: str) -> Any:
         # Such a search costs more than sorting the scores that are already here.

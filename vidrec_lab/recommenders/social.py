@@ -18,8 +18,7 @@ def inverted_index(videos: Collection) -> InvertedIndex:
 class Social:
     """The exact Jaccard overlap of two videos' owners and commenters (Zhou et al., Eq. 5).
 
-    Example:
-        vl.run({"SR": Social()}, videos, queries)
+    `social.jaccard.social_relevance` is the formula.
     """
 
     def fit(self, videos: Collection) -> Ranker:

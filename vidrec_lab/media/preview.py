@@ -16,7 +16,6 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.errors import MediaError
 from vidrec_lab.media import audio, metadata
 from vidrec_lab.media.decode import (
-    decoded,
     file_digest,
     opened,
     timed_frames,

@@ -86,9 +86,11 @@ def _terms(method: Recommender, memory: Memory, query: int) -> dict[str, Floats]
 
 
 def _listed(method: Recommender, videos: Collection, video: str, top: int, memory: Memory) -> Json:
+    query, media = int(videos.rows([video])[0]), videos.having("cuboid")
+    if media.any() and not media[query] and _signals_of(method, videos) == ["cuboid"]:
+        return {"problem": _why_empty(method, videos, query)}  # with no wait for the others' frames
     lists = run({"column": method}, videos, [video], top, memory=memory)
-    query, rows = int(videos.rows([video])[0]), videos.rows(lists.table["video"])
-    if not len(rows):
+    if not len(rows := videos.rows(lists.table["video"])):
         return {"problem": _why_empty(method, videos, query)}
     terms = _terms(method, memory, query)
     results = [

@@ -44,6 +44,8 @@ def _state(lists: Run, answers: pd.DataFrame, wanted: list[Recommender]) -> tupl
         return False, 0, f"it needs {papers.QUERIES} sources, and the pool has {len(lists.queries)}"
     own = lists.only([names[repr(one)] for one in wanted])
     head = own.table[own.table["rank"] <= CUTOFF]
+    if silent := [name for name in own.methods if name not in set(head["method"])]:
+        return False, 0, f"{silent[0]} lists nothing for these sources"
     head = head.assign(rated=pooling.is_rated(head, answers))
     left = len(head[~head["rated"]].drop_duplicates(pooling.PAIR))
     if not left:
@@ -67,7 +69,7 @@ def decidable(videos: Collection, lists: Run, answers: pd.DataFrame) -> pd.DataF
         ready, left, state = _state(lists, answers, wanted[claim.id])
         if (ready or left) and videos.origin != "real":
             state += f"; but {videos.origin} data gives no verdict"
-        elif (ready or left) and not videos.has("cuboid"):
-            state += "; but without media it can give no more than an observation"
+        elif (ready or left) and not videos.mostly("cuboid"):
+            state += "; but without media for most videos, it may give only an observation"
         rows.append((claim.id, claim.says, ready, left, state))
     return pd.DataFrame(rows, columns=["claim", "says", "ready", "pairs_left", "state"])

@@ -16,6 +16,7 @@ import vidrec_lab as vl
 from vidrec_lab import ratings
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.errors import DataWarning
+from vidrec_lab.evaluation.complete import with_signals
 from vidrec_lab.evaluation.pooling import assignments, source_videos, study_lists
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.ui.decidable import needs
@@ -44,11 +45,22 @@ def test_sources_are_the_marked_ones_or_each_category_in_turn(tiny):
 def test_the_default_study_leaves_out_only_what_the_collection_cannot_support():
     videos = collection_of({"a": "", "b": ""}, title=["red car", "red bus"])
     with pytest.warns(DataWarning, match="leaves out (SR|CR-DTW)"):
-        assert list(vl.Study(videos).lists.methods) == ["AFFRF", "CR"]
+        assert list(vl.Study(videos).lists.methods) == ["AFFRF", "CR", "random"]
     with pytest.raises(vl.Unsupported, match="no commenters"):
         study_lists(videos, ["CR", "SR"])
     with pytest.raises(vl.Unsupported, match="no media or titles"):
         vl.Study(collection_of({"a": "x", "b": "x"}))
+
+
+@pytest.mark.filterwarnings("ignore:the study leaves out")
+def test_the_default_pool_passes_over_gaps_and_uses_picture_vectors():
+    people = {"a": "xy", "b": "yz", "c": "zx", "silent": ""}
+    videos = collection_of(people, title=["red car", "red bus", "tan car", "red car!"])
+    videos = videos.with_vectors("picture", pd.DataFrame(np.eye(3) + 1, index=list("abc")))
+    lists = study_lists(videos)
+    assert set(lists.table["video"]) == set("abc")
+    assert {"CR picture", "CSF picture"} <= set(lists.methods)
+    assert study_lists(videos, sources=["silent"]).queries == ["silent"]
 
 
 def test_progress_coverage_and_agreement(study):
@@ -192,10 +204,12 @@ def test_answers_follow_a_renamed_collection_when_told_to(study, tmp_path):
 def test_the_default_pool_holds_every_list_that_the_notebooks_compare(small_demo):
     study = vl.Study(small_demo)
     methods = {name: vl.method(name) for name in ("AFFRF", "CR", "CR-DTW", "CR-ERP", "SR")}
-    methods |= {f"omega {n}": vl.method("CSF", omega=n / 10) for n in range(11)}
-    methods |= {rule: vl.method("CSF", fusion=rule) for rule in ("mean", "max")}
+    for name in ("CSF", "CSF-SAR"):
+        methods |= {f"{name} {n}": vl.method(name, omega=n / 10) for n in range(11)}
+        methods |= {f"{name} {rule}": vl.method(name, fusion=rule) for rule in ("mean", "max")}
     methods |= {f"k {k}": vl.method("CSF-SAR", k=k) for k in (20, 40, 60, 80)}
-    lists = vl.run(methods, small_demo, source_videos(small_demo), top=20)
+    complete = with_signals(small_demo, "cuboid", commenters=True)
+    lists = vl.run(methods | {"random": vl.Random()}, complete, study.lists.queries, top=20)
     assert len(lists.table.merge(study.pool)) == len(lists.table)
     assert study.claims()["pairs_left"].gt(0).all()
 
@@ -205,7 +219,7 @@ def test_claims_become_ready_as_their_lists_are_rated(tmp_path):
     titles = [" ".join(rng.choice(["red", "fox", "sea", "sky", "car", "jam"], 3)) for _ in ids]
     people = {video: rng.choice(30, 6, replace=False) for video in ids}
     videos = collection_of(people, title=titles).save(tmp_path / "c")
-    lists = study_lists(videos, ["CR", "SR", "CSF"])
+    lists = study_lists(videos, ["CR", "SR", "CSF", "random"])
     study, head = vl.Study(videos, lists), lists.table.query("rank <= 10")
 
     def rate(rows):
@@ -213,12 +227,12 @@ def test_claims_become_ready_as_their_lists_are_rated(tmp_path):
         ratings.add(videos.folder, given)
         return study.claims().set_index("claim")
 
-    claims = rate(head[:0])
-    assert set(claims.index) == set(needs())
+    claims, fused = rate(head[:0]), head.query("method != 'random'")
+    assert set(claims.index) == set(needs(videos))
     assert not claims["ready"].any()
-    assert claims.loc["P1-20", "pairs_left"] == len(head.drop_duplicates(["query", "video"]))
+    assert claims.loc["P1-20", "pairs_left"] == len(fused.drop_duplicates(["query", "video"]))
     assert claims.loc["P1-5a", "state"] == "the pool lacks 2 of its 3 method(s)"
-    social = head.query("method == 'SR'")
+    social = head.query("method in ('SR', 'random')")
     assert not rate(social[social["query"] != lists.queries[0]])["ready"].any()
     assert list(rate(social).query("ready").index) == ["P1-18"]
     claims = rate(head.query("rank <= 5"))
@@ -226,7 +240,9 @@ def test_claims_become_ready_as_their_lists_are_rated(tmp_path):
     scores = vl.evaluate(lists, vl.Judgments.stored(videos, "ratings"), [10], ["MAP"])
     assert scores["value"].notna().all()
     assert "all of its pairs are rated; but without media" in rate(head).loc["P1-20", "state"]
-    shallow = vl.Study(videos, study_lists(videos, ["SR"], top=5)).claims().set_index("claim")
+    shallow = (
+        vl.Study(videos, study_lists(videos, ["SR", "random"], top=5)).claims().set_index("claim")
+    )
     assert shallow.loc["P1-18", "state"] == "it needs the top 10, and the pool has the top 5"
 
 

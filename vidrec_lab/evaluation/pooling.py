@@ -10,14 +10,15 @@ from vidrec_lab import papers
 from vidrec_lab.arrays import Array
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.evaluation.complete import telling_content, with_signals
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.engine import Memory, run
 from vidrec_lab.recommenders.named import method
 from vidrec_lab.runs import Run
 
 PAIR = ["query", "video"]
-NAMED_METHODS = (*papers.METHODS, "CSF-SAR", "CR-DTW", "CR-ERP")
-OMEGAS = tuple(tenths / 10 for tenths in range(1, 10))  # 0 is CR, and 1 is SR
+NAMED_METHODS = (*papers.METHODS, "SR-SAR", "CSF-SAR", "CR-DTW", "CR-ERP", "random")
+OMEGAS = tuple(tenths / 10 for tenths in range(1, 10))  # at 0 and 1, a fusion is one of its parts
 KS = (20, 40, 60, 80)
 OTHER_FUSIONS = ("mean", "max")
 
@@ -37,14 +38,35 @@ def source_videos(videos: Collection, count: int = papers.QUERIES) -> list[str]:
     return list(table.sort_values(["turn", "smallness"], kind="stable")["video_id"][:count])
 
 
-def swept_methods() -> dict[str, Recommender]:
-    """The other settings of CSF that notebooks 03 and 04 try."""
-    omegas = [omega for omega in OMEGAS if omega != papers.OMEGA]
+def sweep_over_omega(name: str) -> dict[str, Recommender]:
+    """The fusion of this name at the other weights, and under the other rules, of notebook 03."""
+    weights = [omega for omega in OMEGAS if omega != papers.OMEGA]
     return {
-        **{f"CSF omega {omega:g}": method("CSF", omega=omega) for omega in omegas},
-        **{f"CSF {rule}": method("CSF", fusion=rule) for rule in OTHER_FUSIONS},
-        **{f"CSF-SAR k {k}": method("CSF-SAR", k=k) for k in KS if k != papers.K},
+        **{f"{name} omega {omega:g}": method(name, omega=omega) for omega in weights},
+        **{f"{name} {rule}": method(name, fusion=rule) for rule in OTHER_FUSIONS},
     }
+
+
+def swept_methods() -> dict[str, Recommender]:
+    """The other settings of CSF and CSF-SAR that notebooks 03 and 04 try."""
+    ks = {f"CSF-SAR k {k}": method("CSF-SAR", k=k) for k in KS if k != papers.K}
+    return sweep_over_omega("CSF") | sweep_over_omega("CSF-SAR") | ks
+
+
+def by_picture(videos: Collection) -> dict[str, Recommender]:
+    """CR and CSF on picture vectors, where notebook 05 tests Zhou et al.'s thesis with those."""
+    if videos.mostly("cuboid") or not videos.mostly("picture"):
+        return {}
+    return {f"{name} picture": method(name, content="picture") for name in ("CR", "CSF")}
+
+
+def _as_in_the_notebooks(videos: Collection, sources: Sequence[str]) -> Collection:
+    """The videos that have both signals, unless that would leave out one of the `sources`."""
+    try:
+        complete = with_signals(videos, telling_content(videos), videos.has("commenters"))
+    except Unsupported:
+        return videos
+    return complete if set(sources) <= set(complete.ids) else videos
 
 
 def _supported(methods: dict[str, Recommender], memory: Memory) -> dict[str, Recommender]:
@@ -83,7 +105,7 @@ def study_lists(
         videos: The collection.
         methods: Names, `module:Name` among them. By default, the methods and settings that
             notebooks 02 to 05 compare for Zhou et al.'s figures, as far as the collection
-            supports them.
+            supports them. As there, they then run on the videos that have both signals.
         sources: The ids of the source videos; by default `source_videos(videos)`.
         top: The length of each list.
         extra: Names of methods to pool as well.
@@ -94,16 +116,18 @@ def study_lists(
     >>> pool(study_lists(videos, ["CR"], sources=[1])).to_numpy().tolist()
     [['1', '3']]
     """
-    queries = _listed(sources) or source_videos(videos)
+    queries = _listed(sources)
     videos.rows(queries)  # A wrong id or name should not wait for the fits.
     chosen, added = ({name: method(name) for name in _listed(names)} for names in (methods, extra))
+    if not chosen:
+        videos = _as_in_the_notebooks(videos, queries)
     memory = Memory(videos, fits=64)
     if not chosen:
         named = {name: method(name) for name in NAMED_METHODS}
-        chosen = _supported(named | swept_methods(), memory)
-        if not chosen and not added:
+        chosen = _supported(named | swept_methods() | by_picture(videos), memory)
+        if set(chosen | added) == {"random"}:
             raise Unsupported(f"{videos.name} supports none of {', '.join(papers.METHODS)}")
-    return run(chosen | added, videos, queries, top, memory=memory)
+    return run(chosen | added, videos, queries or source_videos(videos), top, memory=memory)
 
 
 def pool(lists: Run) -> pd.DataFrame:

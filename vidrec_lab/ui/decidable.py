@@ -12,24 +12,29 @@ from vidrec_lab.recommenders.named import method
 from vidrec_lab.runs import Run
 
 CUTOFF = 10  # each of these claims is decided on the top 10
+THESIS = "P1-20"  # the one claim that pictures can decide as well as cuboids
 
 
 def _named(*names: str) -> list[Recommender]:
     return [method(name) for name in names]
 
 
-def needs() -> dict[str, list[Recommender]]:
+def needs(videos: Collection) -> dict[str, list[Recommender]]:
     """The methods whose lists each claim compares, for the claims that ratings can decide."""
-    fusions = [method("CSF", fusion=rule) for rule in pooling.OTHER_FUSIONS]
+    fusions = ("CSF", "CSF-SAR")
+    weights = [method(name, omega=omega) for name in fusions for omega in pooling.OMEGAS]
+    rules = [method(name, fusion=rule) for name in fusions for rule in pooling.OTHER_FUSIONS]
+    looks = list(pooling.by_picture(videos).values()) or _named("CR", "CSF")
     return {
         "P1-5a": _named("CR", "CR-DTW", "CR-ERP"),
-        "P1-6": _named("CR", "SR") + [method("CSF", omega=omega) for omega in pooling.OMEGAS],
-        "P1-7": [method("CSF-SAR", k=k) for k in pooling.KS],
-        "P1-8": _named("CSF", "CSF-SAR", "SR"),
-        "P1-9": _named("CSF", "CSF-SAR", "CR", "AFFRF"),
-        "P1-17": _named("CSF") + fusions,
-        "P1-18": _named("SR"),
-        "P1-20": _named("CSF", "CR", "SR"),
+        "P1-6": _named("CR", "SR", "SR-SAR") + weights,
+        "P1-7a": [method("CSF-SAR", k=k) for k in (20, 60)],
+        "P1-7b": [method("CSF-SAR", k=k) for k in (20, 60, 80)],
+        "P1-8": _named(*fusions, "SR", "SR-SAR"),
+        "P1-9": _named(*fusions, "CR", "AFFRF"),
+        "P1-17": _named(*fusions) + rules,
+        "P1-18": _named("SR", "random"),
+        THESIS: _named("SR") + looks,
     }
 
 
@@ -64,12 +69,13 @@ def decidable(videos: Collection, lists: Run, answers: pd.DataFrame) -> pd.DataF
     A claim is `ready` when its notebook would find enough ratings to give every method in it a
     mean. `pairs_left` is 0 too where no number of ratings of this pool would do.
     """
-    rows, wanted = [], needs()
+    rows, wanted = [], needs(videos)
     for claim in (claim for claim in CLAIMS if claim.id in wanted):
         ready, left, state = _state(lists, answers, wanted[claim.id])
+        visual = videos.mostly("cuboid") or (claim.id == THESIS and videos.mostly("picture"))
         if (ready or left) and videos.origin != "real":
             state += f"; but {videos.origin} data gives no verdict"
-        elif (ready or left) and not videos.mostly("cuboid"):
+        elif (ready or left) and not visual:
             state += "; but without media for most videos, it may give only an observation"
         rows.append((claim.id, claim.says, ready, left, state))
     return pd.DataFrame(rows, columns=["claim", "says", "ready", "pairs_left", "state"])

@@ -1,13 +1,17 @@
 """Run one function over many inputs, with progress: on local processes or on a Dask cluster."""
 
 import io
+import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+import threading
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import BrokenExecutor, as_completed
+from contextlib import closing, suppress
 from contextvars import ContextVar
-from itertools import chain, islice, repeat
-from queue import SimpleQueue
+from itertools import chain, repeat
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -65,22 +69,58 @@ def progress(
     return tqdm(iterable, label, total, **options)
 
 
-@contextmanager
-def _local_pool(workers: int) -> Iterator[Executor]:
-    # Unlike the standard pool, loky's needs no `__main__` guard, and can stop a busy worker.
-    from joblib.externals.loky import ProcessPoolExecutor
+def _start_worker(parent: int, environment: dict[str, str], _call: str) -> None:
+    """Make this worker end when its parent ends, even if the parent is killed outright."""
+    import psutil
 
-    pool = ProcessPoolExecutor(workers)
+    # joblib limits a worker's threads, which would slow the last notebook of a run.
+    os.environ.clear()
+    os.environ.update(environment)
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _numbered(function: Callable[[Item], Result], at: int, item: Item) -> tuple[int, Result]:
+    return at, function(item)
+
+
+def _locally(
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int | None
+) -> Generator[tuple[int, Result]]:
+    import joblib
+
+    # joblib would reuse the last call's workers, with their old folder and code.
+    call = uuid.uuid4().hex
+    pool = joblib.Parallel(
+        min(jobs or joblib.cpu_count(), len(items)),
+        backend="loky",
+        return_as="generator_unordered",
+        batch_size=1,
+        max_nbytes=None,
+        idle_worker_timeout=10,
+        initializer=_start_worker,
+        initargs=(os.getpid(), dict(os.environ), call),
+    )
+    results = pool(joblib.delayed(_numbered)(function, *pair) for pair in enumerate(items))
     try:
-        yield pool
-    except BaseException:
-        pool.shutdown(kill_workers=True)
-        raise
-    pool.shutdown()
+        for result in results:  # noqa: UP028, since `yield from` would close it with a warning
+            yield result
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # that the rest was cancelled
+            results.close()
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
+def _on_cluster(
+    function: Callable[[Item], Result], items: Sequence[Item], address: str
+) -> Generator[tuple[int, Result]]:
+    # joblib's Dask backend would do the work on this machine if the cluster has a single thread.
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
@@ -90,24 +130,13 @@ def _cluster(address: str) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
     with client:
+        pool = client.get_executor(pure=False)
+        futures = {pool.submit(function, item): at for at, item in enumerate(items)}
         try:
-            yield client.get_executor(pure=False)
+            for future in as_completed(futures):
+                yield futures[future], future.result()
         except KilledWorker as error:
             raise BrokenExecutor from error
-
-
-def _finished(
-    pool: Executor, function: Callable[[Item], Result], items: Sequence[Item], at_once: int | None
-) -> Iterator[tuple[Item, Result]]:
-    finished: SimpleQueue[Future[Result]] = SimpleQueue()
-    pending: dict[Future[Result], Item] = {}
-    waiting = iter(items)
-    for _ in items:
-        for item in islice(waiting, at_once and at_once - len(pending)):
-            pending[future := pool.submit(function, item)] = item
-            future.add_done_callback(finished.put)
-        future = finished.get()
-        yield pending.pop(future), future.result()
 
 
 def each(
@@ -120,27 +149,20 @@ def each(
 ) -> Iterator[tuple[Item, Result]]:
     """Yield `(item, function(item))` as each finishes.
 
-    The work runs on `jobs` processes (default: all cores), or on the workers of a Dask
-    `scheduler`, which repeats the task of a worker that dies. No `label`, no progress bar.
+    The work runs on `jobs` processes (by default, all cores), or on the workers of a Dask
+    `scheduler`, which repeats the task of a worker that dies. An empty `label` hides the progress.
+
+    >>> list(each(abs, [-1, -2], label="", jobs=1))
+    [(-1, 1), (-2, 2)]
     """
     if not items:
         return
-    from joblib import cpu_count
-
-    workers = min(jobs or cpu_count(), len(items))
-    with progress(total=len(items), label=label) as bar:
-        if workers == 1 and scheduler is None:
-            for item in items:
-                yield item, function(item)
-                bar.update()
-            return
+    done = _on_cluster(function, items, scheduler) if scheduler else _locally(function, items, jobs)
+    with closing(done), progress(total=len(items), label=label) as bar:
         try:
-            with _cluster(scheduler) if scheduler else _local_pool(workers) as pool:
-                # loky fails with a traceback if it is stopped with more waiting than it can queue.
-                for done in _finished(pool, function, items, None if scheduler else 2 * workers):
-                    yield done
-                    bar.update()
+            for at, result in done:
+                yield items[at], result
+                bar.update()
         except BrokenExecutor as error:
-            raise ChildProcessError(
-                f"{label}: a worker died, perhaps for lack of memory; try again with fewer jobs"
-            ) from error
+            cause = "a worker died, perhaps for lack of memory; try again with fewer jobs"
+            raise ChildProcessError(f"{label}: {cause}" if label else cause) from error

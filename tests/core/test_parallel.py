@@ -1,4 +1,9 @@
+import os
+import signal
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -20,3 +25,42 @@ def test_stopping_with_work_waiting_is_quiet(tmp_path):
     next(found)
     found.close()
     assert 1 <= len(list(tmp_path.iterdir())) <= 4
+
+
+def test_a_watcher_gets_the_progress_and_nothing_is_printed(capsys):
+    seen = []
+    token = parallel.watcher.set(seen.append)
+    try:
+        list(parallel.progress(range(2), label="Fitting", delay=0, mininterval=0))
+    finally:
+        parallel.watcher.reset(token)
+    assert seen == ["Fitting: 0%", "Fitting: 50%", "Fitting: 100%", ""]
+    assert capsys.readouterr() == ("", "")
+
+
+def test_workers_see_the_present_folder(tmp_path, monkeypatch):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        found = parallel.each(os.path.realpath, [".", "."], label="", jobs=2)
+        assert {Path(folder).name for _, folder in found} == {name}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+def test_no_worker_outlives_its_parent(stop):
+    program = """
+import os, signal, time
+from vidrec_lab import parallel
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def work(_):
+    print(os.getpid(), flush=True)
+    time.sleep(600)
+list(parallel.each(work, range(9), label="", jobs=2))
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
+        for _ in range(2):
+            assert int(parent.stdout.readline()) != parent.pid
+        parent.send_signal(getattr(signal, stop))
+        # The pipe closes only once every process that holds it has ended.
+        assert parent.communicate(timeout=60)[0] == b""

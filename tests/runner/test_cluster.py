@@ -62,6 +62,7 @@ def losing_a_worker(when, scratch):
                 worker.wait()
 
 
+@pytest.mark.slow
 def test_extraction_on_a_cluster_equals_the_local_one(tmp_path, monkeypatch):
     monkeypatch.setenv("VIDREC_LAB_CACHE", str(tmp_path / "cache"))
     files = {f"v{n:02}": write_clip(tmp_path / f"{n}.mp4", (150, 150), n) for n in range(30)}
@@ -77,6 +78,7 @@ def test_extraction_on_a_cluster_equals_the_local_one(tmp_path, monkeypatch):
         np.testing.assert_equal(found, analyse(path))
 
 
+@pytest.mark.slow
 def test_a_sweep_on_a_cluster_equals_the_local_one(tmp_path):
     folder = collection_of({"a": "xy", "b": "y"}).save(tmp_path / "c").folder
     body = 'lab.table("t", pd.DataFrame({"mean": [n * len(lab.videos)]}))'

@@ -1,14 +1,19 @@
 import json
 import subprocess
 import sys
+import tempfile
 
 import nbformat
 import pandas as pd
 import pytest
 from builders import collection_of, vidrec_lab, write_notebook
 
+from vidrec_lab import ratings
 from vidrec_lab.experiments.support import DEFAULT_K
-from vidrec_lab.runner.notebooks import find, split_values
+from vidrec_lab.report.record import Record
+from vidrec_lab.runner.execute import Outcome
+from vidrec_lab.runner.notebooks import Notebook, find, split_values
+from vidrec_lab.runner.privacy import path_remover
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +53,7 @@ def test_a_mistake_is_refused_before_anything_is_written(tmp_path, arguments, me
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_runs_are_recorded_kept_apart_and_repeatable(small_demo, tmp_path):
     arguments = ("reproduce", small_demo.folder, "--only", "omega_sweep", "--set", "seed=3")
     for _ in range(2):
@@ -64,6 +70,7 @@ def test_runs_are_recorded_kept_apart_and_repeatable(small_demo, tmp_path):
     assert "output_type" in (first / "03_omega_sweep.ipynb").read_text()
 
 
+@pytest.mark.slow
 def test_an_unsupported_notebook_is_skipped_under_plain_papermill_too(tiny, tmp_path):
     result = vidrec_lab("reproduce", tiny, "--only", "content_measures", "--out", "run")
     assert result.exit_code == 0 and "skipped" in result.stderr and "lacks media" in result.stderr
@@ -72,6 +79,7 @@ def test_an_unsupported_notebook_is_skipped_under_plain_papermill_too(tiny, tmp_
     assert "Skipped: test lacks media" in (tmp_path / "out.ipynb").read_text()
 
 
+@pytest.mark.slow
 def test_a_sweep_survives_a_failed_point_and_resumes(tiny, tmp_path):
     body = """
 open("log", "a").write("x")
@@ -115,6 +123,7 @@ def test_init_keeps_a_changed_notebook_and_the_runner_uses_it(tmp_path):
     assert find(["omega_sweep"])[0].path == mine and not nbformat.read(mine, 4).cells
 
 
+@pytest.mark.slow
 def test_the_benchmark_reports_its_keys_on_checked_answers(small_demo):
     result = vidrec_lab("bench", small_demo.folder, "--json", "--hours", 3)
     figures = json.loads(result.stdout)
@@ -134,3 +143,100 @@ def test_the_benchmark_reports_its_keys_on_checked_answers(small_demo):
 def test_the_table_of_support_has_the_notebooks_own_k():
     defaults = {notebook.name: notebook.defaults for notebook in find(list(DEFAULT_K))}
     assert {name: min(d.get("ks") or [d["k"]]) for name, d in defaults.items()} == DEFAULT_K
+
+
+def test_a_parameter_may_have_an_annotation(tmp_path):
+    notebook = Notebook(write_notebook(tmp_path / "mine.ipynb", "top: int = 10", ""))
+    assert notebook.parameters({"top": "5"})["top"] == 5
+
+
+def test_only_paths_are_taken_out_of_a_text(tmp_path):
+    without_paths = path_remover({tmp_path / "run": "."})
+    kept = "<b>1/2</b> and/or https://example.org/usr/a </div> a /no/such/folder 3 /s"
+    assert without_paths(kept) == kept
+    assert str(tmp_path) not in without_paths(f"in '{tmp_path / 'run-2' / 'clip.mp4'}'")
+    assert without_paths(f"\x1b[32m{tmp_path / 'run'}: gone") == ".: gone"
+
+
+@pytest.mark.slow
+def test_a_runs_folder_names_no_path_and_no_rater_wherever_it_lies(tiny, tmp_path, monkeypatch):
+    (scratch := tmp_path / ("t" * 100)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    ratings.add(tiny, [ratings.Answer("a", "b", 5, "Ann Lee")])
+    body = """
+import ipywidgets
+from vidrec_lab import parallel, ratings
+display(ratings.answers(lab.videos.folder), ipywidgets.Text("Ann Lee"))
+list(parallel.progress(range(3), label="Counting", delay=0))
+lab.say(f"It is in {lab.folder}.")
+open(Path(collection, "missing"))
+"""
+    notebook = write_notebook(tmp_path / "mine.ipynb", "", body)
+    result = vidrec_lab("reproduce", tiny, "--only", notebook, "--out", "out{x}")
+    assert result.exit_code == 1 and "FileNotFoundError" in result.stderr
+    text = "".join(path.read_text("utf-8") for path in (tmp_path / "out{x}").rglob("*.*"))
+    outputs = json.dumps(nbformat.read(tmp_path / "out{x}" / "mine.ipynb", 4).cells[-1].outputs)
+    assert "rater 1" in outputs and not any(
+        word in outputs for word in ("Ann", "Counting:", '"stderr"')
+    )
+    assert (
+        not any(str(path) in text for path in (tmp_path, sys.prefix)) and "widget-state" not in text
+    )
+
+
+@pytest.mark.slow
+def test_a_sweep_runs_again_when_a_module_beside_the_notebook_changes(tiny, tmp_path):
+    (tmp_path / "study").mkdir()
+    body = 'import own\nlab.table("t", pd.DataFrame({"mean": [own.VALUE]}))'
+    notebook = write_notebook(tmp_path / "study" / "mine.ipynb", "n = 0", body)
+
+    def swept(value, *more):
+        (tmp_path / "study" / "own.py").write_text(f"VALUE = {value}")
+        result = vidrec_lab("sweep", notebook, tiny, "--grid", "n=1", "--out", "s", *more)
+        return result.stderr[:6], pd.read_csv("s/sweep.csv")["mean"].item()
+
+    found = [swept(1), swept(1), swept(22), swept(22, "--force")]
+    assert found == [("0 of 1", 1), ("1 of 1", 1), ("0 of 1", 22), ("0 of 1", 22)]
+
+
+@pytest.mark.slow
+def test_a_collection_that_changes_during_a_run_fails_it(tiny, tmp_path):
+    collection_of({"c": "z"}).save(tmp_path / "other")
+    changes = {
+        "ratings changed": "ratings.add(Path(collection), [ratings.Answer('a', 'b', 5, 'x')])",
+        "collection changed": "vl.Collection.open('other').save(collection, overwrite=True)",
+    }
+    first, second = (
+        write_notebook(tmp_path / f"n{at}.ipynb", "", f"from vidrec_lab import ratings\n{change}")
+        for at, change in enumerate(changes.values())
+    )
+    result = vidrec_lab("reproduce", tiny, "--only", first)
+    assert result.exit_code == 1 and "ratings changed" in result.stderr
+    (tiny / ratings.FILE).unlink()
+    result = vidrec_lab("reproduce", tiny, "--only", f"{second},{first}", "--jobs", 1)
+    assert result.exit_code == 1 and "collection changed" in result.stderr
+
+
+@pytest.mark.slow
+def test_several_collections_are_run_and_joined(tiny, tmp_path):
+    other = collection_of({"c": "z"}).save(tmp_path / "other").folder
+    body = 'lab.table("t", pd.DataFrame({"method": ["m"], "metric": "P", "mean": len(lab.videos)}))'
+    notebook = write_notebook(tmp_path / "mine.ipynb", "", body)
+    assert vidrec_lab("reproduce", tiny, other, "--only", notebook, "--out", "r").exit_code == 0
+    assert vidrec_lab("sweep", notebook, tiny, other, "--out", "s", "--jobs", 1).exit_code == 0
+    for joined in map(pd.read_csv, ("r/joined/mine-t.csv", "s/sweep.csv")):
+        assert joined[["data", "mean"]].to_numpy().tolist() == [["test", 2], ["test-2", 1]]
+
+
+def test_a_rule_that_misses_its_table_fails_the_run(tiny, tmp_path, monkeypatch):
+    def finish_without_tables(job):
+        Record("test", job.fingerprint).save(job.folder / job.notebook.name)
+        return Outcome("done", "", 0)
+
+    monkeypatch.setattr("vidrec_lab.runner.reproduce.execute", finish_without_tables)
+    result = vidrec_lab("reproduce", tiny, "--only", "silhouette", "--out", "run")
+    assert result.exit_code == 1 and "failed: verdicts" in result.stderr
+    assert "neither saved nor declared absent" in (tmp_path / "run" / "report.html").read_text(
+        "utf-8"
+    )

@@ -6,7 +6,7 @@ import click
 
 from vidrec_lab.cli import options
 
-_collection = click.argument("folder", metavar="[DIR]", required=False, default="")
+_collection = click.argument("folders", metavar="[DIR]...", nargs=-1)
 _out = click.option("--out", type=options.PATH, metavar="DIR", help="Default: under results/runs.")
 
 
@@ -17,13 +17,20 @@ _out = click.option("--out", type=options.PATH, metavar="DIR", help="Default: un
 @_out
 @options.jobs
 def reproduce(
-    folder: str, only: tuple[str, ...], settings: dict[str, str], out: Path | None, jobs: int | None
+    folders: tuple[str, ...],
+    only: tuple[str, ...],
+    settings: dict[str, str],
+    out: Path | None,
+    jobs: int | None,
 ) -> None:
-    """Run the notebooks on a collection; without DIR, on the synthetic demo."""
+    """Run the notebooks on each collection; without DIR, on the synthetic demo."""
     from vidrec_lab.runner import reproduce
 
     names = [name.strip() for given in only for name in given.split(",")]
-    run, outcomes = reproduce.reproduce(folder, names, settings, out, jobs)
+    if len(folders) > 1:
+        run, outcomes = reproduce.reproduce_several(folders, names, settings, out, jobs)
+    else:
+        run, outcomes = reproduce.reproduce("".join(folders), names, settings, out, jobs)
     click.echo(f"Notebooks, tables and figures are in {run}; start at report.html")
     if failed := [name for name, outcome in outcomes.items() if outcome.status == "failed"]:
         raise click.ClickException(f"failed: {', '.join(failed)}")
@@ -35,7 +42,6 @@ def reproduce(
 @click.option(
     "--grid",
     multiple=True,
-    required=True,
     metavar="K=V1,V2",
     callback=options.parse_pairs,
     help="Values to try; put a list in brackets.",
@@ -43,23 +49,27 @@ def reproduce(
 @options.settings
 @_out
 @click.option("--table", metavar="NAME", help="Which of the notebook's tables to join.")
+@click.option("--force", is_flag=True, help="Run the points that are done again too.")
 @options.jobs
 @options.scheduler
 def sweep(
     name: str,
-    folder: str,
+    folders: tuple[str, ...],
     grid: dict[str, str],
     settings: dict[str, str],
     out: Path | None,
     table: str | None,
+    force: bool,
     jobs: int | None,
     scheduler: str | None,
 ) -> None:
     """Run the notebook NAME once per grid point, and join the results. Run it again to resume."""
     from vidrec_lab.runner import notebooks, sweep
 
+    if not grid and len(folders) < 2:
+        raise click.UsageError("give --grid, or several collections")
     values = {setting: notebooks.split_values(text) for setting, text in grid.items()}
-    run, points = sweep.sweep(name, values, folder, settings, out, table, jobs, scheduler)
+    run, points = sweep.sweep(name, values, folders, settings, out, table, jobs, scheduler, force)
     joined = (
         "sweep.csv and sweep.png are" if (run / "sweep.csv").exists() else "No table came out; see"
     )

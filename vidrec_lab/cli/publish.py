@@ -18,6 +18,19 @@ _methods = click.option(
 
 
 @click.command()
+@click.argument("runs", metavar="RUN...", type=options.PATH, nargs=-1, required=True)
+@options.destination
+@_methods
+@_venue
+def collate(runs: tuple[Path, ...], to: Path, methods: tuple[str, ...], venue: str) -> None:
+    """Join runs on several data sets: overall verdicts, tables, figures and a LaTeX skeleton."""
+    from vidrec_lab.report.collate import collate
+
+    folder = collate(runs, to, methods, venue)
+    click.echo(f"The joined results are in {shown(folder)}; start at report.html or verdicts.md")
+
+
+@click.command()
 @click.argument("tables", metavar="CSV...", type=options.PATH, nargs=-1, required=True)
 @options.destination
 @_methods
@@ -30,4 +43,4 @@ def redraw(tables: tuple[Path, ...], to: Path, methods: tuple[str, ...], venue: 
         click.echo("\n".join(map(shown, redraw(table, to, methods, venue))))
 
 
-COMMANDS = [redraw]
+COMMANDS = [collate, redraw]

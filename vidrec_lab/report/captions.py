@@ -1,11 +1,12 @@
 """What a figure or table rests on."""
 
 import re
+from collections.abc import Callable
 
 import pandas as pd
 
 from vidrec_lab.judgments import ORIGINS
-from vidrec_lab.recommenders.content import SIGNALS
+from vidrec_lab.recommenders.content import signal_in_words
 
 
 def _span(values: pd.Series, form: str) -> str:
@@ -44,18 +45,18 @@ def caption(
     'Edits. Data: clips. Judgments: known copies. Queries: 40.'
     """
 
-    def named(column: str, words: dict[str, str]) -> str:
+    def named(column: str, words: Callable[[str], str]) -> str:
         values = table[column].dropna().unique() if column in table else ()
-        said = "; ".join(words.get(value, str(value)) for value in values if value)
+        said = "; ".join(words(str(value)) for value in values if value)
         return f"{column.capitalize()}: {said}." if said else ""
 
     parts = [
         title if title.endswith((".", "?")) or not title else f"{title}.",
         f"Data: {data}.",
-        named("judgments", origins),
+        named("judgments", lambda kind: origins.get(kind, kind)),
         _queries(table),
         _judged(table),
-        named("content", SIGNALS),
+        named("content", signal_in_words),
         note,
     ]
     return " ".join(filter(None, parts))

@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -116,3 +117,26 @@ def booktabs(table: pd.DataFrame | Comparison, caption: str, label: str = "table
     )
     wide = layout.span(widths) > layout.COLUMN_WIDTH
     return _float("table", wide, " ".join([caption, *sheet.notes]), label, body.rstrip())
+
+
+def skeleton(folder: str, names: Sequence[str]) -> str:
+    """A document that inputs the floats of these names from `folder`."""
+    inputs = (
+        rf"\input{{{folder}/{name}.tex}}" + r"\clearpage" * (at % 6 == 5)
+        for at, name in enumerate(names)
+    )
+    lines = [
+        "% `vidrec-lab collate` writes this file anew each time, so write your paper in a copy.",
+        "% Compile it with pdflatex. The floats need only booktabs and graphicx, so they also suit",
+        "% the acmart and IEEEtran classes.",
+        r"\documentclass[twocolumn]{article}",
+        r"\usepackage[textwidth=7.2in,textheight=9.5in,columnsep=0.16in]{geometry}",
+        r"\usepackage{booktabs,graphicx}",
+        rf"\graphicspath{{{{{folder}/}}}}",
+        r"\begin{document}",
+        r"\section{Results}",
+        r"Table~\ref{tab:verdicts} gives the verdict on each claim.",
+        *inputs,
+        r"\end{document}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -2,6 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,11 @@ class Sheet:
 
     def noting(self, note: str) -> "Sheet":
         return replace(self, notes=(*self.notes, note))
+
+    def spans(self, level: int) -> list[tuple[str, int]]:
+        """The headings of an upper level, each with the number of columns under it."""
+        runs = groupby(self.headers, lambda header: header[: level + 1])
+        return [(upper[-1], len(list(columns))) for upper, columns in runs]
 
     def lengths(self, broken: bool = False) -> np.ndarray:
         """Each column's longest cell, or with `broken` its longest word. A header may break."""
@@ -154,7 +160,7 @@ def _across(table: pd.DataFrame, keys: list[str], by: list[str]) -> Sheet:
 
     notes = ["The best values are in bold."] * bool(best.any())
     if "p_holm" in table and table["p_holm"].notna().any():
-        baselines = ", ".join(map(str, table.get("baseline", pd.Series()).dropna().unique()))
+        baselines = " or ".join(map(str, table.get("baseline", pd.Series()).dropna().unique()))
         notes.append(f"{Comparison(table, baselines or 'the baseline').legend}.")
     return Sheet(
         spread(left.cells, cells, _GAP),

@@ -1,7 +1,8 @@
 """What one notebook left in its folder of a run."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from vidrec_lab.claims.rules import Tables
-from vidrec_lab.claims.verdicts import Evidence
+from vidrec_lab.claims.verdicts import Evidence, verdicts
 from vidrec_lab.files import write_json
 from vidrec_lab.report.export import read_csv
 
-RECORD = "record.json"
+RECORD, RUN = "record.json", "run.json"
 DRAWN = "drawn.csv"  # the rows in a figure, where they differ from the table that was saved with it
 
 
@@ -77,3 +78,25 @@ def evidence(run: Path, fingerprint: str) -> dict[str, Evidence]:
         for name, record in records(run).items()
         if record.fingerprint == fingerprint and not record.failed
     }
+
+
+def run_verdicts(run: Path, about: Mapping[str, Any]) -> pd.DataFrame:
+    """Today's rules, applied to the tables of a run. `about` is its `run.json`."""
+    found = evidence(run, about["fingerprint"])
+    return verdicts(found, about["data"], about["origin"], about["videos"])
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Names that are safe for folders and links, with a number after each one that repeats.
+
+    >>> distinct_names(["my set", "films", "my set"])
+    ['my-set', 'films', 'my-set-2']
+    """
+    chosen: list[str] = []
+    for name in names:
+        safe = re.sub(r"[^\w.+]+", "-", name).strip("-.") or "data"
+        offers = (safe if n == 1 else f"{safe}-{n}" for n in range(1, len(chosen) + 2))
+        chosen.append(
+            next(one for one in offers if one.casefold() not in map(str.casefold, chosen))
+        )
+    return chosen

@@ -1,6 +1,5 @@
 """Find the notebooks, and check settings against their parameters."""
 
-import ast
 import difflib
 import json
 import math
@@ -15,9 +14,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from vidrec_lab.errors import InputError
 from vidrec_lab.files import atomic_file
-from vidrec_lab.paths import working_folder
-
-SET_BY_THE_RUNNER = ("collection", "out")
+from vidrec_lab.paths import user_path, working_folder
+from vidrec_lab.report.session import SET_BY_THE_RUNNER, literals
 
 
 @dataclass(frozen=True)
@@ -35,9 +33,8 @@ class Notebook:
         try:
             cells = json.loads(self.path.read_text(encoding="utf-8"))["cells"]
             tagged = (c for c in cells if "parameters" in c["metadata"].get("tags", ()))
-            lines: list[Any] = ast.parse("\n".join("".join(c["source"]) for c in tagged)).body
-            return {line.targets[0].id: ast.literal_eval(line.value) for line in lines}
-        except (ValueError, KeyError, SyntaxError, AttributeError) as error:
+            return literals("\n".join("".join(cell["source"]) for cell in tagged))
+        except (ValueError, KeyError, SyntaxError, TypeError) as error:
             cause = "is not a notebook whose parameters cell holds only `name = literal` lines"
             raise InputError(f"{self.path} {cause}") from error
 
@@ -104,8 +101,8 @@ def find(names: Sequence[str] = ()) -> list[Notebook]:
     notebooks = [Notebook(copy if copy.is_file() else path) for copy, path in copies]
     known = {key: one for one in notebooks for key in (one.name, one.path.stem)}
     for name in names:
-        if name.endswith(".ipynb") and Path(name).is_file():
-            known[name] = Notebook(Path(name).resolve())
+        if name.endswith(".ipynb") and user_path(name).is_file():
+            known[name] = Notebook(user_path(name).resolve())
         elif name not in known:
             offered = ", ".join(one.name for one in notebooks)
             raise InputError(f"unknown notebook {name!r}; choose from {offered}")

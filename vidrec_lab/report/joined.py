@@ -1,0 +1,189 @@
+"""One result of several runs: a table with data sets as columns, or a figure with a panel each."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from vidrec_lab.claims.rules import Verdict
+from vidrec_lab.files import write_text
+from vidrec_lab.judgments import main_metric
+from vidrec_lab.report import export, latex, layout, plots, scores
+from vidrec_lab.report.captions import caption
+from vidrec_lab.report.page import small_png
+from vidrec_lab.report.record import Record
+from vidrec_lab.report.redraw import SHAPES, keep_recipe, overview, recipe_of
+from vidrec_lab.report.scores import MEASURED_BY, Methods
+
+_MOST_PANELS = {"curves": 9, "dots": 6}
+_LONGEST_NOTE = 300
+_SHORT = {
+    Verdict.SUPPORTED: "yes",
+    Verdict.NOT_REPRODUCED: "no",
+    Verdict.INCONCLUSIVE: "?",
+    Verdict.OBSERVATION: "obs.",
+}
+
+
+def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each data set's rows under its name. A setting that only some have stays before `mean`."""
+    parts = [
+        table.rename(columns={"data": "source"}).assign(data=name) for name, table in tables.items()
+    ]
+    before = [
+        c for part in parts if "mean" in part for c in part.columns[: part.columns.get_loc("mean")]
+    ]
+    rows = pd.concat(parts, ignore_index=True)
+    return rows[list(dict.fromkeys(["data", *before, *rows]))]
+
+
+def _headline(rows: pd.DataFrame, deciding: bool, every_cutoff: bool = False) -> pd.DataFrame:
+    """One metric for each data set and kind of judgment, if the rows have the usual ones.
+
+    A result that is `deciding` a verdict shows MAP, as the rules do.
+    """
+    rows = rows if every_cutoff else scores.at_usual_cutoff(rows)
+    if not {"metric", "judgments"} <= set(rows):
+        return rows
+    kept = []
+    for (_, kind), some in rows.groupby(["data", "judgments"], sort=False, dropna=False):
+        usual = (
+            name
+            for name in (*["MAP"] * deciding, main_metric(str(kind)), "MAP")
+            if some["metric"].eq(name).any()
+        )
+        kept.append(some[some["metric"] == name] if (name := next(usual, "")) else some)
+    return pd.concat(kept, ignore_index=True)
+
+
+def _in_parts(rows: pd.DataFrame, fits: Callable[[pd.DataFrame], bool]) -> Iterator[pd.DataFrame]:
+    """The rows in as few parts as fit, each with whole data sets."""
+    part = rows.head(0)
+    for _, more in rows.groupby("data", sort=False):
+        if len(part) and not fits(pd.concat([part, more])):
+            yield part.reset_index(drop=True)
+            part = rows.head(0)
+        part = pd.concat([part, more])
+    yield part.reset_index(drop=True)
+
+
+@dataclass
+class Joined:
+    """Writes joined results into a folder, with a record that lets `redraw` read them."""
+
+    folder: Path
+    labels: Mapping[str, str]  # of each data set, by its name
+    venue: str
+    methods: Methods = None
+    chose: bool = False  # whether any result held all of `methods`
+    record: Record = field(default_factory=lambda: Record("several data sets", ""))
+
+    def add(
+        self, name: str, sources: Mapping[str, tuple[Path, Record]], deciding: bool
+    ) -> list[str]:
+        """Join the result `name` of a notebook's folders. Returns the names that were written."""
+        folder, first = next(iter(sources.values()))
+        stem, title, before = f"{folder.name}-{name}", first.title(name), set(self.record.tables)
+        notes = {data: record.notes.get(name, "") for data, (_, record) in sources.items()}
+        recipes = {data: recipe_of(record, at, name) for data, (at, record) in sources.items()}
+        if drawn := {data: recipe for data, recipe in recipes.items() if recipe}:
+            shape, _, options = next(iter(drawn.values()))
+            rows = _stacked({data: recipe.table for data, recipe in drawn.items()})
+            used = [options.get(axis) for axis in ("x", "line", "row")]
+            rows = rows if "metric" in used else _headline(rows, deciding, "cutoff" in used)
+            self._figure(stem, plots.Recipe(shape, rows, options), title, notes)
+        elif name not in first.figures:
+            rows = _stacked({data: record.read(at, name) for data, (at, record) in sources.items()})
+            rows = _headline(rows, deciding)
+            self._table(stem, rows, title, notes)
+            if not deciding and (recipe := overview(rows)):
+                self._figure(f"{stem}-figure", recipe, title, notes)
+        return [written for written in self.record.tables if written not in before]
+
+    def verdicts(self, rows: pd.DataFrame, overall: pd.DataFrame) -> None:
+        """A row for each claim, and a column for each data set."""
+        short = (rows["verdict"].map(_SHORT) + " " + rows["grade"].replace("C", "")).str.strip()
+        table = rows.assign(cell=short.fillna("")).pivot(
+            index="claim", columns="run", values="cell"
+        )
+        table = table.loc[overall["claim"], list(self.labels)].reset_index(drop=True)
+        left = overall[["claim", "verdict", "grade"]].rename(columns={"verdict": "overall"})
+        data = "; ".join(self.labels.values())
+        if not layout.sheets(pd.concat([left, table], axis=1))[0].fits:
+            table.columns = [f"D{at + 1}" for at in range(len(self.labels))]
+            data = "; ".join(map(": ".join, zip(table, self.labels.values(), strict=True)))
+        note = "; ".join(f"{short}: {verdict}" for verdict, short in _SHORT.items())
+        note = f"Key: {note}; empty: not tested. A letter is the grade of the evidence."
+        title, table = "The verdict on each claim", pd.concat([left, table], axis=1)
+        self._save_table("verdicts", table, title, caption(data, table[[]], note, title=title))
+
+    def _chosen(self, rows: pd.DataFrame, column: str = "method") -> Methods:
+        held = set(rows[column].map(scores.plain)) if column in rows else set()
+        if not self.methods or not held >= set(scores.names_of(self.methods, held)):
+            return None
+        self.chose = True
+        return self.methods
+
+    def _caption(self, rows: pd.DataFrame, title: str, notes: Mapping[str, str]) -> str:
+        def described(data: str, some: pd.DataFrame) -> str:
+            signals = some.get("content", pd.Series()).dropna().unique()
+            stand_ins = " and ".join(str(name) for name in signals if name not in ("", "cuboid"))
+            return self.labels[data] + (f", with {stand_ins} for cuboids" if stand_ins else "")
+
+        sets = dict(list(rows.groupby("data", sort=False)))
+        own = {data: notes[data] for data in sets if notes[data]}
+        note = " ".join(f"{data}: {text}" for data, text in own.items())
+        if len(own) == len(sets) and len(set(own.values())) == 1:
+            note = next(iter(own.values()))
+        elif len(note) > _LONGEST_NOTE:
+            note = "Each run's record has a note on its own settings."
+        data = "; ".join(described(*one) for one in sets.items())
+        return caption(data, rows.drop(columns="content", errors="ignore"), note, title=title)
+
+    def _table(self, stem: str, rows: pd.DataFrame, title: str, notes: Mapping[str, str]) -> None:
+        rows = scores.chosen(rows, self._chosen(rows))
+        if "mean" in rows and "metric" not in rows:
+            rows = rows.assign(metric="mean")
+        parts = _in_parts(rows, lambda part: layout.sheets(part)[0].fits)
+        for at, part in enumerate(parts):
+            name = f"{stem}-{at + 1}" if at else stem
+            self._save_table(name, part, title, self._caption(part, title, notes))
+
+    def _figure(
+        self, stem: str, recipe: plots.Recipe, title: str, notes: Mapping[str, str]
+    ) -> None:
+        shape, rows, options = recipe
+        panel = ["data", *(name for name in plots.listed(options.get("panel")) if name != "data")]
+        used = [options.get(axis) for axis in ("x", "line", "row")]
+        options = options | {"panel": panel}
+        if methods := self._chosen(rows, plots.choosing_column(rows, options)):
+            options["methods"] = methods
+        apart = [name for name in {*panel, *MEASURED_BY} if name in rows and name not in used]
+        parts = _in_parts(
+            rows, lambda part: len(part[apart].drop_duplicates()) <= _MOST_PANELS[shape]
+        )
+        for at, part in enumerate(parts):
+            name, words = f"{stem}-{at + 1}" if at else stem, self._caption(part, title, notes)
+            if methods:  # a part may lack a method that another has
+                names = scores.names_of(
+                    methods, rows[column := plots.choosing_column(rows, options)]
+                )
+                options["methods"] = {a: b for a, b in names.items() if part[column].eq(a).any()}
+            figure, path = SHAPES[shape](part, **options), self.folder / name
+            _, png, *_ = export.save_figure(
+                figure, path, part, words, self.venue, formats=("pdf", "png")
+            )
+            png.write_bytes(small_png(png))
+            self.record.figures[name] = keep_recipe(figure, path, part)
+            self._keep(name, part, title, words)
+
+    def _save_table(self, name: str, table: pd.DataFrame, title: str, words: str) -> None:
+        export.write_csv(table, self.folder / f"{name}.csv")
+        write_text(self.folder / f"{name}.tex", latex.booktabs(table, words, name))
+        self._keep(name, table, title, words)
+
+    def _keep(self, name: str, table: pd.DataFrame, title: str, words: str) -> None:
+        self.record.titles[name], self.record.captions[name] = title, words
+        self.record.tables[name] = export.text_columns(table)
+        self.record.save(self.folder)

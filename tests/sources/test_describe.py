@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 from builders import collection_of, write_clip
 
-from vidrec_lab.claims.data import CLAIMS
-from vidrec_lab.claims.rules import NotTestable, Tables, Verdict
 from vidrec_lab.errors import DataWarning
 from vidrec_lab.experiments import describe
 from vidrec_lab.sources.assemble import Draft, assemble
@@ -23,10 +21,19 @@ def test_overlap_and_tails():
     assert tails == {"commenters on a video": [0.8, 0.6, 0.2], "videos of a user": [1, 0.4, 0.2]}
 
 
-def test_the_medians_interval_is_the_textbook_one():
-    videos = collection_of({f"v{size}": range(size) for size in range(1, 101)})
+def test_the_popular_tenth_goes_by_views_and_has_the_textbook_interval():
+    videos = collection_of({f"v{size:03}": range(size) for size in range(1, 101)})
     row = describe.audience(videos).iloc[0]
-    assert (row["low"], row["median"], row["high"], row["most"]) == (40, 50.5, 61, 100)
+    assert (row["low"], row["median"], row["high"], row["typical"]) == (92, 95.5, 99, 50.5)
+    assert row["nested_seconds"] > 0 and np.isnan(row["popular_views"])
+    viewed = replace(videos, videos=videos.videos.assign(views=np.arange(100.0, 0, -1)))
+    assert describe.audience(viewed).loc[0, ["median", "popular_views"]].tolist() == [5.5, 95.5]
+
+
+def test_signals_are_counted_and_named():
+    table = describe.signals(collection_of(USERS)).set_index("signal")
+    assert table["videos"].to_dict() == dict.fromkeys(table.index, 0) | {"commenters": 3}
+    assert "a vector" not in set(table["meaning"])
 
 
 def test_dates():
@@ -62,22 +69,6 @@ def test_a_bare_collection_is_described_too():
         assert table(videos).empty
     support = describe.supported(videos).set_index("notebook")
     assert support["runs"]["collection"] == "yes" and "users" in support["lacks"]["silhouette"]
-
-
-def decide(**changes):
-    row = {"videos": 2400, "median": 500, "low": 400, "high": 600, "most": 9000}
-    row |= {"one_video_users": 0.7, "stored_share": np.nan, "partial_share": 0}
-    row |= {"seconds_low": 2, "seconds": 3, "seconds_high": 4}
-    return CLAIMS[0].decide(Tables(audience=pd.DataFrame([row | changes]))).verdict
-
-
-def test_the_rule_can_give_each_outcome():
-    assert decide() == decide(videos=240, seconds_low=0.2) == Verdict.SUPPORTED
-    assert decide(low=150) == decide(seconds_low=0.5) == Verdict.INCONCLUSIVE
-    assert decide(low=9, high=20) == decide(seconds_low=0, seconds_high=0.1) == Verdict.CONTRADICTED
-    for sampled in ({"videos": 5}, {"one_video_users": 0}, {"stored_share": 0.1}):
-        with pytest.raises(NotTestable):
-            decide(**sampled)
 
 
 def test_the_table_of_support_knows_what_makes_a_notebook_skip():

@@ -1,121 +1,203 @@
 """Zhou et al.'s claims about query time, the hash function and the index."""
 
+import numpy as np
 import pandas as pd
 
+from vidrec_lab import papers
+from vidrec_lab.claims.data import SEVERAL_HUNDRED
 from vidrec_lab.claims.rules import (
     Claim,
     Finding,
-    NotTestable,
     Tables,
     Verdict,
-    all_of,
     below,
-    by_interval,
+    leads,
+    matching,
+    queries_needed,
     where,
 )
 from vidrec_lab.evaluation.statistics import with_interval
 
-WELL_BELOW, ABOUT_AS_FAST, RECALL, UNIFORM, LUMPY = 1.25, 1.25, 0.95, 1.05, 1.25
-PAPER_HOURS = 50
+MUCH_FASTER, FASTER, ABOUT_AS_FAST = 1.25, 1.05, 1.25
+FEWEST_HOURS = 50  # the smallest size of Figure 12
+SCORED_SHARE = 0.1
+_TIMES = "the geometric mean over queries of the ratio of times, at the largest size"
+_LIKE_THE_PAPER = (
+    f" An observation unless {papers.QUERIES} queries were timed on {FEWEST_HOURS} hours or more of"
+    f" the collection's own videos, with {SEVERAL_HUNDRED} real users on the average video."
+)
+_LEADS = (
+    "Supported if the ratio is at least the smallest effect and its 95% interval is above 1. Not"
+    " reproduced if the whole interval is below the smallest effect."
+)
 
 
 def _ratio(tables: Tables, slower: str, faster: str) -> pd.Series:
     """The ratio of two methods' query times at the largest size."""
     ratios = tables["ratios"]
-    if (hours := ratios["hours"].max()) < PAPER_HOURS:
-        raise NotTestable(f"the largest size is {hours:g} hours, below the paper's {PAPER_HOURS}")
-    return where(ratios, hours=hours, ratio=f"{slower} / {faster}").iloc[0]
+    return where(ratios, hours=ratios["hours"].max(), ratio=f"{slower} / {faster}").iloc[0]
 
 
-def _told(*ratios: pd.Series) -> str:
-    told = "; ".join(
-        f"{r['ratio']} {with_interval(r['mean'], r['low'], r['high'], '.2f')}" for r in ratios
+def _unlike_the_paper(ratio: pd.Series) -> str:
+    """Why a timing can only be an observation, if that is so."""
+    if ratio["grown"]:
+        return "The videos were spliced to this size, and their commenters are made up."
+    if ratio["hours"] < FEWEST_HOURS:
+        return f"The paper timed {FEWEST_HOURS} hours and more."
+    if ratio["users"] < SEVERAL_HUNDRED:
+        return f"A video has {ratio['users']:,.0f} users here, and several hundred in the paper."
+    return (
+        f"Under {papers.QUERIES} queries were timed." if ratio["queries"] < papers.QUERIES else ""
     )
-    grown = (
-        ", grown from this collection with made-up commenters"
-        if ratios[0]["origin"] == "mixed"
-        else ""
+
+
+def _timed(ratio: pd.Series, finding: Finding, more: str = "") -> Finding:
+    slower, faster = ratio["ratio"].split(" / ")
+    times = with_interval(ratio["mean"], ratio["low"], ratio["high"], ".2f")
+    measured = (
+        f"At {ratio['hours']:g} hours, {slower} takes {times} times as long as {faster}, over"
+        f" {ratio['queries']:,} queries. {more}"
     )
-    return f"Ratio of query times at {ratios[0]['hours']:g} hours{grown}: {told}."
+    return finding._replace(measured=measured.strip(), replaced=_unlike_the_paper(ratio))
 
 
-def _order(tables: Tables) -> Finding:
-    hashing, sar = _ratio(tables, "CSF-SAR", "CSF-SAR-H"), _ratio(tables, "CSF", "CSF-SAR")
-    hashed = _ratio(tables, "CSF", "CSF-SAR-H")
-    gain, best_gain = (by_interval(r["low"], r["high"], WELL_BELOW) for r in (sar, hashed))
-    if gain == Verdict.CONTRADICTED and best_gain != Verdict.CONTRADICTED:
-        gain = Verdict.INCONCLUSIVE  # the kit's slow dictionary is to blame, not sub-communities
-    verdict = all_of([by_interval(hashing["low"], hashing["high"], 1), gain])
-    return Finding(verdict, _told(hashing, sar, hashed))
+def _is_slower(ratio: pd.Series, effect: float) -> Finding:
+    lead, low, high, least = np.log([ratio["mean"], ratio["low"], ratio["high"], effect])
+    return leads(lead, low, high, least, ratio["queries"])
+
+
+def _sub_communities_are_faster(tables: Tables) -> Finding:
+    ratio, hashed = _ratio(tables, "CSF", "CSF-SAR"), _ratio(tables, "CSF", "CSF-SAR-H")
+    found = _is_slower(ratio, MUCH_FASTER)
+    if _is_slower(hashed, MUCH_FASTER).verdict != Verdict.NOT_REPRODUCED:
+        found = found._replace(doubt="The list that the kit's CSF-SAR scans may be to blame.")
+    return _timed(ratio, found, f"Against CSF-SAR-H it takes {hashed['mean']:.2f} times as long.")
+
+
+def _hashing_is_faster(tables: Tables) -> Finding:
+    ratio = _ratio(tables, "CSF-SAR", "CSF-SAR-H")
+    guess = "The paper does not say how CSF-SAR finds a user; here it scans a list."
+    return _timed(ratio, _is_slower(ratio, FASTER), guess)
 
 
 def _social_is_free(tables: Tables) -> Finding:
     ratio = _ratio(tables, "CSF-SAR-H", "CR")
-    return Finding(below(ratio["low"], ratio["high"], ABOUT_AS_FAST), _told(ratio))
-
-
-def _uniform(tables: Tables) -> Finding:
-    rows = tables["lookups"]
-    excess = rows["comparisons"] / rows["uniform"]
-    worst = excess.max()
-    verdict = Verdict.SUPPORTED if worst <= UNIFORM else Verdict.INCONCLUSIVE
-    told = ", ".join(f"{e:.2f} for {names}" for names, e in zip(rows["names"], excess, strict=True))
-    measured = f"Comparisons per lookup of made-up names, over those of a uniform hash: {told}."
-    return Finding(Verdict.CONTRADICTED if worst > LUMPY else verdict, measured)
-
-
-def _finds_the_best(tables: Tables) -> Finding:
-    rows = tables["recall"].query("index == 'lsb' and origin != 'mixed' and emd_share <= 0.5")
-    if rows.empty:
-        raise NotTestable("the collection is too small for an index to save half the EMDs")
-    best = rows.loc[rows["mean"].idxmax()]
-    measured = (
-        f"With {best['emd_share']:.0%} of a scan's EMDs, Figure 6 finds {best['mean']:.0%} of the"
-        f" exact top 20 ({best['low']:.0%} to {best['high']:.0%}), on the collection's own videos."
+    low, high = ratio["low"], ratio["high"]
+    found = Finding(
+        below(low, high, ABOUT_AS_FAST),
+        "",
+        doubt="The kit's EMD needs no solver, so content takes less of a query than in the paper.",
+        queries_needed=queries_needed(ratio["queries"], low, high, ABOUT_AS_FAST - ratio["mean"]),
     )
-    return Finding(by_interval(best["low"], best["high"], RECALL), measured)
+    return _timed(ratio, found)
+
+
+def _hash_is_uniform(tables: Tables) -> Finding:
+    told = " and ".join(
+        f"{row.comparisons / row.uniform:.2f} for {row.names}"
+        for row in tables["lookups"].itertuples()
+    )
+    return Finding(
+        Verdict.OBSERVATION,
+        f"The comparisons in a lookup, over those under a uniform hash, are {told}.",
+        replaced="The names are made up, because a collection stores no real ones.",
+    )
+
+
+def _recall_in_words(rows: pd.DataFrame) -> str:
+    """One method's recall on one set of videos, at the budget that is nearest to a tenth."""
+    budgets = rows[rows["budget"] > 0]
+    row = budgets.iloc[np.argmin(abs(budgets["scored_share"] - SCORED_SHARE))]
+    videos = "spliced videos with made-up commenters" if row["grown"] else "the collection's videos"
+    half = ", which leaves out its social half," if row["method"] == "CR" else ""
+    found = with_interval(row["mean"], row["low"], row["high"], ".2f")
+    return (
+        f"For {row['method']}{half} on {videos}, Figure 6 scores {row['scored_share']:.0%} of the"
+        f" videos and has a recall@20 of {found}."
+    )
+
+
+def _figure6_finds_the_best(tables: Tables) -> Finding:
+    rows = where(tables["recall"], index="lsb")
+    own, grown = (matching(rows, grown=flag, method="CSF-SAR-H") for flag in (False, True))
+    shown = [own] if len(own) else [grown, matching(rows, grown=False)]
+    return Finding(
+        Verdict.OBSERVATION,
+        " ".join(_recall_in_words(some) for some in shown if len(some)),
+        replaced="The paper gives neither a test for stopping nor a recall, so a budget stands in.",
+    )
 
 
 CLAIMS = [
     Claim(
-        "P1-11",
-        "Fig. 12a",
-        "CSF-SAR-H answers faster than CSF-SAR, which is much faster than CSF.",
-        "efficiency",
-        "At the largest size, with nested loops for CSF. The paper does not say how CSF-SAR finds a"
-        " user; here it scans a list. Supported if the 95% intervals put CSF-SAR / CSF-SAR-H above"
-        f" 1 and CSF / CSF-SAR above {WELL_BELOW}. Contradicted if the first is below, or if the"
-        " second is and CSF / CSF-SAR-H is too, so that no faster lookup would help.",
-        _order,
+        id="P1-11a",
+        where="Fig. 12a",
+        says="CSF-SAR answers much faster than CSF with exact sJ.",
+        notebook="efficiency",
+        tables=("fig12", "ratios"),
+        metric=_TIMES,
+        effect=f"{MUCH_FASTER} times as long",
+        signals=("cuboids", "commenters"),
+        settings={"k": papers.K},
+        rule=f"Both start from users' names, and CSF compares every pair of them. {_LEADS}"
+        + _LIKE_THE_PAPER,
+        decide=_sub_communities_are_faster,
         of_cost=True,
     ),
     Claim(
-        "P1-12",
-        "Fig. 12b",
-        "CSF-SAR-H is about as fast as CR.",
-        "efficiency",
-        f"At the largest size. Supported if the 95% interval of CSF-SAR-H / CR is below"
-        f" {ABOUT_AS_FAST}; contradicted if above.",
-        _social_is_free,
+        id="P1-11b",
+        where="Fig. 12a",
+        says="With the hash table, CSF-SAR-H answers faster than CSF-SAR.",
+        notebook="efficiency",
+        tables=("fig12", "ratios"),
+        metric=_TIMES,
+        effect=f"{FASTER} times as long",
+        signals=("cuboids", "commenters"),
+        settings={"k": papers.K},
+        rule=f"CSF-SAR finds each user by scanning a list. {_LEADS}{_LIKE_THE_PAPER}",
+        decide=_hashing_is_faster,
         of_cost=True,
     ),
     Claim(
-        "P1-15",
-        "4.2.3",
-        "Shift-add-xor spreads names evenly, so a lookup costs a few comparisons.",
-        "efficiency",
-        f"For random-looking and for numbered names. Supported if lookups take at most {UNIFORM}"
-        f" times the comparisons of a uniform hash; contradicted if above {LUMPY} times.",
-        _uniform,
+        id="P1-12",
+        where="Fig. 12b",
+        says="CSF-SAR-H is about as fast as CR.",
+        notebook="efficiency",
+        tables=("fig12", "ratios"),
+        metric=_TIMES,
+        effect=f"{ABOUT_AS_FAST} times as long",
+        signals=("cuboids", "commenters"),
+        settings={"k": papers.K},
+        rule=f"Supported if the ratio's 95% interval is below {ABOUT_AS_FAST}, and not reproduced"
+        f" if it is above; that never counts toward 'contradicted'.{_LIKE_THE_PAPER}",
+        decide=_social_is_free,
         of_cost=True,
     ),
     Claim(
-        "P1-16",
-        "4.4",
-        "Figure 6 finds the K best videos with fewer EMD evaluations.",
-        "efficiency",
-        "At the best budget that saves half the EMDs, never on a grown collection. Supported if the"
-        f" 95% interval of recall@20 is above {RECALL}; contradicted if below.",
-        _finds_the_best,
+        id="P1-15",
+        where="4.2.3",
+        says="Shift-add-xor spreads users' names evenly over the buckets.",
+        notebook="efficiency",
+        tables=("buckets", "lookups"),
+        metric="string comparisons in a lookup, over those under a uniform hash",
+        effect="none, as there is no verdict",
+        signals=("users' names",),
+        rule="Always an observation: a collection keeps pseudonyms, so the names are made up.",
+        decide=_hash_is_uniform,
+        of_cost=True,
+    ),
+    Claim(
+        id="P1-16",
+        where="4.4, Fig. 6",
+        says="Figure 6 finds the K best videos without scoring them all.",
+        notebook="efficiency",
+        tables=("recall",),
+        metric=f"recall@20 of CSF-SAR-H, at the budget nearest to {SCORED_SHARE:.0%} of the videos",
+        effect="none, as the paper states no recall",
+        signals=("cuboids", "commenters"),
+        rule="Always an observation: the paper says neither when the search stops nor how many of"
+        " the best videos it may miss. A random choice has a recall equal to its share of videos.",
+        decide=_figure6_finds_the_best,
+        of_cost=True,
     ),
 ]

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from vidrec_lab.arrays import Floats
 from vidrec_lab.compiled import threads
+from vidrec_lab.parallel import progress
 
 Name = TypeVar("Name")
 
@@ -29,7 +30,7 @@ def race(
     with threads(thread_count), threadpool_limits(thread_count):
         for rival in rivals.values():
             rival(inputs[0])
-        for at, given in enumerate(inputs):
+        for at, given in enumerate(progress(inputs, label="Timing")):
             for _ in range(repeats):
                 for name, rival in rivals.items():
                     started = clock()

@@ -1,7 +1,6 @@
 """What a collection holds: sizes, overlap, dates, media, and what it can support."""
 
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,27 @@ from scipy import stats
 from vidrec_lab.arrays import Array, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import PRECISIONS
+from vidrec_lab.collection.signals import BUILT_IN
+from vidrec_lab.evaluation.timing import race
 from vidrec_lab.experiments.support import DEFAULT_K, NEEDS, lacks
 from vidrec_lab.media import extraction
 from vidrec_lab.media.keyframes import keyframes
-from vidrec_lab.recommenders.social import Social
+from vidrec_lab.social.baselines import NameSets
 
 _QUANTILES = {"least": 0.0, "q25": 0.25, "median": 0.5, "q75": 0.75, "q99": 0.99, "most": 1.0}
+POPULAR_SHARE, FEWEST_POPULAR = 0.1, 10
+_TIMED_COMPARISONS = 20_000_000
+_SIGNAL_WORDS = {
+    "cuboid": "playable media",
+    "image": "a picture",
+    "text": "a title, description or tags",
+    "commenters": "a commenter in common with another video",
+    "times": "a dated comment",
+    "dates": "a date of publication",
+    "links": "a link to or from another video",
+    "views": "a view count",
+    "category": "a category",
+}
 
 
 def sizes(videos: Collection) -> pd.DataFrame:
@@ -31,6 +45,16 @@ def sizes(videos: Collection) -> pd.DataFrame:
     }
     names = [name.replace("_", " ") for name in held]
     return pd.DataFrame({"quantity": names, "value": pd.Series(list(held.values()), dtype=object)})
+
+
+def signals(videos: Collection) -> pd.DataFrame:
+    """For each signal, what it means and how many videos have it."""
+    rows = [
+        (name, _SIGNAL_WORDS.get(name, "a vector"), videos.signals[name])
+        for name in (*BUILT_IN, *videos.vectors)
+    ]
+    table = pd.DataFrame(rows, columns=["signal", "meaning", "videos"])
+    return table.assign(share=table["videos"] / max(len(videos), 1))
 
 
 def _commenters(videos: Collection) -> Ints:
@@ -82,38 +106,57 @@ def overlap(videos: Collection, queries: int = 500, seed: int = 0) -> pd.DataFra
     return spread.set_axis(list(_QUANTILES)).T.rename_axis("per video").reset_index()
 
 
-def audience(videos: Collection, queries: int = 50, seed: int = 0) -> pd.DataFrame:
-    """One row: commenters on a video, signs that they are only a sample, and the cost of exact sJ.
+def audience(videos: Collection) -> pd.DataFrame:
+    """One row on the commenters of popular videos, and on what their exact overlap costs.
 
-    `low` and `high` are the order statistics that give the median's 95% interval. The seconds are
-    quartiles for one video against all, through the inverted index.
+    The popular videos are the most viewed tenth, or without view counts the most commented.
+    `median` is their number of commenters, with a 95% interval from `low` to `high`.
+    `one_video_users`, `stored_share` and `partial_share` show whether the commenters are only a
+    sample. The seconds are for one popular video against the whole collection.
     """
-    known = videos.videos["comment_list"].to_numpy() != "disabled"
-    counts = np.sort(_commenters(videos)[known])
-    if not counts.any():
+    table, counts = videos.videos, _commenters(videos)
+    known = np.flatnonzero(table["comment_list"].to_numpy() != "disabled")
+    if not counts[known].any():
         return pd.DataFrame()
-    outer = max(int(stats.binom.ppf(0.025, len(counts), 0.5)) - 1, 0)
-    declared = videos.videos["comment_count"]
+    views = table["views"].to_numpy(float, na_value=np.nan)
+    by_views = videos.mostly("views")
+    ranked = known[np.argsort(-(views if by_views else counts)[known], kind="stable")]
+    popular = ranked[: max(FEWEST_POPULAR, round(POPULAR_SHARE * len(known)))]
+    popular = popular[np.argsort(counts[popular], kind="stable")]
+    outer = max(int(stats.binom.ppf(0.025, len(popular), 0.5)) - 1, 0)
+    declared = table["comment_count"]
     stored = np.bincount(videos.comments["video"], minlength=len(videos))[declared.notna()]
-    ranker, seconds = Social().fit(videos), []
-    for row in _some_with_users(videos, queries, seed):
-        start = perf_counter()
-        ranker.scores(np.array([row]))
-        seconds.append(perf_counter() - start)
     row = {
-        "videos": len(counts),
-        "median": float(np.median(counts)),
-        "low": counts[outer],
-        "high": counts[-1 - outer],
-        "most": counts[-1],
+        "videos": len(known),
+        "typical": float(np.median(counts[known])),
+        "most": counts[known].max(),
+        "popular": len(popular),
+        "popular_views": pd.Series(views[popular]).median() if by_views else np.nan,
+        "median": float(np.median(counts[popular])),
+        "low": counts[popular[outer]],
+        "high": counts[popular[-1 - outer]],
         "one_video_users": float((_videos_per_user(videos) == 1).mean()),
         "stored_share": stored.sum() / declared.sum() if declared.sum() else np.nan,
-        "partial_share": float((videos.videos["comment_list"] == "partial").mean()),
+        "partial_share": float((table["comment_list"] == "partial").mean()),
     }
-    timings = np.quantile(seconds, [0.25, 0.5, 0.75])
-    return pd.DataFrame(
-        [row | dict(zip(("seconds_low", "seconds", "seconds_high"), timings, strict=True))]
-    )
+    return pd.DataFrame([row | _exact_costs(videos, popular[len(popular) // 2])])
+
+
+def _exact_costs(videos: Collection, query: int) -> dict[str, float]:
+    """The seconds that Eq. 5 takes against all videos, by nested loops and by an inverted index.
+
+    The loops are timed on part of the videos, and scaled by the number of names.
+    """
+    incidence, sets = videos.incidence, NameSets(videos.incidence)
+    names = sets.names_of(query)
+    part = incidence[:: len(names) * incidence.nnz // _TIMED_COMPARISONS + 1]
+    part = part if part.nnz else incidence
+    ways = {"nested": NameSets(part).by_nested_loops, "index": sets.by_inverted_index}
+    seconds, _ = race(ways, [names], repeats=3)
+    return {
+        "nested_seconds": seconds["nested"][0] * incidence.nnz / part.nnz,
+        "index_seconds": seconds["index"][0],
+    }
 
 
 def date_precision(videos: Collection) -> pd.DataFrame:
@@ -146,10 +189,7 @@ def media_states(videos: Collection) -> pd.DataFrame:
     extractor = keyframes()
     for video, path, digest, problem in videos.media.itertuples(index=False):
         stored = extraction.locate(videos, extractor, digest)
-        if not problem and stored.exists():
-            with np.load(stored) as arrays:
-                problem = str(arrays.get("problem", ""))
-        if problem:
+        if problem := problem or extraction.known_problem(videos, extractor, digest):
             states[video] = ("failed", problem)
         elif path and Path(path).is_file():
             states[video] = ("playable", "")

@@ -7,23 +7,23 @@ import numpy as np
 import pandas as pd
 from scipy.stats import poisson
 
+from vidrec_lab import papers
 from vidrec_lab.arrays import Floats, Ints
 from vidrec_lab.content.scan import Measure
 from vidrec_lab.errors import InputError
 from vidrec_lab.evaluation.compare import summarise
 from vidrec_lab.evaluation.timing import race
 from vidrec_lab.experiments.grow import Sized
-from vidrec_lab.recommenders.sar import SAR
+from vidrec_lab.recommenders.sar import SAR, SARRanker
 from vidrec_lab.search import exact, indexed
 from vidrec_lab.search.cells import CellIndex
 from vidrec_lab.search.lsb import Forest
 from vidrec_lab.search.topk import best_rows
 from vidrec_lab.social import baselines
 from vidrec_lab.social.hashing import ChainedHash, user_names
-from vidrec_lab.social.jaccard import InvertedIndex
 
-TOP, OMEGA = 20, 0.7
-PAPER, TODAY = "as in the paper", "best practice"
+TOP = max(papers.CUTOFFS)
+PAPER, TODAY, SOCIAL = "as in the paper", "best practice", "social part alone"
 SocialScores = Callable[[int], Floats]
 
 
@@ -31,7 +31,7 @@ def query_of(sized: Sized, row: int, social: SocialScores | None = None) -> exac
     """CR, or with `social` CSF."""
     if social is None:
         return exact.Query(row, sized.series, Measure(), 1.0, np.zeros(len(sized.series)))
-    return exact.Query(row, sized.series, Measure(), 1 - OMEGA, OMEGA * social(row))
+    return exact.Query(row, sized.series, Measure(), 1 - papers.OMEGA, papers.OMEGA * social(row))
 
 
 def top_of(scores: Floats, row: int) -> Ints:
@@ -43,22 +43,24 @@ def recall(found: Ints, best: Ints) -> float:
     return float(np.isin(best, found).mean())
 
 
+def _sar(sized: Sized, k: int) -> SARRanker:
+    return SAR(min(k, int(sized.videos.counts()["users"])), pool=True).fit(sized.videos)
+
+
 def _social_parts(sized: Sized, k: int) -> dict[str, SocialScores]:
-    """Each way to score one query's users against every video."""
-    incidence = sized.videos.incidence
-    sar = SAR(min(k, int(sized.videos.counts()["users"])), pool=True).fit(sized.videos)
+    """Each way to score one query's users against every video. All start from the users' names."""
+    sets, sar = baselines.NameSets(sized.videos.incidence), _sar(sized, k)
     # Users are numbered as they appear, so a linear scan would find the first videos' at once.
     known = np.random.default_rng(0).permutation(np.flatnonzero(sar.labels >= 0))
-    index, names = InvertedIndex(incidence), user_names(np.arange(incidence.shape[1]))
 
     def through(kind: type) -> SocialScores:
-        table, vectors = kind(names[known], sar.labels[known]), sar.descriptors
-        return lambda row: vectors.relevance(vectors.histogram(table.get(names[sar.users_of(row)])))
+        table, vectors = kind(user_names(known), sar.labels[known]), sar.descriptors
+        return lambda row: vectors.relevance(vectors.histogram(table.get(sets.names_of(row))))
 
     return {
-        "Jaccard, nested loops": lambda row: baselines.jaccard_nested(incidence, sar.users_of(row)),
-        "Jaccard, hash set": lambda row: baselines.jaccard_hash_set(incidence, sar.users_of(row)),
-        "Jaccard, inverted index": lambda row: index.jaccard(np.array([row]))[0],
+        "Jaccard, nested loops": lambda row: sets.by_nested_loops(sets.names_of(row)),
+        "Jaccard, hash set": lambda row: sets.by_hash_set(sets.names_of(row)),
+        "Jaccard, inverted index": lambda row: sets.by_inverted_index(sets.names_of(row)),
         "SAR, linear scan": through(baselines.LinearDictionary),
         "SAR, chained hash": through(ChainedHash),
         "SAR, native dict": through(baselines.NativeDictionary),
@@ -83,39 +85,47 @@ def _time_one_size(sized: Sized, k: int, budget: int, repeats: int) -> pd.DataFr
     groups: dict[str, dict[str, SocialScores]] = {
         PAPER: {name: partial(figure6, naive) for name, (naive, _) in ways.items()},
         TODAY: {name: partial(bounded, best) for name, (_, best) in ways.items()},
-        "social part alone": parts,
+        SOCIAL: parts,
     }
     rows = sized.queries.tolist()
+    about = {"grown": sized.grown, "k": k, "users": sized.videos.incidence.nnz / len(sized.videos)}
     return pd.concat(
-        pd.DataFrame({"practice": practice, "method": name, "query": rows, "value": seconds})
+        pd.DataFrame(
+            {"practice": practice, "method": name, "query": rows, "value": seconds} | about
+        )
         for practice, rivals in groups.items()
         for name, seconds in race(rivals, rows, repeats)[0].items()
     )
 
 
 def query_times(
-    largest: Sized, hours: Sequence[float], k: int = 60, budget: int = 150, repeats: int = 2
+    largest: Sized, hours: Sequence[float], k: int = papers.K, budget: int = 150, repeats: int = 2
 ) -> pd.DataFrame:
-    """The seconds of each warm query on one thread, as `value`, on nested parts of a collection."""
+    """Time warm queries on one thread, on nested parts of a collection that are `hours` long.
+
+    Returns a row for each size, practice, method and query, with its seconds as `value`. `users`
+    is the mean number on a video.
+    """
     if min(hours) <= 0 or min(budget, repeats) < 1:
         raise InputError("hours, budget and repeats must be above 0")
     tables = [
         _time_one_size(largest.first(size), k, budget, repeats).assign(hours=size) for size in hours
     ]
-    return pd.concat(tables, ignore_index=True).assign(origin=largest.videos.origin)
+    return pd.concat(tables, ignore_index=True)
 
 
 def medians(times: pd.DataFrame) -> pd.DataFrame:
     """The median and the quartiles over queries."""
-    groups = times.groupby(["practice", "method", "hours", "origin"], sort=False)["value"]
-    quantiles = {"seconds": 0.5, "low_seconds": 0.25, "high_seconds": 0.75}
+    groups = times.groupby(["practice", "method", "hours", "grown", "k"], sort=False)["value"]
+    quantiles = {"seconds": 0.5, "low": 0.25, "high": 0.75}
     return pd.DataFrame({name: groups.quantile(q) for name, q in quantiles.items()}).reset_index()
 
 
 def time_ratios(times: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """The geometric mean, over queries, of one method's time over another's in the paper's form."""
     paper = times[times["practice"] == PAPER]
-    logs = np.log(paper.pivot(index=["hours", "origin", "query"], columns="method", values="value"))
+    keys = ["hours", "grown", "users", "query"]
+    logs = np.log(paper.pivot(index=keys, columns="method", values="value"))
     pairs = [
         ("CSF", "CSF-SAR"),
         ("CSF-SAR", "CSF-SAR-H"),
@@ -130,44 +140,58 @@ def time_ratios(times: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     return table
 
 
-def recall_by_budget(sized: Sized, shares: Sequence[float], seed: int = 0) -> pd.DataFrame:
-    """CR's recall@20 through each index, with budgets that are `shares` of the collection.
+def recall_by_budget(
+    sized: Sized, budget_shares: Sequence[float], k: int = papers.K, seed: int = 0
+) -> pd.DataFrame:
+    """How much of the exact top 20 each index finds, with budgets that are shares of the videos.
 
-    `emd_share` is the candidates' share of the EMDs of a scan. Budget 0 is the paper's first K.
+    The `method` is CR, and where there are commenters also CSF-SAR-H, for which Figure 6 walks its
+    social list too. `scored_share` is the share of the videos that were candidates, which is also
+    the recall of a random choice. Budget 0 stops as soon as K videos were seen.
     """
+    methods: dict[str, SocialScores | None] = {"CR": None}
+    if sized.videos.has("commenters"):
+        sar = _sar(sized, k)
+        methods["CSF-SAR-H"] = lambda row: sar.scores(np.array([row]))[0]
+    budgets = sorted({max(TOP, round(share * len(sized.series))) for share in budget_shares})
+    tables = [
+        _recalls(sized, social, budgets, seed).assign(method=name, grown=sized.grown)
+        for name, social in methods.items()
+    ]
+    return summarise(pd.concat(tables), seed)
+
+
+def _recalls(
+    sized: Sized, social: SocialScores | None, budgets: Sequence[int], seed: int
+) -> pd.DataFrame:
     series, rows = sized.series, sized.queries.tolist()
     forest, cells = Forest.of(series, seed=seed), CellIndex.of(series, seed)
-    budgets = sorted({max(TOP, round(share * len(series))) for share in shares})
-    finders: dict[tuple[str, int], Callable[[exact.Query], Ints]] = {
-        ("lsb", 0): lambda query: indexed.figure6_candidates(query, forest, TOP, first_k=True),
-        **{
-            ("lsb", b): partial(indexed.figure6_candidates, forest=forest, budget=b)
-            for b in budgets
-        },
-        **{("cells", b): partial(indexed.cell_candidates, index=cells, budget=b) for b in budgets},
-    }
 
-    def through(find: Callable[[exact.Query], Ints], row: int) -> tuple[Ints, float]:
-        candidates = find(query := query_of(sized, row))
-        share = series.lengths[candidates].sum() / (series.offsets[-1] - series.lengths[row])
-        return top_of(exact.best_of(query, candidates, TOP), row), float(share)
+    def search(index: str, budget: int, row: int) -> tuple[Ints, int]:
+        query = query_of(sized, row, social)
+        if index == "lsb":
+            candidates = indexed.figure6_candidates(query, forest, budget or TOP, not budget)
+            return top_of(exact.best_of(query, candidates, TOP), row), len(candidates)
+        if index == "cells":
+            return top_of(indexed.by_cells(query, cells, budget, TOP), row), budget
+        return top_of(exact.search(query, TOP), row), budget
 
-    def unaided(row: int) -> tuple[Ints, float]:
-        return top_of(exact.search(query_of(sized, row), TOP), row), 1.0
-
-    rivals = {key: partial(through, find) for key, find in finders.items()}
-    seconds, answers = race({**rivals, ("exact", len(series)): unaided}, rows)
-    best = [found for found, _ in answers["exact", len(series)]]
-    tables = []
+    everything = "exact", len(series)
+    ways = [("lsb", 0), *((index, b) for index in ("lsb", "cells") for b in budgets), everything]
+    seconds, answers = race({way: partial(search, *way) for way in ways}, rows)
+    best, tables = [found for found, _ in answers[everything]], []
     for (index, budget), results in answers.items():
-        values = [recall(found, right) for (found, _), right in zip(results, best, strict=True)]
-        about = {"origin": sized.videos.origin, "index": index, "budget": budget}
-        costs = {
-            "emd_share": np.mean([share for _, share in results]),
-            "seconds": np.median(seconds[index, budget]),
+        lists, scored = zip(*results, strict=True)
+        columns = {
+            "index": index,
+            "budget": budget,
+            "scored_share": min(np.mean(scored) / (len(series) - 1), 1),
+            "milliseconds": 1000 * np.median(seconds[index, budget]),
         }
-        tables.append(pd.DataFrame(about | costs | {"query": rows, "value": values}))
-    return summarise(pd.concat(tables), seed)
+        tables.append(
+            pd.DataFrame(columns | {"query": rows, "value": list(map(recall, lists, best))})
+        )
+    return pd.concat(tables)
 
 
 def hash_buckets(users: int) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -13,6 +13,7 @@ from vidrec_lab.collection.model import Origin
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.content.series import Series, series_of
 from vidrec_lab.errors import InputError, Unsupported
+from vidrec_lab.parallel import progress
 from vidrec_lab.provenance import code_digest
 
 # The paper's scale: about 3,000 clips of at most 10 minutes, and a million comments, in 200 hours.
@@ -28,6 +29,7 @@ class Sized:
     videos: Collection
     series: Series
     queries: Ints
+    grown: bool = False  # spliced from a shorter collection, with made-up commenters
 
     @property
     def hours(self) -> float:
@@ -43,10 +45,11 @@ class Sized:
         if len(rows) == len(self.videos):
             return self
         queries = np.searchsorted(rows, self.queries)
-        return Sized(self.videos.subset(rows), self.series.subset(rows), queries)
+        return Sized(self.videos.subset(rows), self.series.subset(rows), queries, self.grown)
 
 
 def as_it_is(videos: Collection, queries: int, seed: int = 0) -> Sized:
+    """The whole collection, with a seeded choice of its videos with signatures as the queries."""
     series = series_of(videos)
     usable = np.flatnonzero(series.lengths)
     if len(usable) < 2:
@@ -55,14 +58,14 @@ def as_it_is(videos: Collection, queries: int, seed: int = 0) -> Sized:
 
 
 def at_size(videos: Collection, hours: float, queries: int = 10, seed: int = 0) -> Sized:
-    """`hours` of the collection if it has that much media and has users, else a grown one."""
+    """`hours` of the collection if it has that much media and has commenters, else a grown one."""
     if not 0 < hours <= MAX_HOURS or queries < 1:
         raise InputError(f"hours must lie above 0 and up to {MAX_HOURS:,}, with one query or more")
     # A known copy would bring a query's shots back into the pool.
     copies = videos.judged.loc[videos.judged["kind"] == "copies", "video"]
     playable = videos.subset(videos.rows(videos.playable.index.difference(copies)))
     whole = as_it_is(playable, queries, seed)
-    if whole.hours >= hours and playable.incidence.nnz:
+    if whole.hours >= hours and playable.has("commenters"):
         return whole.first(hours, seed)
     return grow(whole.series, videos.name, hours, queries, seed)
 
@@ -81,7 +84,7 @@ def grow(source: Series, name: str, hours: float, queries: int = 10, seed: int =
     key = digest(source.key, float(hours), queries, seed, code_digest(grow))
     spliced = cached("grown", key, lambda: _splice(source, lengths, queries, seed))
     videos = commented(lengths, round(hours * COMMENTS_PER_HOUR), f"{name}, grown", "mixed", seed)
-    return Sized(videos, Series(**spliced, key=key), np.arange(queries))
+    return Sized(videos, Series(**spliced, key=key), np.arange(queries), grown=True)
 
 
 def commented(
@@ -124,7 +127,7 @@ def _splice(source: Series, lengths: Ints, queries: int, seed: int) -> Arrays:
     values = np.empty((offsets[-1], source.values.shape[1]), np.float32)
     shots, times = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
     sizes = [np.array([len(shot) for shot in pool]) for pool in (for_others, for_queries)]
-    for row, length in enumerate(lengths):
+    for row, length in enumerate(progress(lengths, label="Growing the collection")):
         pool, size = (for_queries, sizes[1]) if row < queries else (for_others, sizes[0])
         drawn = rng.integers(len(pool), size=length)
         drawn = drawn[: np.searchsorted(np.cumsum(size[drawn]), length) + 1]

@@ -76,7 +76,7 @@ def with_links(videos: Collection, source: Source = "auto") -> Collection:
         ends = {"source": videos.ids[line], "target": videos.ids[rows[line, place]]}
         links = conform("links", pd.DataFrame(ends).assign(position=place + 1))
         origin = f"{NOT_THE_SITES} by {chosen}, not the site's links"
-        return replace(videos, links=links, link_origin=origin)
+        return replace(videos, links=links, link_origin=origin, links_ranked=True)
 
     return videos.memo(("linked", chosen), linked)
 

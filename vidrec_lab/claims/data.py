@@ -69,8 +69,8 @@ CLAIMS = [
         effect=f"{SEVERAL_HUNDRED} commenters",
         signals=("commenters",),
         rule=f"Supported if the 95% interval is above {SEVERAL_HUNDRED}, and not reproduced if it"
-        " is below. Without view counts, the most commented tenth stands for the popular videos. Not"
-        " testable where the commenters are only a sample.",
+        " is below. Without view counts, the most commented tenth stands for the popular videos."
+        " Not testable where the commenters are only a sample.",
         decide=_audiences_are_large,
     ),
     Claim(

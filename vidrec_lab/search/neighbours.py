@@ -13,7 +13,7 @@ EXACT_VECTORS = 20_000  # up to this many, comparing every pair costs about as m
 # A text may read this many entries of the inverted lists, or its share of the second number.
 ENTRIES_EACH, ENTRIES_IN_ALL = 6_000, 400_000_000
 _LINKS, _BUILD_BEAM, _SEARCH_BEAM = 16, 64, 64  # the usual settings of an HNSW graph
-_RESCORED = 8  # texts that are scored in full, for each place in a list
+_SAMPLED = 8  # about this many texts are scored in full for each place in a list
 _GRADES = 512  # steps into which partial cosines are sorted
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 4096, 8_000_000
 
@@ -185,7 +185,7 @@ def _read(
             query[words[at]] = weights[at]
             unread += list_starts[words[at] + 1] - list_starts[words[at]]
             weight_left += abs(weights[at])
-        count, left = 0, budget
+        count, left, is_cut = 0, budget, unread > budget
         for at in range(starts[row], starts[row + 1]):
             first, weight = list_starts[words[at]], weights[at]
             length = taken = list_starts[words[at] + 1] - first
@@ -194,23 +194,28 @@ def _read(
             unread, left, weight_left = unread - length, left - taken, weight_left - abs(weight)
             for place in range(np.uint64(first), np.uint64(first + taken)):
                 other = np.uint32(holders[place])
-                met[count] = other
+                met[np.uint64(count)] = other
                 count += partial[other] == 0
                 partial[other] += weight * held_weights[place]
+        # The k best of a sample set a floor that at least k others reach.
         tally[:] = 0
-        for at in range(count):
-            other = np.uint32(met[at])
-            sums[at], partial[other] = partial[other], 0
-            tally[min(max(int(sums[at] * _GRADES), 0), _GRADES)] += 1
+        for at in range(0, count, _SAMPLED):
+            tally[min(max(int(partial[met[at]] * _GRADES), 0), _GRADES)] += 1
         grade, above = _GRADES, tally[_GRADES]
-        while grade and above <= _RESCORED * found.shape[1]:
+        while grade and above <= found.shape[1]:
             grade -= 1
             above += tally[grade]
+        floor, kept = np.float32((grade - 0.01) / _GRADES), np.uint64(0)
         for at in range(count):
-            if sums[at] * _GRADES > grade - 0.01 and sums[at] and met[at] != row:
+            other = np.uint32(met[at])
+            total, partial[other] = partial[other], 0
+            met[kept], sums[kept] = other, total
+            kept += np.uint64((total > floor) & (total != 0))
+        for at in range(np.int64(kept)):
+            if met[at] != row and (is_cut or sums[at] >= best[row, -1] - 1e-5):
                 cosine = np.float32(0)
                 for place in range(starts[met[at]], starts[met[at] + 1]):
-                    cosine += query[words[place]] * weights[place]
+                    cosine += query[np.uint32(words[place])] * weights[place]
                 if cosine >= best[row, -1]:
                     _offer(found[row], best[row], met[at], float(cosine))
         for at in range(starts[row], starts[row + 1]):

@@ -28,6 +28,9 @@ class Video:
     refusal: str = ""
     title: str = "A title"
     mix: list = field(default_factory=list)
+    age: str = "3 months ago"  # of every comment
+    notice: str = "Comments are turned off."  # shown where `users` is None
+    hls: bool = False
 
 
 def _more(token):
@@ -42,12 +45,12 @@ def _appended(items, where="onResponseReceivedEndpoints"):
     return {where: [{"appendContinuationItemsAction": {"continuationItems": items}}]}
 
 
-def _comment(id_, user):
+def _comment(id_, user, age):
     said = {
         "commentId": id_,
         "contentText": {"simpleText": "SECRET words"},
         "authorText": {"simpleText": "@SECRET-name"},
-        "publishedTimeText": {"simpleText": "3 months ago"},
+        "publishedTimeText": {"simpleText": age},
     }
     if user is not None:
         said["authorEndpoint"] = {"browseEndpoint": {"browseId": channel(user)}}
@@ -62,7 +65,7 @@ class Site:
         self.faults, self.asked = {}, []
 
     def __call__(self, path, headers, body):
-        kind, _, rest = path.lstrip("/").partition("/")
+        kind, _, rest = urlsplit(path).path.lstrip("/").partition("/")
         query = json.loads(body) if body else {}
         if "playlistId" in query:  # a Mix's next page
             kind, rest = "list", query["playlistId"]
@@ -77,6 +80,11 @@ class Site:
                 if isinstance(fault, int)
                 else (200, {}, json.dumps(fault).encode())
             )
+        if kind == "html":
+            return 200, {}, b"<html></html>"
+        if kind == "hls":
+            playlist = ["#EXTM3U", "#EXTINF:2,", f"/media/{rest}", "#EXT-X-ENDLIST"]
+            return 200, {}, "\n".join(playlist).encode()
         if kind == "media":
             return 200, {}, self.files[rest.split("/")[0]]
         return 200, {}, json.dumps(getattr(self, f"_{kind}")(what) if what else {}).encode()
@@ -111,7 +119,7 @@ class Site:
 
     def _watch(self, id_):
         video = self.videos[id_]
-        off = {"messageRenderer": {"text": {"runs": [{"text": "Comments are turned off."}]}}}
+        off = {"messageRenderer": {"text": {"runs": [{"text": video.notice}]}}}
         section = {
             "sectionIdentifier": "comment-item-section",
             "contents": [off if video.users is None else _more(f"{id_}|head")],
@@ -124,10 +132,13 @@ class Site:
             "channelId": channel(999),
             "viewCount": "7",
         }
+        formats = ["muxed"] if video.muxed else list(FORMATS)[1:]
+        if video.hls:
+            formats = [f"{name}-hls" for name in formats if name in ("muxed", "picture", "sound")]
         return {
             "data": {"contents": {"twoColumnWatchNextResults": results}},
             "player": {"videoDetails": details, "playabilityStatus": {"reason": video.refusal}},
-            "formats": [] if video.refusal else ["muxed"] if video.muxed else list(FORMATS)[1:],
+            "formats": [] if video.refusal else formats,
         }
 
     def _next(self, token):
@@ -143,10 +154,12 @@ class Site:
             }
             return _appended([{"commentsHeaderRenderer": header}])
         if page == "replies":
-            return _appended([_comment(f"{id_}-0.{n}", u) for n, u in enumerate(video.replies)])
+            return _appended(
+                [_comment(f"{id_}-0.{n}", u, video.age) for n, u in enumerate(video.replies)]
+            )
         start, items = int(page), []
         for number, user in list(enumerate(video.users))[start : start + PAGE]:
-            thread = {"comment": _comment(f"{id_}-{number}", user)}
+            thread = {"comment": _comment(f"{id_}-{number}", user, video.age)}
             if number == 0 and video.replies:
                 thread["replies"] = {
                     "commentRepliesRenderer": {"contents": [_more(f"{id_}|replies")]}
@@ -179,13 +192,19 @@ def factory(base):
 
     class YoutubeIE(Local, youtube.YoutubeIE):
         def _initial_extract(self, url, smuggled_data, webpage_url, client, video_id):
+            self._download_initial_webpage(f"{base}/html/{video_id}", client, video_id)
             self.page = self._download_json(f"{base}/watch/{video_id}", video_id)
             return None, {}, self.page["data"], False, [self.page["player"]], {}
 
         def _list_formats(self, video_id, *_):
             formats = [
                 {"format_id": name, "ext": "mp4", "url": f"{base}/media/{name}/{video_id}"}
-                | FORMATS[name]
+                | FORMATS[name.removesuffix("-hls")]
+                | (
+                    {"protocol": "m3u8_native", "url": f"{base}/hls/{name}/{video_id}"}
+                    if name.endswith("-hls")
+                    else {}
+                )
                 for name in self.page["formats"]
             ]
             return None, "not_live", formats, {}

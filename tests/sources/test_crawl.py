@@ -23,7 +23,7 @@ from vidrec_lab.sources.crawl.files import file_stem
 from vidrec_lab.sources.crawl.plan import PAPER_QUERIES
 from vidrec_lab.sources.download import only_one
 
-pytestmark = pytest.mark.filterwarnings("ignore:left out")
+pytestmark = pytest.mark.filterwarnings("ignore:left out", "ignore:these searches")
 A, B, C, D, E = "-aB3dEfGh1k", "bbbbbbbbbbb", "ccccccccccc", "ddddddddddd", "eeeeeeeeeee"
 LONG, UNTIMED, GONE = "long0000000", "untimed0000", "gone0000000"
 PLAN = Plan(("cats", "dogs"), pause=0)
@@ -41,6 +41,16 @@ def files(tmp_path_factory):
         for packet in (packet for packet in both.demux(audio=0) if packet.size):
             packet.stream = track
             sound.mux(packet)
+    # HLS sends MPEG-TS, whose clock starts anywhere, and sound alone as bare AAC frames.
+    for name, form in [("muxed", "mpegts"), ("picture", "mpegts"), ("sound", "adts")]:
+        target = folder / f"{name}-hls"
+        with av.open(folder / f"{name}.mp4") as old, av.open(target, "w", form) as new:
+            tracks = [new.add_stream_from_template(stream) for stream in old.streams]
+            for packet in (packet for packet in old.demux() if packet.size):
+                late = int(10 / packet.time_base)
+                packet.pts, packet.dts = packet.pts + late, packet.dts + late
+                packet.stream = tracks[packet.stream.index]
+                new.mux(packet)
     return {path.stem: path.read_bytes() for path in folder.iterdir()}
 
 
@@ -151,13 +161,108 @@ def test_videos_are_paced(site, tmp_path, monkeypatch):
     assert sum(nap > 60 for nap in naps) == 1 and naps.count(10) > 5
 
 
-def test_an_empty_second_page_is_never_stored_and_is_tried_again(site, tmp_path):
-    site.faults[f"next {C}|2"] = [{"responseContext": {}}] * 4
-    with pytest.warns(DataWarning, match="Incomplete data"):
+EMPTY = [{"responseContext": {}}] * 4
+
+
+def test_an_empty_page_or_reply_thread_keeps_what_came_as_partial(site, tmp_path):
+    site.faults = {f"next {A}|replies": EMPTY[:], f"next {C}|2": EMPTY[:], f"next {E}|0": EMPTY[:1]}
+    videos, left_out, _ = crawl(tmp_path, PLAN)
+    assert commenters(videos) == {A: 4, C: 2, E: 2} and "failed" not in left_out
+    assert [states(videos)[video] for video in (A, C, E)] == ["partial", "partial", "complete"]
+    videos = refresh(tmp_path, PLAN).videos
+    assert commenters(videos) == {A: 6, C: 3, E: 2} and "partial" not in states(videos).values()
+
+
+@pytest.mark.parametrize(
+    ("where", "faults", "cause"),
+    [(f"next {C}|0", EMPTY, "stayed empty"), (f"html {C}", [503] * 4, "date and category")],
+)
+def test_a_video_whose_comments_or_page_never_came_is_tried_again(
+    site, tmp_path, where, faults, cause
+):
+    site.faults[where] = faults[:]
+    with pytest.warns(DataWarning, match=cause):
         videos, left_out, _ = crawl(tmp_path, PLAN)
     assert C not in videos.ids and left_out["failed"] == [C]
     videos, left_out, _ = crawl(tmp_path, PLAN)
     assert commenters(videos)[C] == 3 and "failed" not in left_out
+
+
+def test_an_empty_page_of_a_search_is_not_taken_for_its_end(site, tmp_path):
+    site.faults["search dogs|2"] = EMPTY[:]
+    assert "could not be listed" in crawl(tmp_path, PLAN).stopped
+
+
+def test_a_search_that_ends_short_is_reported(site, tmp_path):
+    with pytest.warns(DataWarning, match=r"'dogs' \(2 kept\)\. The crawl has 0.00278 of the 200"):
+        crawl(tmp_path, PLAN)
+
+
+@pytest.mark.parametrize("muxed", [True, False])
+def test_hls_tracks_are_joined_and_start_together(site, tmp_path, muxed):
+    site.videos[C] = Video([1], hls=True, muxed=muxed)
+    (path,) = crawl(tmp_path, Plan((f"youtu.be/{C}",), pause=0)).videos.playable["path"]
+    assert path.endswith(".mp4") and read_sound(path).std() > 0.3
+    with av.open(path) as joined:
+        starts = [float(stream.start_time * stream.time_base) for stream in joined.streams]
+    assert starts == pytest.approx([0, 0], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "Video unavailable. This content isn't available.",
+        "Video unavailable. This video is restricted. Please check the network administrator",
+    ],
+)
+def test_a_block_on_the_client_stops_and_loses_no_video(site, tmp_path, refusal):
+    ids = [f"video{number:06d}" for number in range(7)]
+    site.videos |= dict.fromkeys(ids, video := Video([1], muxed=True, refusal=refusal))
+    site.lists["cats"], plan = ids, Plan(("cats",), pause=0)
+    _, left_out, stopped = crawl(tmp_path, plan)
+    assert "blocking this client" in stopped and left_out == {"unavailable": ids[:5]}
+    video.refusal = ""
+    videos, left_out, _ = crawl(tmp_path, plan)
+    assert list(videos.ids) == ids and not left_out
+    video.refusal = refusal
+    assert "blocking this client" in refresh(tmp_path, plan).stopped
+    video.refusal, video.users = "", [1, 2]
+    assert commenters(refresh(tmp_path, plan).videos) == dict.fromkeys(ids, 2)
+
+
+def test_many_private_videos_are_no_block(site, tmp_path):
+    ids = [f"video{number:06d}" for number in range(7)]
+    site.videos |= dict.fromkeys(ids, Video(refusal="Video unavailable. This video is private"))
+    site.lists["cats"] = ids
+    assert crawl(tmp_path, Plan(("cats",), pause=0))[1:] == ({"vanished": ids}, "")
+
+
+def test_restricted_mode_stops_and_is_not_stored_as_comments_disabled(site, tmp_path):
+    site.videos[C] = Video(None, notice="Restricted Mode has hidden comments for this video.")
+    videos, _, stopped = crawl(tmp_path, PLAN)
+    assert "Restricted Mode" in stopped and list(videos.ids) == [A]
+
+
+@pytest.mark.parametrize(("age", "precision"), [("2d ago", "day"), ("3mo ago", "month")])
+def test_short_ages_have_their_own_precision(site, tmp_path, age, precision):
+    site.videos[C].age = age
+    videos = crawl(tmp_path, Plan((f"youtu.be/{C}",), pause=0)).videos
+    assert set(videos.comments["time_precision"]) == {precision}
+
+
+def test_a_trial_takes_few_comments_and_a_larger_crawl_the_rest(site, tmp_path, monkeypatch):
+    monkeypatch.setattr("vidrec_lab.sources.crawl.plan.TRIAL_COMMENTS", 3)
+    site.videos[C].users = list(range(20))
+    words = ["crawl", f"youtu.be/{C}", f"youtu.be/{E}", "--to", tmp_path, "--pause", 0]
+    assert "This is a trial" in vidrec_lab(*words, "--hours", 1, "--no-extract").stderr
+    assert commenters(Collection.open(tmp_path)) == {C: 3, E: 2}
+    assert f"next {C}|4" not in site.asked
+    for revisited in ([f"watch {C}"], []):
+        site.asked.clear()
+        vidrec_lab(*words, "--no-extract")
+        assert [name for name in site.asked if name.startswith("watch")] == revisited
+    videos = Collection.open(tmp_path)
+    assert commenters(videos) == {C: 20, E: 2} and states(videos)[C] == "complete"
 
 
 def test_a_capped_or_looping_list_is_marked_partial(site, tmp_path):
@@ -176,13 +281,13 @@ def test_a_503_is_retried(site, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "where", [f"next {C}|2", f"watch {C}", f"media sound/{C}", "search dogs|2"]
+    "where", [f"next {C}|2", f"watch {C}", f"html {C}", f"media sound/{C}", "search dogs|2"]
 )
 def test_a_429_stops_with_advice_and_keeps_what_it_has(site, tmp_path, where):
     site.faults[where] = [429]
     result = vidrec_lab("crawl", "cats", "dogs", "--to", tmp_path, "--pause", 0)
     assert result.exit_code == 1 and "Wait an hour" in result.stderr
-    assert site.asked[-1] == where
+    assert site.asked[-1] == where.replace("html", "watch")
     assert list(Collection.open(tmp_path).ids) == [A]
 
 
@@ -218,8 +323,11 @@ def test_many_failures_stop_the_crawl_but_do_not_bar_the_next(site, tmp_path):
     assert list(second.videos.ids) == [E]
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_crawl_resumes_to_the_same_collection(site, tmp_path, how):
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
+def test_a_killed_crawl_resumes_to_the_same_collection(site, tmp_path, name):
+    how = signal.Signals[name]
     script = (
         "import signal, sys; from sources.fake_youtube import factory;"
         "from vidrec_lab.sources.crawl import Plan, crawl;"

@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
-
 from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.marks import pseudonym
 from vidrec_lab.errors import InputError
+from vidrec_lab.parallel import progress
+from vidrec_lab.paths import user_path
 from vidrec_lab.sources import privacy
 from vidrec_lab.sources.assemble import assemble, extend
 from vidrec_lab.sources.crawl.crawler import Crawler
@@ -29,7 +30,7 @@ _BAR = (
 
 class Crawled(NamedTuple):
     videos: Collection | None  # None until one video is kept
-    left_out: dict[str, list[str]]  # ids that are "vanished", "too long" or "failed"
+    left_out: dict[str, list[str]]  # ids that are "vanished", "unavailable", "too long" or "failed"
     stopped: str  # why it ended early, with advice; or ""
 
 
@@ -41,13 +42,13 @@ def crawl(to: str | Path, plan: Plan | None = None, factory: Factory | None = No
     Example:
         videos = crawl("data/cats", Plan(("cats", "kittens"), hours=5)).videos
     """
-    to, plan = Path(to), plan or Plan()
+    to, plan = user_path(to), plan or Plan()
     store.check_destination(to, overwrite=True)
     if store.is_collection(to) and not was_crawled(to):
         raise InputError(f"{to} holds a collection that was not crawled; choose a new folder")
 
     def gather(crawler: Crawler, ledger: Ledger, key: bytes) -> None:
-        urls = {privacy.pseudonym(url, key): url for url in plan.urls}
+        urls = {pseudonym(url, key): url for url in plan.urls}
         asked_before = ledger.targets()
         if not plan.targets and asked_before and not asked_before >= urls.keys():
             raise InputError(f"{to} was crawled from queries or URLs of your own; give them again")
@@ -59,13 +60,14 @@ def crawl(to: str | Path, plan: Plan | None = None, factory: Factory | None = No
 
 def refresh(to: str | Path, plan: Plan | None = None, factory: Factory | None = None) -> Crawled:
     """Add the comments that a collection's YouTube videos have had since it was made."""
-    privacy.key_for_update(Path(to))
+    to = user_path(to)
+    privacy.key_for_update(to)
 
     def revisit(crawler: Crawler, ledger: Ledger, _: bytes) -> None:
         ids = {*Collection.open(to).ids, *(video for video, *_ in ledger.kept())}
         crawler.refresh(ledger.due(sorted(filter(YOUTUBE_ID.fullmatch, ids))))
 
-    return _session(Path(to), plan or Plan(), factory, revisit, "videos")
+    return _session(to, plan or Plan(), factory, revisit, "videos")
 
 
 def _session(
@@ -87,8 +89,8 @@ def _session(
         shutil.rmtree(scratch, ignore_errors=True)
         ledger = stack.enter_context(closing(Ledger(to, key)))
         try:
-            with tqdm(total=1, desc="Crawling", unit=unit, bar_format=_BAR, mininterval=1) as bar:
-                settings = (scratch, plan.pause, plan.max_comments, bar.set_postfix_str)
+            with progress(total=1, label="Crawling", unit=unit, bar_format=_BAR, delay=0) as bar:
+                settings = (scratch, plan.pause, plan.comment_limit, bar.set_postfix_str)
                 site = stack.enter_context(closing(Site(factory or youtube_dl, *settings)))
                 work(Crawler(plan, site, ledger, scratch, to / store.MEDIA, bar), ledger, key)
         except Stopped as error:

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,9 +13,9 @@ from tqdm import tqdm
 from vidrec_lab.errors import DataWarning, MediaError
 from vidrec_lab.media.decode import probe
 from vidrec_lab.sources.crawl import files
-from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, VANISHED, Ledger, Visit
-from vidrec_lab.sources.crawl.plan import Plan
-from vidrec_lab.sources.crawl.site import Entry, Failed, Site, Stopped, Vanished, watch
+from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, UNAVAILABLE, VANISHED, Ledger, Visit
+from vidrec_lab.sources.crawl.plan import SEARCH, Plan
+from vidrec_lab.sources.crawl.site import Entry, Failed, Site, Stopped, Vanished, Withheld, watch
 from vidrec_lab.sources.exports import Json, on_youtube, yt_dlp_comment, yt_dlp_video
 
 MAX_FAILURES = 5  # in a row
@@ -39,10 +39,11 @@ class Crawler:
         self._taken = Counter(target for _, target, _, _ in kept)
         self._seconds = sum(seconds for _, _, seconds, _ in kept)
         self._related = deque(video for *_, related in kept for video in related)
+        # Only a video's length is final. One that was unavailable or private may be back.
         self._done = {video for video, *_ in kept} | {
             video
             for video, (why, seconds) in self._left_out.items()
-            if why == VANISHED or (why == TOO_LONG and self._too_long(seconds))
+            if why == TOO_LONG and self._too_long(seconds)
         }
         self._failures = 0
         self._next_turn = 0.0
@@ -52,28 +53,58 @@ class Crawler:
         lists = {target: self._listing(url) for target, url in urls.items()}
         self._progress.reset(self._plan.hours)
         self._progress.update(self._seconds / 3600)
-        while waiting := [*lists, *[_MIX] * bool(self._plan.mix and self._related)]:
-            target = min(waiting, key=self._taken.__getitem__)
-            entry = watch(self._related.popleft()) if target == _MIX else next(lists[target], None)
-            if entry is None:
-                del lists[target]
-            elif entry.id not in self._done:
-                self._done.add(entry.id)
-                try:
-                    with self._attempt(entry.id):
-                        self._take(entry, target)
-                except _Full:
-                    return
+        for video in self._ledger.capped_below(self._plan.comment_limit):
+            self._revisit(video)
+        with suppress(_Full):
+            while waiting := [*lists, *[_MIX] * bool(self._plan.mix and self._related)]:
+                target = min(waiting, key=self._taken.__getitem__)
+                if target == _MIX:
+                    self._try(watch(self._related.popleft()), target)
+                elif entry := next(lists[target], None):
+                    self._try(entry, target)
+                else:
+                    del lists[target]
+        self._report_ended(
+            {t: url for t, url in urls.items() if t not in lists}, full=bool(waiting)
+        )
 
     def refresh(self, videos: list[str]) -> None:
         """Fetch the comments and counts of these videos again."""
         self._progress.reset(len(videos))
         for video in videos:
-            with self._attempt(video):
-                visit = self._visit(self._page(watch(video)), video)
-                visit.video = {name: visit.video[name] for name in _REFRESHED}
-                self._ledger.add(visit)
+            self._revisit(video)
             self._progress.update()
+        self._ledger.end_refresh()
+
+    def _try(self, entry: Entry, target: str) -> None:
+        if entry.id not in self._done:
+            self._done.add(entry.id)
+            with self._attempt(entry.id):
+                self._take(entry, target)
+
+    def _revisit(self, video: str) -> None:
+        with self._attempt(video):
+            visit = self._visit(self._page(watch(video)), video)
+            visit.video = {name: visit.video[name] for name in _REFRESHED}
+            self._ledger.add(visit)
+
+    def _report_ended(self, ended: dict[str, str], full: bool) -> None:
+        """Warn of searches that ran out of results. YouTube ends one after 500 to 1,000."""
+        searches = ", ".join(
+            f"{url.removeprefix(SEARCH)!r} ({self._taken[target]:,} kept)"
+            for target, url in ended.items()
+            if url.startswith(SEARCH)
+        )
+        if not searches:
+            return
+        outcome = (
+            "The other targets filled the budget"
+            if full
+            else f"The crawl has {self._seconds / 3600:.3g} of the {self._plan.hours:g} hours asked"
+            " for; add queries or URLs, or raise --max-minutes"
+        )
+        message = f"these searches have no more results: {searches}. {outcome}"
+        warnings.warn(message, DataWarning, stacklevel=2)
 
     def _listing(self, url: str) -> Iterator[Entry]:
         try:
@@ -89,20 +120,31 @@ class Crawler:
         """One video's trouble is noted, and the crawl goes on; trouble with many stops it."""
         try:
             yield
+        except Withheld as error:
+            self._ledger.leave_out(video, UNAVAILABLE)
+            self._count_failure(
+                video,
+                f"videos in a row were withheld ({error}), so the site is probably blocking this"
+                " client or network. Wait some hours, or move to another network",
+            )
         except Vanished:
             self._ledger.leave_out(video, VANISHED)
         except (Failed, MediaError) as error:
             self._ledger.leave_out(video, FAILED)
             warnings.warn(f"{video!r} failed: {error}", DataWarning, stacklevel=2)
-            # Videos that failed before must not bar the way for ever.
-            self._failures += video not in self._left_out
-            if self._failures >= MAX_FAILURES:
-                raise Stopped(
-                    f"{MAX_FAILURES} videos failed in a row. Check the connection and the free"
-                    " space, and upgrade yt-dlp"
-                ) from error
+            self._count_failure(
+                video,
+                "videos failed in a row. Check the connection and the free space, and upgrade"
+                " yt-dlp",
+            )
         finally:
             shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _count_failure(self, video: str, advice: str) -> None:
+        # Videos that failed on an earlier run must not bar the way for ever.
+        self._failures += video not in self._left_out
+        if self._failures >= MAX_FAILURES:
+            raise Stopped(f"{MAX_FAILURES} {advice}")
 
     def _page(self, entry: Entry) -> Json:
         time.sleep(max(0.0, self._next_turn - time.monotonic()))
@@ -152,8 +194,12 @@ class Crawler:
     def _visit(self, info: Json, video: str) -> Visit:
         comments, state = self._site.comments(info)
         self._failures = 0
-        info = info | {"id": video}
+        info = info | {"id": video, "epoch": time.time()}  # Ages are counted back from now.
+        capped = len(comments) > self._plan.comment_limit
+        comments = comments[: self._plan.comment_limit]
         row = yt_dlp_video(info) | {"comment_list": state}
         if state == "complete":
             row["comment_count"] = len(comments)
-        return Visit(row, [yt_dlp_comment(info, comment) for comment in comments])
+        said = [yt_dlp_comment(info, comment) for comment in comments]
+        # Only a video on YouTube can be found again by its id, to fetch the rest.
+        return Visit(row, said, capped=capped and on_youtube(info))

@@ -2,8 +2,11 @@
 
 import heapq
 import re
+from collections.abc import Iterator
 from contextlib import ExitStack
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -17,6 +20,16 @@ _KEPT_AS_IT_IS = {"mov": ".mp4", "matroska": ".mkv"}
 def file_stem(video: str) -> str:
     """A name that stays in its folder whatever the id, and differs where only case does."""
     return f"{re.sub(r'[^A-Za-z0-9_-]', '_', video)[:60]}-{digest(video)[:8]}"
+
+
+def _from_zero(stream: Any) -> Iterator[Any]:
+    """A stream's packets, timed from the start of their file. Separate files start apart."""
+    start = round(Fraction(stream.container.start_time or 0, av.time_base) / stream.time_base)
+    for packet in stream.container.demux(stream):
+        if packet.size:
+            packet.pts = None if packet.pts is None else packet.pts - start
+            packet.dts = None if packet.dts is None else packet.dts - start
+            yield packet
 
 
 def join(pieces: list[Path], folder: Path, video: str) -> Path:
@@ -33,9 +46,10 @@ def join(pieces: list[Path], folder: Path, video: str) -> Path:
         target = folder / f"{file_stem(video)}.{'mp4' if for_browsers else 'mkv'}"
         try:
             # Without `bitexact`, Matroska adds a random id, and the same clip gets another digest.
-            with av.open(str(target), "w", container_options={"fflags": "bitexact"}) as joined:
+            # The plus keeps the default flags, which convert the sound of an HLS stream.
+            with av.open(str(target), "w", container_options={"fflags": "+bitexact"}) as joined:
                 copies = {id(s): joined.add_stream_from_template(s, True) for s in streams}
-                tracks = [(p for p in s.container.demux(s) if p.size) for s in streams]
+                tracks = map(_from_zero, streams)
                 for packet in heapq.merge(*tracks, key=lambda p: (p.dts or 0) * p.time_base):
                     packet.stream = copies[id(packet.stream)]
                     joined.mux(packet)

@@ -14,17 +14,19 @@ from pathlib import Path
 import pandas as pd
 
 from vidrec_lab.collection import store
+from vidrec_lab.collection.marks import marks, pseudonym
 from vidrec_lab.sources import privacy
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.exports import Comment, Json, draft_of
 
-TOO_LONG, VANISHED, FAILED = "too long", "vanished", "failed"
+TOO_LONG, VANISHED, UNAVAILABLE, FAILED = "too long", "vanished", "unavailable", "failed"
 MIX_ORIGIN = "YouTube Mix lists, a proxy for related links"
 _TABLES = """
 CREATE TABLE IF NOT EXISTS kept (video TEXT UNIQUE, target TEXT, seconds REAL, related TEXT);
 CREATE TABLE IF NOT EXISTS left_out (video TEXT PRIMARY KEY, why TEXT, seconds REAL);
 CREATE TABLE IF NOT EXISTS unsaved (video TEXT, comments BLOB, related TEXT, file TEXT);
 CREATE TABLE IF NOT EXISTS due (video TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS capped (video TEXT PRIMARY KEY, comments INTEGER);
 CREATE TABLE IF NOT EXISTS targets (target TEXT PRIMARY KEY);
 """
 
@@ -37,6 +39,7 @@ class Visit:
     comments: list[Comment]
     related: list[str] = field(default_factory=list)
     file: str = ""  # its name in the media folder
+    capped: bool = False  # whether the limit on comments cut the list
 
 
 def was_crawled(folder: Path) -> bool:
@@ -79,16 +82,27 @@ class Ledger:
                 self._db.executemany("INSERT INTO due VALUES (?)", zip(videos))
         return [video for (video,) in self._db.execute("SELECT * FROM due ORDER BY rowid")]
 
+    def end_refresh(self) -> None:
+        """The videos that gave nothing stay due until here, so a resumed refresh tries them."""
+        with self._db:
+            self._db.execute("DELETE FROM due")
+
+    def capped_below(self, limit: int) -> list[str]:
+        """The videos whose comments were cut at a lower limit than this."""
+        rows = self._db.execute(
+            "SELECT video FROM capped WHERE comments < ? ORDER BY rowid", (limit,)
+        )
+        return [video for (video,) in rows]
+
     def leave_out(self, video: str, why: str, seconds: float | None = None) -> None:
         with self._db:
             self._db.execute("REPLACE INTO left_out VALUES (?, ?, ?)", (video, why, seconds))
-            self._db.execute("DELETE FROM due WHERE video = ?", (video,))
 
     def add(self, visit: Visit, target: str | None = None) -> None:
         """Record a new video under its `target`, or without one a refresh."""
         video, related = visit.video["video_id"], json.dumps(visit.related)
         comments = draft_of([], visit.comments).comments
-        comments["mark"] = privacy.marks(comments.pop("comment_id"), self._key)
+        comments["mark"] = marks(comments.pop("comment_id"), self._key)
         comments["user_id"] = self._masked(comments["user_id"].tolist())
         row = visit.video | {"owner": self._masked([visit.video["owner"]])[0]}
         unsaved = (json.dumps(row), comments.to_parquet(), related, visit.file)
@@ -96,6 +110,9 @@ class Ledger:
             self._db.execute("INSERT INTO unsaved VALUES (?, ?, ?, ?)", unsaved)
             self._db.execute("DELETE FROM left_out WHERE video = ?", (video,))
             self._db.execute("DELETE FROM due WHERE video = ?", (video,))
+            self._db.execute("DELETE FROM capped WHERE video = ?", (video,))
+            if visit.capped:
+                self._db.execute("INSERT INTO capped VALUES (?, ?)", (video, len(visit.comments)))
             if target is not None:
                 kept = (video, target, row["duration"], related)
                 self._db.execute("INSERT INTO kept VALUES (?, ?, ?, ?)", kept)
@@ -103,7 +120,7 @@ class Ledger:
     def _masked(self, names: list[str]) -> list[str]:
         nobody = privacy.is_nobody(pd.Index(names, dtype=str))
         pairs = zip(names, nobody, strict=True)
-        return ["" if empty else privacy.pseudonym(name, self._key) for name, empty in pairs]
+        return ["" if empty else pseudonym(name, self._key) for name, empty in pairs]
 
     def unsaved(self) -> Draft | None:
         """The visits that the collection does not hold yet.

@@ -8,6 +8,9 @@ from vidrec_lab.errors import InputError
 # Zhou et al., Table 2.
 PAPER_QUERIES = ("youtube", "mariah carey", "miley cyrus", "american idol", "wwe")
 MAX_COMMENTS = 1_000_000
+# Comments come 20 to a request, so all those of one popular video take hours.
+TRIAL_HOURS, TRIAL_COMMENTS = 1, 100
+SEARCH = "ytsearchall:"
 _RANGES = {
     "hours": (0, 10_000),
     "max_minutes": (0, 600),
@@ -27,19 +30,30 @@ class Plan:
     max_minutes: float = 10.0
     sources: int = 2  # the first videos of each target, which the user study asks about
     mix: int = 0  # links to take from each video's Mix, and to follow
-    max_comments: int = MAX_COMMENTS
+    max_comments: int | None = None  # by default all, but few in a trial
     pause: float = 12.0  # seconds from one video to the next: guests get about 300 an hour
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
-            if not low <= getattr(self, name) <= high:
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
                 raise InputError(f"--{name.replace('_', '-')} must be from {low} to {high:,}")
         if not all(target.strip() for target in self.targets):
             raise InputError("a query is empty")
 
     @property
+    def is_trial(self) -> bool:
+        """Whether the budget is so small that the crawl should take minutes."""
+        return self.max_comments is None and self.hours <= TRIAL_HOURS
+
+    @property
+    def comment_limit(self) -> int:
+        """The most comments that are taken from one video."""
+        return self.max_comments or (TRIAL_COMMENTS if self.is_trial else MAX_COMMENTS)
+
+    @property
     def urls(self) -> list[str]:
-        """Each target as yt-dlp takes it. A search is endless, since long clips will be dropped."""
+        """Each target as yt-dlp takes it. A search asks for all, since long clips are dropped."""
         return list(dict.fromkeys(map(_url, self.targets or PAPER_QUERIES)))
 
 
@@ -47,4 +61,4 @@ def _url(target: str) -> str:
     target = target.strip()
     if re.match(r"(?i)((www|m)\.)?(youtube\.com|youtu\.be)/", target):
         return f"https://{target}"
-    return target if re.match(r"(?i)https?://", target) else f"ytsearchall:{target}"
+    return target if re.match(r"(?i)https?://", target) else f"{SEARCH}{target}"

@@ -1,7 +1,7 @@
 """Everything that the crawler asks of yt-dlp, with its quirks kept in one place."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -19,10 +19,21 @@ _BOT_CHECK = r"sign in to confirm(?! your age)|captcha"
 _RATE_LIMIT = r"HTTP Error 429|rate-limited|try again later"
 # What a message is about. An id or the user's query may hold any of the words sought.
 _SUBJECT = r'^(\[[^\]]*\] )?(query ".*" page \d+: |[\w@-]+( page \d+)?: )?'
+_RESTRICTED_MODE = r"restricted mode"
+_GAVE_UP = r"giving up after"
 _GONE = (
-    r"video (is )?(unavailable|not available|private|no longer)|private video|been (removed|term)"
-    r"|does not exist|in your country|members|your age|premieres in|will begin|DRM"
+    r"video (is )?(private|no longer)|private video|been (removed|term)|does not exist"
+    r"|in your country|members|your age|premieres in|will begin|DRM"
 )
+# These give no cause, and a block on the whole client reads the same.
+_WITHHELD = r"video (is )?(unavailable|not available|restricted)|content isn.t available"
+_ADVICE = {
+    _BOT_CHECK: "the site asks for proof that you are not a bot. Wait some hours, or move to"
+    " another network, and use a longer --pause",
+    _RATE_LIMIT: "the site is limiting your rate. Wait an hour, and use a longer --pause",
+    _RESTRICTED_MODE: "this network forces YouTube's Restricted Mode, which hides all comments."
+    " Move to another network",
+}
 
 
 class Stopped(InputError):
@@ -35,6 +46,10 @@ class Failed(Exception):
 
 class Vanished(Failed):
     """The site says that a video is removed, private or barred."""
+
+
+class Withheld(Vanished):
+    """The site gives no cause: the video may be gone, or this client may be blocked."""
 
 
 class Entry(NamedTuple):
@@ -67,7 +82,7 @@ class _Log:
             self._show(f"comments {count[1]}")
 
     def warning(self, message: str) -> None:
-        self.warnings.append(message)
+        self.warnings.append(re.sub(_SUBJECT, "", message))
 
     def error(self, message: str) -> None:
         """An error is raised as well."""
@@ -103,7 +118,7 @@ class Site:
             return float(pause / 4 * 2**n)
 
         # One comment more than the cap shows whether the cap cut the list.
-        youtube = {"raise_incomplete_data": ["true"], "max_comments": [str(max_comments + 1)]}
+        youtube = {"max_comments": [str(max_comments + 1)]}
         self._ydl = factory(
             {
                 "logger": self._log,
@@ -143,24 +158,37 @@ class Site:
             said = re.sub(
                 r"^ERROR: |; please report this issue.*", "", " ".join(str(error).split())
             )
-            cause, *warned = (re.sub(_SUBJECT, "", one) for one in (said, *self._log.warnings))
-            heard = " ".join([cause, *warned])
-            if re.search(_BOT_CHECK, heard, re.IGNORECASE):
-                raise Stopped(
-                    "the site asks for proof that you are not a bot. Wait some hours, or move to"
-                    " another network, and use a longer --pause"
-                ) from error
-            if re.search(_RATE_LIMIT, heard, re.IGNORECASE):
-                raise Stopped(
-                    "the site is limiting your rate. Wait an hour, and use a longer --pause"
-                ) from error
-            gone = re.search(_GONE, cause, re.IGNORECASE) and "HTTP Error 5" not in cause
-            raise (Vanished if gone else Failed)(said[:200]) from error
+            cause = re.sub(_SUBJECT, "", said)
+            self._stop_if_barred(cause)
+            kind: type[Failed] = Failed
+            if "HTTP Error 5" not in cause:
+                if re.search(_GONE, cause, re.IGNORECASE):
+                    kind = Vanished
+                elif re.search(_WITHHELD, cause, re.IGNORECASE):
+                    kind = Withheld
+            raise kind(said[:200]) from error
+        # yt-dlp goes on without what these cost it: a video's date and category, or its comments.
+        self._stop_if_barred(signs=(_RATE_LIMIT, _RESTRICTED_MODE))
+
+    def _warned(self, words: str) -> bool:
+        return any(re.search(words, warning, re.IGNORECASE) for warning in self._log.warnings)
+
+    def _stop_if_barred(self, cause: str = "", signs: Iterable[str] = _ADVICE) -> None:
+        for sign in signs:
+            if self._warned(sign) or re.search(sign, cause, re.IGNORECASE):
+                raise Stopped(_ADVICE[sign])
 
     def listing(self, url: str) -> Iterator[Entry]:
         """The videos of a search, playlist, channel or single URL, fetched a page at a time."""
-        with self._asking():
-            yield from self._entries({"_type": "url", "url": url}, _NESTING)
+        entries = self._entries({"_type": "url", "url": url}, _NESTING)
+        while True:
+            with self._asking():
+                entry = next(entries, None)
+            if entry is None:
+                break
+            yield entry
+        if self._warned(_GAVE_UP):
+            raise Failed("one of its pages stayed empty")
 
     def _entries(self, item: Json, depth: int) -> Iterator[Entry]:
         from yt_dlp.extractor.youtube import YoutubeIE
@@ -191,10 +219,15 @@ class Site:
             info: Json = self._ydl.extract_info(entry.url, download=False, process=False)
         if not info or info.get("_type", "video") != "video":
             raise Failed("its page is not that of one video")
+        if self._warned("unable to download webpage") and not info.get("upload_date"):
+            raise Failed("its page did not load, so its date and category are unknown")
         return info
 
     def comments(self, info: Json) -> tuple[list[Json], str]:
-        """A video's comments, and whether they are "complete", "partial" or "disabled"."""
+        """A video's comments, and whether they are "complete", "partial" or "disabled".
+
+        A list that the cap has cut holds one comment more than the cap.
+        """
         fetched = {"__post_extractor": info.get("__post_extractor")}
         if not fetched["__post_extractor"]:
             return info.get("comments") or [], ""
@@ -202,14 +235,15 @@ class Site:
             self._ydl.post_extract(fetched)
         comments = fetched.get("comments")
         if comments is None:
-            return [], "disabled"
+            return [], "disabled" if self._warned("turned off|disabled") else "partial"
         if fetched.get("comment_count", 0) is None:
             raise KeyboardInterrupt  # yt-dlp swallowed it, and left only this trace
-        looped = any("looping" in warning for warning in self._log.warnings)
+        if not comments and self._warned(_GAVE_UP):
+            raise Failed("its first page of comments stayed empty")
         # The site's count includes hidden comments, so only a wide gap shows a loss.
         short = 2 * len(comments) < (info.get("comment_count") or 0)
-        cut = looped or short or len(comments) > self._max_comments
-        return comments[: self._max_comments], "partial" if cut else "complete"
+        cut = short or len(comments) > self._max_comments or self._warned(f"looping|{_GAVE_UP}")
+        return comments, "partial" if cut else "complete"
 
     def download(self, info: Json) -> list[Path]:
         """The picture's file, and the sound's if that is apart."""

@@ -9,7 +9,7 @@ reproduce: .venv/kit
 	$(BIN)/vidrec-lab reproduce
 
 lab: .venv/kit
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
 test: .venv/dev
 	$(PYTEST) -m "not slow" $(ARGS)

@@ -1,13 +1,25 @@
 import gzip
 import hashlib
+import io
+import shutil
+import subprocess
+import zipfile
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
+import truststore
 from builders import vidrec_lab, write_clip
 
 from vidrec_lab import Collection, InputError
-from vidrec_lab.sources import download, fetch
+from vidrec_lab.media import audio, decode, extraction, shrink
+from vidrec_lab.media.encode import write_video
+from vidrec_lab.sources import download, fetch, fetch_videos
+from vidrec_lab.sources.copies import add_copies
+from vidrec_lab.sources.share import EXTRACTORS
 
+ARCHIVE = "MicroLens-50k_videos.zip"
 PAIRS, TITLES, VIEWS = fetch.SHA256
 # Video 1 has the most commenters, but 2, 3 and 4 share theirs.
 USERS = {1: range(10, 30), 2: [1, 2, 3], 3: [1, 2, 3], 4: [1, 2, 10], 5: [40]}
@@ -21,22 +33,39 @@ class Publisher:
             TITLES: b"item,title\n1,One\n2,Two\n",
             VIEWS: b"1\t2\t3\n",
         } | {f"MicroLens-50k_videos/{item}.mp4": clip for item in USERS}
-        self.asked, self.faults, self.ranges = [], {}, True
+        self.asked, self.faults, self.ranges, self.sent = [], {}, True, 0
 
     def __call__(self, path, headers, _):
         name = path.removeprefix("/set/")
-        self.asked.append((name, headers["Range"]))
-        fault = self.faults[name].pop(0) if self.faults.get(name) else None
+        fault = None
+        if headers["Range"] != "bytes=0-0":  # This asks only for the size.
+            self.asked.append((name, headers["Range"]))
+            fault = self.faults[name].pop(0) if self.faults.get(name) else None
         if isinstance(fault, int) or name not in self.files:
             return fault or 404, {}, b""
         data, status, more = self.files[name], 200, {}
         if headers["Range"] and self.ranges:
-            start = int(headers["Range"][6:-1])
+            first, last = headers["Range"].removeprefix("bytes=").split("-")
+            start, stop = int(first), min(int(last or len(data)) + 1, len(data))
             if start >= len(data):
                 return 416, {}, b""
-            more = {"Content-Range": f"bytes {start}-{len(data) - 1}/{len(data)}"}
-            data, status = data[start:], 206
+            more = {"Content-Range": f"bytes {start}-{stop - 1}/{len(data)}"}
+            data, status = data[start:stop], 206
+        self.sent += len(data)
         return status, more | {"Content-Length": len(data)}, data[:20] if fault else data
+
+    def take_single_files(self):
+        names = [name for name in self.files if name.endswith(".mp4")]
+        return {name.split("/")[1]: self.files.pop(name) for name in names}
+
+    def pack(self, method=zipfile.ZIP_STORED):
+        """Offer the videos only as a whole archive."""
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+            archive.comment = b"a comment"
+            for name, content in self.take_single_files().items():
+                archive.writestr(f"some/folder/{name}", content)
+                archive.writestr(f"__MACOSX/._{name}", b"litter")
+        self.files[ARCHIVE] = buffer.getvalue()
 
 
 @pytest.fixture
@@ -95,14 +124,15 @@ def test_a_run_that_gave_up_is_resumed_by_the_next(publisher):
     publisher.faults[clip] = ["cut"] * download.ATTEMPTS
     assert "again to resume" in publisher.run("--videos", 2).stderr
     publisher.asked.clear()
+    (publisher.to / ".DS_Store").touch()
     assert publisher.run("--videos", 2, "--no-extract").exit_code == 0
-    assert publisher.asked[-1] == (clip, "bytes=100-") and len(publisher.asked) == 2
+    assert [asked for asked in publisher.asked if "tags" not in asked[0]] == [(clip, "bytes=100-")]
     assert (publisher.to / "media" / "2.mp4").read_bytes() == publisher.files[clip]
 
 
 @pytest.mark.parametrize("stale", [b"stale", b"stale" * 999])
 def test_a_stale_piece_is_fetched_afresh(publisher, stale):
-    piece = publisher.to / "private" / "microlens" / f".partial-{PAIRS}"
+    piece = publisher.to / "private" / "microlens" / f".partial-download-{PAIRS}"
     piece.parent.mkdir(parents=True)
     piece.write_bytes(stale)
     assert publisher.run().exit_code == 0
@@ -137,9 +167,10 @@ def test_the_subset_shares_more_commenters_than_the_most_commented_videos():
 @pytest.mark.parametrize("status", [403, 500])
 def test_one_refused_video_is_named_and_many_stop_the_run(publisher, monkeypatch, status):
     publisher.faults = {f"MicroLens-50k_videos/{item}.mp4": [status] * 99 for item in (2, 3)}
-    assert "video 3 has no file: HTTP" in publisher.run("--videos", 3, "--no-extract").stderr
+    assert "video 3 has no file" in (said := publisher.run("--videos", 3, "--no-extract").stderr)
+    assert f"HTTP Error {status}" in said
     assert list(Collection.open(publisher.to).playable.index) == ["4"]
-    monkeypatch.setattr(fetch, "MAX_REFUSALS", 2)
+    monkeypatch.setattr(fetch_videos, "MAX_FAILURES", 2)
     stopped = publisher.run("--videos", 3, "--overwrite")
     assert stopped.exit_code == 1 and "again to resume" in stopped.stderr
 
@@ -148,3 +179,129 @@ def test_categories_may_be_gzipped(publisher, tmp_path):
     (tmp_path / "tags.csv.gz").write_bytes(gzip.compress(b"video_id,tag\n1,Anime\n"))
     publisher.run("--categories", tmp_path / "tags.csv.gz")
     assert Collection.open(publisher.to).videos["category"][0] == "Anime"
+
+
+@pytest.mark.parametrize("where", ["/MicroLens-100k-Dataset/", ""])
+def test_categories_come_from_the_folder_beside_the_base_or_from_the_base(publisher, where):
+    publisher.files[where + fetch.CATEGORIES] = b"video_id,tag\n1,Anime\n"
+    assert "no categories" not in publisher.run().stderr
+    assert Collection.open(publisher.to).videos["category"][0] == "Anime"
+
+
+@pytest.mark.skipif(not shutil.which("zip"), reason="needs Info-ZIP to write a split archive")
+@pytest.mark.parametrize(
+    "flags", [["-0"], ["-6"], ["-0", "-fz"]], ids=["stored", "packed", "zip64"]
+)
+def test_members_of_a_split_archive_are_fetched_alone_and_across_parts(publisher, tmp_path, flags):
+    (source := tmp_path / "videos").mkdir()
+    rng, clips = np.random.default_rng(0), publisher.take_single_files()
+    for name, clip in clips.items():
+        # A `free` box makes each clip span two or three parts. The first takes over 99 of them.
+        padding = rng.bytes(6_600_000 if name == "1.mp4" else 90_000)
+        clips[name] = clip + (len(padding) + 8).to_bytes(4) + b"free" + padding
+        (source / name).write_bytes(clips[name])
+    names = [f"videos/{name}" for name in clips]
+    subprocess.run(["zip", "-q", "-s", "64k", *flags, ARCHIVE, *names], cwd=tmp_path, check=True)
+    publisher.files |= {part.name: part.read_bytes() for part in tmp_path.glob("MicroLens*")}
+    publisher.faults["MicroLens-50k_videos.z104"] = ["cut", 503]
+    result = publisher.run("--videos", 3, "--no-extract")
+    assert "3 videos are about 0.3 MB to download" in result.stderr
+    fetched = {path.name: path.read_bytes() for path in (publisher.to / "media").iterdir()}
+    assert fetched == {name: clips[name] for name in ("2.mp4", "3.mp4", "4.mp4")}
+    assert publisher.sent < 500_000 and not publisher.faults["MicroLens-50k_videos.z104"]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_member_resumes_from_its_last_byte(publisher, monkeypatch, tmp_path, method):
+    with monkeypatch.context() as patch:
+        patch.setattr(zipfile, "ZIP64_LIMIT", 100)  # Sizes and offsets go into the ZIP64 block.
+        publisher.pack(method)
+    # The tail, the ZIP64 record and the directory come whole, and so does each try's header.
+    publisher.faults[ARCHIVE] = [None] * 3 + [None, "cut"] * download.ATTEMPTS
+    assert "again to resume" in publisher.run("--videos", 1).stderr
+    (piece,) = (publisher.to / "media").iterdir()
+    assert piece.stat().st_size == 100
+    cut_at = int(publisher.asked[-1][1][6:].split("-")[0]) + 20
+    assert publisher.run("--videos", 1, "--no-extract").exit_code == 0
+    assert publisher.asked[-1][1].startswith(f"bytes={cut_at}-")
+    (file,) = (publisher.to / "media").iterdir()
+    assert file.read_bytes() == (tmp_path / "clip.mp4").read_bytes()
+
+
+def test_a_member_that_is_absent_or_fails_its_crc_is_named(publisher):
+    del publisher.files["MicroLens-50k_videos/3.mp4"]
+    publisher.pack()
+    content = bytearray(publisher.files[ARCHIVE])
+    content[content.index(b"folder/2.mp4") + 1000] ^= 1
+    publisher.files[ARCHIVE] = bytes(content)
+    said = publisher.run("--videos", 3, "--no-extract").stderr
+    assert "2.mp4 does not match its checksum" in said and "such as 3, are not in" in said
+    assert [path.name for path in (publisher.to / "media").iterdir()] == ["4.mp4"]
+
+
+@pytest.mark.parametrize(
+    ("archive", "ranges", "cause"),
+    [
+        (None, True, f"{ARCHIVE} is not on the server"),
+        (b"<html>We have moved</html>", True, "not a ZIP archive"),
+        (b"PK\5\6", True, "damaged ZIP directory"),
+        (b"PK\5\6" + bytes(18), False, "ignores Range"),
+    ],
+)
+def test_a_run_of_404s_stops_early_with_the_cause(publisher, monkeypatch, archive, ranges, cause):
+    monkeypatch.setattr(fetch_videos, "MAX_FAILURES", 2)
+    publisher.take_single_files()
+    publisher.files |= {ARCHIVE: archive} if archive else {}
+    publisher.ranges = ranges
+    result = publisher.run("--videos", "all")
+    assert result.exit_code == 1 and "HTTP 404" in result.stderr and cause in result.stderr
+    assert sum(name.endswith(".mp4") for name, _ in publisher.asked) == 2
+
+
+def test_a_download_that_cannot_fit_is_refused_before_it_starts(publisher, monkeypatch):
+    for item in USERS:
+        publisher.files[f"MicroLens-50k_videos/{item}.mp4"] = bytes(8_000_000)
+    free = SimpleNamespace(free=fetch_videos.SPARE_BYTES + 20_000_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: free)
+    said = publisher.run("--videos", 3).stderr
+    assert "too little room. 3 videos are about 24.0 MB" in said and "--small" in said
+    assert not any(name.endswith(".mp4") for name, _ in publisher.asked)
+
+
+def test_small_copies_keep_the_features_of_the_originals(publisher, tmp_path, monkeypatch):
+    monkeypatch.setattr(shrink, "SIDE", 32)
+    publisher.pack()
+    assert publisher.run("--videos", 2, "--small").exit_code == 0
+    videos = Collection.open(publisher.to)
+    kept = sorted(path.name for path in publisher.to.rglob("*.mp4"))
+    assert kept == ["2.small.mp4", "3.small.mp4"]
+    assert decode.probe(videos.playable["path"]["2"]).width == 32
+    edited = add_copies(videos, tmp_path / "edited", ["flipped"])
+    for extractor in EXTRACTORS:
+        original = extractor.function(tmp_path / "clip.mp4", *extractor.settings)
+        for collection in (videos.blind, edited):
+            np.testing.assert_equal(next(extraction.features(collection, extractor)), original)
+    publisher.asked.clear()
+    publisher.run("--videos", 2, "--small", "--overwrite")
+    assert not any(name == ARCHIVE for name, _ in publisher.asked)
+
+
+def test_a_small_copy_keeps_its_length_and_sound_within_its_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr(shrink, "BYTES", 200_000)
+    rng = np.random.default_rng(0)
+    frames = ((n / 15, rng.integers(0, 255, (96, 128, 3), np.uint8)) for n in range(300))
+    write_video(tmp_path / "a.mp4", frames, rng.uniform(-0.5, 0.5, 20 * audio.RATE), rate=15)
+    shrink.write_small_copy(tmp_path / "a.mp4", small := tmp_path / "b.mp4")
+    assert small.stat().st_size < 1.15 * shrink.BYTES < (tmp_path / "a.mp4").stat().st_size / 3
+    about = decode.probe(small)
+    assert (about.duration, about.rate) == pytest.approx((20, shrink.RATE), abs=0.2)
+    assert audio.read_sound(small).std() > 0.1
+
+
+def test_the_systems_certificates_are_used(publisher, monkeypatch):
+    contexts, real = [], download.urlopen
+    monkeypatch.setattr(
+        download, "urlopen", lambda *a, **k: contexts.append(k["context"]) or real(*a, **k)
+    )
+    assert download.size_of(publisher.url + VIEWS) == 6
+    assert isinstance(contexts[0], truststore.SSLContext) and contexts[0].check_hostname

@@ -1,5 +1,6 @@
 """Verbs that make a collection from the internet."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from vidrec_lab.errors import InputError
 @click.argument("name", metavar="NAME", type=click.Choice(["microlens"], case_sensitive=False))
 @options.destination
 @click.option("--videos", default="0", metavar="N", help="N densely co-commented videos, or 'all'.")
+@click.option("--small", is_flag=True, help="Keep features and small copies, not the originals.")
 @click.option("--mirror", metavar="URL", help="In place of the publisher's address.")
 @click.option("--categories", type=options.PATH, metavar="FILE", help="Your tags_to_summary.csv.")
 @click.option("--overwrite", is_flag=True, help="Replace the collection; downloads are reused.")
@@ -22,13 +24,15 @@ from vidrec_lab.errors import InputError
 def fetch(name: str, videos: Any, no_extract: bool, jobs: int | None, **given: Any) -> None:
     """Download a public set; run it again to resume.
 
-    NAME is microlens. Without --videos, only its tables are fetched.
+    NAME is microlens. Without --videos, only its tables are fetched. 3,000 videos are about 70 GB
+    to download; with --small, they take under 10 GB on disk.
     """
     from vidrec_lab.sources.fetch import TERMS, fetch_microlens
 
     click.echo(TERMS, err=True)
     wanted = int(videos) if videos.isdecimal() else videos.lower()
-    finish(fetch_microlens(videos=wanted, **given), no_extract, jobs)
+    say = partial(click.echo, err=True)
+    finish(fetch_microlens(videos=wanted, jobs=jobs, say=say, **given), no_extract, jobs)
 
 
 @click.command()
@@ -39,7 +43,12 @@ def fetch(name: str, videos: Any, no_extract: bool, jobs: int | None, **given: A
 @click.option("--max-minutes", type=float, help="Keep no longer clip. Default: 10.")
 @click.option("--sources", type=int, metavar="N", help="Source videos of each query. Default: 2.")
 @click.option("--mix", type=int, metavar="N", help="Record and follow N links of each Mix list.")
-@click.option("--max-comments", type=int, metavar="N", help="Keep only a video's newest N.")
+@click.option(
+    "--max-comments",
+    type=int,
+    metavar="N",
+    help="Keep only a video's newest N. Default: all, or 100 in a trial of up to one hour.",
+)
 @click.option("--pause", type=float, metavar="SECONDS", help="Between videos. Default: 12.")
 @click.option("--refresh", is_flag=True, help="Only fetch new comments on the videos in DIR.")
 @no_extract
@@ -66,6 +75,12 @@ def crawl(
     if refresh and targets:
         raise click.UsageError("--refresh takes no queries")
     plan = crawling.Plan(targets, **{name: v for name, v in settings.items() if v is not None})
+    if plan.is_trial:
+        click.echo(
+            f"This is a trial, so each video gets its newest {plan.comment_limit} comments."
+            " A later run with more --hours fetches the rest.",
+            err=True,
+        )
     videos, left_out, stopped = (crawling.refresh if refresh else crawling.crawl)(to, plan)
     for why, ids in left_out.items():
         named = "" if why == "too long" else f": {' '.join(map(repr, ids))}"

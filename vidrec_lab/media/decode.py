@@ -208,6 +208,15 @@ def upright(frame: Any, pixels: Array) -> Array:
     return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
+def shown(frame: Any, stream: Any, side: int) -> Array:
+    """A frame as upright RGB with square pixels, and with no side longer than `side`."""
+    width, height = frame.width * float(stream.sample_aspect_ratio or 1), frame.height
+    shrink = min(1.0, side / max(width, height))
+    size = (max(2, round(length * shrink)) for length in (width, height))
+    scaled = frame.reformat(*size, "rgb24", interpolation="AREA", threads=1)
+    return upright(frame, scaled.to_ndarray())
+
+
 def frames(
     path: str | Path, side: int | None = None, tally: Tally | None = None
 ) -> Generator[tuple[float, Array]]:
@@ -235,8 +244,8 @@ def frames_at(path: str | Path, times: list[float]) -> list[Array]:
 
 def probe(path: str | Path) -> Probe:
     """Check a file from end to end, decoding only its first frame."""
-    with closing(frames(path)) as shown:
-        height, width, _ = next(shown)[1].shape
+    with closing(frames(path)) as pictures:
+        height, width, _ = next(pictures)[1].shape
     with opened(path) as container:
         picture = video_stream(container)
         declared, seams = _declared_seconds(container, picture), _Seams(container, picture)

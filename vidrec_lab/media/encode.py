@@ -21,27 +21,33 @@ def write_video(
     sound: Array | None = None,
     sample_rate: int = 16_000,
     rate: float = 25.0,
+    bit_rates: tuple[int, int] | None = None,
 ) -> None:
     """Encode timed RGB frames, and mono `sound` from -1 to 1, as an MP4 that browsers play.
 
     H.264 needs even sides, so an odd row or column is cut off. `rate` is the usual frame rate.
+    `bit_rates` caps the bits a second of the picture and of the sound.
     """
     pending = iter(frames)
     if (first := next(pending, None)) is None:
         raise MediaError("there are no frames to write")
     height, width = (side - side % 2 for side in first[1].shape[:2])
+    x264 = {"preset": "superfast", "crf": "23", "threads": "1"}
+    aac = {"aac_coder": "fast"}  # The default coder takes longer than the picture does.
+    if bit_rates:
+        x264 |= {
+            "preset": "veryfast",
+            "maxrate": str(bit_rates[0]),
+            "bufsize": str(4 * bit_rates[0]),
+        }
+        aac |= {"b": str(bit_rates[1])}
     with atomic_file(path) as partial, av.open(str(partial), "w", format="mp4") as container:
-        picture = container.add_stream(
-            "libx264",
-            Fraction(rate).limit_denominator(1001),
-            {"preset": "superfast", "crf": "23", "threads": "1"},
-        )
+        picture = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), x264)
         codec = picture.codec_context
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         codec.time_base = Fraction(1, _TICKS)
         if sound is not None and len(sound):
-            # The default coder takes longer than the picture does.
-            track = container.add_stream("aac", sample_rate, {"aac_coder": "fast"}, layout="mono")
+            track = container.add_stream("aac", sample_rate, aac, layout="mono")
             samples = av.AudioFrame.from_ndarray(sound.astype(np.float32)[None], "fltp", "mono")
             samples.sample_rate, samples.pts = sample_rate, 0
             container.mux([*track.encode(samples), *track.encode(None)])

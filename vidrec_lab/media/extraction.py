@@ -2,9 +2,11 @@
 
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from threading import RLock
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from vidrec_lab.paths import cache_folder
 # Raise this when `decode` gives other frames for some file. The cache is then filled again, while
 # the features that came with a collection stay valid, since its media may be gone.
 DECODER_VERSION = 2
+_extracting: defaultdict[str, RLock] = defaultdict(RLock)
 
 
 @dataclass(frozen=True)
@@ -95,10 +98,7 @@ def _extract_one(job: tuple[Extractor, Path, str, Path]) -> None:
     extractor.write(path, target)
 
 
-def extract(
-    videos: Collection, extractor: Extractor, jobs: int | None = None, scheduler: str | None = None
-) -> None:
-    """Compute the features of every video that lacks them, or whose stored ones are damaged."""
+def _work(videos: Collection, extractor: Extractor) -> list[tuple[Extractor, Path, str, Path]]:
     missing = {}
     for video, path, known in videos.playable[["path", "digest"]].itertuples():
         if is_whole(target := locate(videos, extractor, known)):
@@ -109,10 +109,19 @@ def extract(
                 "are missing from it or damaged"
             )
         missing[known] = (extractor, Path(path), known, target)
+    return list(missing.values())
+
+
+def extract(
+    videos: Collection, extractor: Extractor, jobs: int | None = None, scheduler: str | None = None
+) -> None:
+    """Compute the features of every video that lacks them, or whose stored ones are damaged."""
     label = f"Extracting {extractor.name}"
-    work = list(missing.values())
-    for _ in parallel.each(_extract_one, work, label=label, jobs=jobs, scheduler=scheduler):
-        pass
+    # Threads that ask at once wait for the first one, rather than repeat its work.
+    with _extracting[extractor.name]:
+        work = _work(videos, extractor)
+        for _ in parallel.each(_extract_one, work, label=label, jobs=jobs, scheduler=scheduler):
+            pass
 
 
 def stored(videos: Collection, extractor: Extractor, media_digest: str) -> Arrays:

@@ -1,5 +1,6 @@
 """Add edited copies to a collection, with the judgments that follow from making them."""
 
+import shutil
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -81,6 +82,9 @@ def add_copies(
         grown = _with_copies(videos, inspect_media(files), known.assign(kind="copies", grade=BEST))
         key = store.read_key(videos.folder) if videos.folder else None
         replace(grown, name=folder.resolve().name).save(home, key=key)
+        if videos.derived:
+            # Small copies have their originals' features, which cannot be computed again.
+            shutil.copytree(videos.derived, home / store.DERIVED)
         if videos.folder:
             ratings.copy(videos.folder, home)
     return Collection.open(folder)

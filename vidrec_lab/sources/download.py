@@ -5,28 +5,29 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from http.client import HTTPException, IncompleteRead
+from functools import partial
+from http.client import HTTPException, HTTPResponse, IncompleteRead
 from pathlib import Path
+from typing import TypeVar
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
+import truststore
 from filelock import FileLock, Timeout
 
 from vidrec_lab.collection import store
 from vidrec_lab.errors import InputError
 
+Result = TypeVar("Result")
 MAX_BYTES = 2 << 30
+BLOCK = 1 << 20
 ATTEMPTS = 5
 FIRST_WAIT = 1.0  # seconds; doubled after each failure
 _NETWORK = (URLError, HTTPException, ConnectionError, TimeoutError, ssl.SSLError)
 
 
 class Unavailable(InputError):
-    """The server does not have the file, or what it has is not right."""
-
-
-class Refused(InputError):
-    """The server answers, but keeps giving an error."""
+    """The server answers, but lacks the file, keeps refusing it, or gives a wrong one."""
 
 
 @contextmanager
@@ -41,57 +42,126 @@ def only_one(folder: Path) -> Iterator[None]:
         yield
 
 
-def download(url: str, target: Path, check: Callable[[Path], object]) -> None:
-    """Fetch `url` unless `target` is there. `check` raises an `InputError` for a wrong file."""
+def _open(url: str, first: int | None = None, last: int | None = None) -> HTTPResponse:
+    headers = {"User-Agent": "vidrec-lab"}
+    if first is not None:
+        headers["Range"] = f"bytes={first}-{'' if last is None else last}"
+    # The system's own certificates: Python from python.org finds none on macOS.
+    trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return urlopen(Request(url, headers=headers), timeout=60, context=trusted)
+    except HTTPError as error:
+        error.close()
+        if error.code in (404, 410):
+            raise Unavailable(f"{url} is not on the server (HTTP {error.code})") from error
+        raise
+
+
+def _starts_at(response: HTTPResponse, first: int) -> bool:
+    return response.headers.get("Content-Range", "").startswith(f"bytes {first}-")
+
+
+def retried(url: str, attempt: Callable[[], Result]) -> Result:
+    """Call `attempt` until the network lets it finish, with growing waits, or give up."""
+    failures = 0
+    while True:
+        try:
+            return attempt()
+        except _NETWORK as error:
+            failures += 1
+            status = error.code if isinstance(error, HTTPError) else None
+            if failures == ATTEMPTS or status in (401, 403):
+                if status:
+                    raise Unavailable(f"{url} was refused ({error})") from error
+                advice = "run the command again to resume, or give a --mirror"
+                raise InputError(f"cannot download {url} ({error}); {advice}") from error
+            time.sleep(FIRST_WAIT * 2 ** (failures - 1))
+
+
+def size_of(url: str) -> int:
+    """The bytes in a file, found without downloading it."""
+    with _open(url, 0, 0) as response:
+        whole = re.fullmatch(r"bytes 0-0/(\d+)", response.headers.get("Content-Range", ""))
+        return int(whole[1]) if whole else response.length or 0
+
+
+def byte_range(url: str, first: int, length: int) -> Iterator[bytes]:
+    """Exactly `length` bytes of a file from `first` on, in blocks."""
+    with _open(url, first, first + max(length, 1) - 1) as response:
+        if not _starts_at(response, first):
+            raise Unavailable(f"the server does not send parts of {url} (it ignores Range)")
+        while length and (block := response.read1(min(length, BLOCK))):
+            length -= len(block)
+            yield block
+    if length:
+        raise IncompleteRead(b"", length)
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise Unavailable(f"{name} is over {MAX_BYTES / 2**30:g} GiB, the limit for one file")
+
+
+def download(
+    url: str,
+    target: Path,
+    check: Callable[[Path], object],
+    transfer: Callable[[Path], None] | None = None,
+) -> None:
+    """Fetch `url` unless `target` is there, going on from the last byte of an earlier try.
+
+    Args:
+        url: The file's address.
+        target: Where the file appears, once it is whole and has passed the check.
+        check: Raises an `InputError` for a wrong file.
+        transfer: Appends the missing bytes to a path, for a file that is only a part of `url`.
+    """
     if target.exists():
         return
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".partial-{target.name}")
-    for attempt in range(ATTEMPTS):
-        resumed = partial.exists()
+    # Unlike the leftovers of other writes, which are cleared, this one must outlive its run.
+    held = target.with_name(f".partial-download-{target.name}")
+    transfer = transfer or partial(_transfer, url)
+    resumed = False
+
+    def attempt() -> None:
+        nonlocal resumed
+        resumed = held.exists()
+        transfer(held)
+
+    for last_try in (False, True):
+        retried(url, attempt)
         try:
-            _transfer(url, partial)
-        except _NETWORK as error:
-            status = error.code if isinstance(error, HTTPError) else None
-            if status in (404, 410):
-                raise Unavailable(f"{url} is not on the server") from error
-            if attempt + 1 == ATTEMPTS or status in (401, 403):
-                advice = "run the command again to resume, or give a --mirror"
-                kind = Refused if status else InputError
-                raise kind(f"cannot download {url} ({error}); {advice}") from error
-            time.sleep(FIRST_WAIT * 2**attempt)
-            continue
-        try:
-            check(partial)
+            check(held)
         except InputError as error:
-            partial.unlink()
-            # The pieces may have come from two versions of the file.
-            if resumed and attempt + 1 < ATTEMPTS:
-                continue
-            raise Unavailable(f"{url}: {error}") from error
-        partial.replace(target)
-        return
+            held.unlink()
+            # Resumed pieces may have come from two versions of the file, so start afresh once.
+            if last_try or not resumed:
+                raise Unavailable(f"{url}: {error}") from error
+        else:
+            held.replace(target)
+            return
 
 
-def _transfer(url: str, partial: Path) -> None:
-    held = partial.stat().st_size if partial.exists() else 0
-    headers = {"User-Agent": "vidrec-lab"} | ({"Range": f"bytes={held}-"} if held else {})
+def _transfer(url: str, path: Path) -> None:
+    held = path.stat().st_size if path.exists() else 0
     try:
-        response = urlopen(Request(url, headers=headers), timeout=60)
+        response = _open(url, held or None)
     except HTTPError as error:
-        error.close()
         if error.code == 416 and held:  # nothing lies past what is held
             return
         raise
     with response:
-        if not re.match(rf"bytes {held}-", response.headers.get("Content-Range", "")):
+        if not _starts_at(response, held):
             held = 0
         expected = held + (response.length or 0)
-        with partial.open("ab" if held else "wb") as file:
-            while max(held, expected) <= MAX_BYTES and (block := response.read1(1 << 20)):
+        with path.open("ab" if held else "wb") as file:
+            while max(held, expected) <= MAX_BYTES and (block := response.read1(BLOCK)):
                 held += file.write(block)
-    if max(held, expected) > MAX_BYTES:
-        partial.unlink()
-        raise Unavailable(f"{url} is over {MAX_BYTES / 2**30:g} GiB, the limit for one file")
+    try:
+        check_size(url, max(held, expected))
+    except Unavailable:
+        path.unlink()
+        raise
     if held < expected:
         raise IncompleteRead(b"", expected - held)

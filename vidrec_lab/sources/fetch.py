@@ -3,22 +3,25 @@
 import hashlib
 import re
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urljoin
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from tqdm import tqdm
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.files import atomic_file
-from vidrec_lab.media.decode import probe
-from vidrec_lab.sources.assemble import Draft, create
-from vidrec_lab.sources.download import Refused, Unavailable, download, only_one
+from vidrec_lab.parallel import progress
+from vidrec_lab.paths import user_path
+from vidrec_lab.sources.assemble import create
+from vidrec_lab.sources.download import download, only_one
+from vidrec_lab.sources.fetch_videos import fetch_videos
 from vidrec_lab.sources.microlens import read_categories, read_microlens
 from vidrec_lab.tables import open_text
 
@@ -36,7 +39,7 @@ SHA256 = {
     ),
 }
 CATEGORIES = "tags_to_summary.csv"
-MAX_REFUSALS = 5  # videos in a row; then the trouble is the server's, and not one file's
+CATEGORIES_RELEASE = "MicroLens-100k-Dataset"  # a folder beside the base address
 _PEEL = 0.02  # the share of videos dropped in one round
 
 
@@ -47,30 +50,49 @@ def fetch_microlens(
     mirror: str | None = None,
     categories: str | Path | None = None,
     overwrite: bool = False,
+    small: bool = False,
+    jobs: int | None = None,
+    say: Callable[[str], None] = print,
 ) -> Collection:
-    """Download the set and make a collection in `to`. Files that are there are not fetched again.
+    """Download the set and make a collection. Files that are there are not fetched again.
 
-    With `videos=N`, the collection is N densely co-commented videos and their files. With 0, it
-    is all the tables and no file.
+    Args:
+        to: The collection's folder.
+        videos: How many densely co-commented videos to take, with their files. With 0, the
+            collection holds all the tables and no video file.
+        mirror: An address to use in place of the publisher's.
+        categories: Your own copy of `tags_to_summary.csv`.
+        overwrite: Whether to replace a collection that is in `to`.
+        small: Whether to keep each video's features and a small copy in place of the original.
+        jobs: The processes that make small copies; by default, one for each core.
+        say: Receives the size of the download before it starts.
     """
-    to, base = Path(to), (mirror or PUBLISHER).rstrip("/")
+    to, base = user_path(to), (mirror or PUBLISHER).rstrip("/")
     if not re.fullmatch(r"(?i)https?://[!-~]+", base):
         raise InputError(f"the mirror {base!r} is not an http:// or https:// address")
     if videos != "all" and not (isinstance(videos, int) and videos >= 0):
         raise InputError(f"--videos is a number or 'all', not {videos!r}")
+    if small and not videos:
+        raise InputError("--small makes small copies of videos, so it needs --videos")
     if categories is not None:
-        read_categories(Path(categories))
+        read_categories(categories := user_path(categories))
     store.check_destination(to, overwrite)
     with only_one(to):
         tables = to / store.PRIVATE / "microlens"
-        for name, expected in tqdm(SHA256.items(), desc="Fetching tables", delay=1):
+        for name, expected in progress(SHA256.items(), label="Fetching tables"):
             download(f"{base}/{name}", tables / name, partial(_check_sum, expected=expected))
         _get_categories(base, tables / CATEGORIES, categories)
         draft = read_microlens(tables)
         if videos:
             ids = densest_first(draft.comments)[: None if videos == "all" else videos]
-            draft = _with_videos(draft, ids, base, to / store.MEDIA)
-        return create(draft, to, overwrite=overwrite)
+            draft = replace(
+                draft,
+                videos=draft.videos[draft.videos["video_id"].isin(ids)],
+                comments=draft.comments[draft.comments["video_id"].isin(ids)],
+                media=fetch_videos(ids, base, to, small, jobs, say),
+            )
+        create(draft, to, overwrite=overwrite)
+    return Collection.open(to)
 
 
 def _check_sum(path: Path, expected: str) -> None:
@@ -84,16 +106,20 @@ def _check_sum(path: Path, expected: str) -> None:
 
 
 def _get_categories(base: str, target: Path, own: str | Path | None) -> None:
-    """They belong to a larger release, and may not lie beside this one."""
+    """They belong to the 100k release. A mirror may keep them with the other tables instead."""
     if own is not None:
         with open_text(Path(own)) as file, atomic_file(target) as copy:
             copy.write_text(file.read(), encoding="utf-8")
         return
-    try:
-        download(f"{base}/{CATEGORIES}", target, read_categories)
-    except InputError:
-        message = f"no categories: get {CATEGORIES} of MicroLens-100k, and give it as --categories"
-        warnings.warn(message, DataWarning, stacklevel=3)
+    causes = []
+    for folder in (urljoin(f"{base}/", f"../{CATEGORIES_RELEASE}"), base):
+        try:
+            download(f"{folder}/{CATEGORIES}", target, read_categories)
+            return
+        except InputError as error:
+            causes.append(error)
+    advice = f"get {CATEGORIES} of MicroLens-100k, and give it as --categories"
+    warnings.warn(f"no categories: {causes[0]}; {advice}", DataWarning, stacklevel=3)
 
 
 def densest_first(comments: pd.DataFrame) -> list[str]:
@@ -114,28 +140,3 @@ def densest_first(comments: pd.DataFrame) -> list[str]:
         dropped.append(weakest_first[:cut])
         remaining = weakest_first[cut:]
     return list(ids[np.concatenate(dropped)[::-1]])
-
-
-def _with_videos(draft: Draft, ids: list[str], base: str, folder: Path) -> Draft:
-    if odd := [video for video in ids if not re.fullmatch(r"[0-9]{1,18}", video)]:
-        raise InputError(f"{odd[0]!r} is not a MicroLens video id")
-    media, refusals = {}, 0
-    for video in tqdm(ids, desc="Fetching videos", delay=1, mininterval=1):
-        try:
-            download(f"{base}/MicroLens-50k_videos/{video}.mp4", folder / f"{video}.mp4", probe)
-            media[video], refusals = folder / f"{video}.mp4", 0
-        except (Unavailable, Refused) as error:
-            refusals += isinstance(error, Refused)
-            if refusals >= MAX_REFUSALS:
-                raise
-            cause = error.__cause__ if isinstance(error, Refused) else error
-            message = f"video {video} has no file: {cause}; --overwrite tries it again"
-            warnings.warn(message, DataWarning, stacklevel=3)
-    if not media:
-        raise InputError(f"{base} gave none of the videos; try a --mirror")
-    return replace(
-        draft,
-        videos=draft.videos[draft.videos["video_id"].isin(ids)],
-        comments=draft.comments[draft.comments["video_id"].isin(ids)],
-        media=media,
-    )

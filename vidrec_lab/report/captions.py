@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from vidrec_lab.judgments import ORIGINS
 from vidrec_lab.recommenders.content import signal_in_words
@@ -15,10 +16,19 @@ def _span(values: pd.Series, form: str) -> str:
 
 
 def _queries(table: pd.DataFrame) -> str:
-    if "queries" not in table or not pd.api.types.is_numeric_dtype(table["queries"]):
+    if "queries" not in table or not is_numeric_dtype(table["queries"]):
         return ""
-    counted = table["queries"][table["queries"] > 0]
+    # A measure of all lists together, such as coverage, counts as one query.
+    counted = table["queries"][table["queries"] > int(table["queries"].max() > 1)]
     return f"Queries: {_span(counted, ',.0f')}." if len(counted) else ""
+
+
+def videos_used(table: pd.DataFrame, data: str) -> str:
+    """How many videos a table of scores rests on, if that is not the collection's number."""
+    if not {"videos", "queries"} <= set(table) or not is_numeric_dtype(table["videos"]):
+        return ""
+    span = _span(table["videos"], ",.0f")
+    return "" if f" {span} video" in data or span == "nan" else f"Videos used: {span}."
 
 
 def _judged(table: pd.DataFrame) -> str:
@@ -54,6 +64,7 @@ def caption(
         title if title.endswith((".", "?")) or not title else f"{title}.",
         f"Data: {data}.",
         named("judgments", lambda kind: origins.get(kind, kind)),
+        videos_used(table, data),
         _queries(table),
         _judged(table),
         named("content", signal_in_words),

@@ -10,7 +10,7 @@ from vidrec_lab.claims.rules import Verdict
 from vidrec_lab.files import write_text
 from vidrec_lab.judgments import main_metric
 from vidrec_lab.report import export, latex, layout, plots, scores
-from vidrec_lab.report.captions import caption
+from vidrec_lab.report.captions import caption, videos_used
 from vidrec_lab.report.page import small_png
 from vidrec_lab.report.record import Record
 from vidrec_lab.report.redraw import SHAPES, keep_recipe, overview, recipe_of
@@ -129,7 +129,8 @@ class Joined:
         def described(data: str, some: pd.DataFrame) -> str:
             signals = some.get("content", pd.Series()).dropna().unique()
             stand_ins = " and ".join(str(name) for name in signals if name not in ("", "cuboid"))
-            return self.labels[data] + (f", with {stand_ins} for cuboids" if stand_ins else "")
+            parts = [self.labels[data], videos_used(some, self.labels[data]).rstrip(".").lower()]
+            return ", ".join(filter(None, [*parts, stand_ins and f"with {stand_ins} for cuboids"]))
 
         sets = dict(list(rows.groupby("data", sort=False)))
         own = {data: notes[data] for data in sets if notes[data]}
@@ -139,7 +140,7 @@ class Joined:
         elif len(note) > _LONGEST_NOTE:
             note = "Each run's record has a note on its own settings."
         data = "; ".join(described(*one) for one in sets.items())
-        return caption(data, rows.drop(columns="content", errors="ignore"), note, title=title)
+        return caption(data, rows.drop(columns=["content", "videos"], errors="ignore"), note, title=title)
 
     def _table(self, stem: str, rows: pd.DataFrame, title: str, notes: Mapping[str, str]) -> None:
         rows = scores.chosen(rows, self._chosen(rows))

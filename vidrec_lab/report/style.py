@@ -91,6 +91,7 @@ RC: Any = sns.axes_style("ticks") | {
     "axes.linewidth": 0.6,
     "axes.grid": True,
     "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
+    "figure.constrained_layout.w_pad": 0.06,
     "grid.color": "#E8E8E8",
     "grid.linewidth": 0.5,
     "image.cmap": "viridis",
@@ -104,6 +105,7 @@ RC: Any = sns.axes_style("ticks") | {
     "ytick.major.width": 0.6,
     # A title with two dollar signs is not a formula. So log axes need `plots.log_axis`.
     "text.parse_math": False,
+    "text.hinting": "no_hinting",  # so that text takes the same room in every format
     **TRUETYPE,
     "svg.fonttype": "path",
     "svg.hashsalt": "vidrec-lab",

@@ -176,6 +176,7 @@ def execute(job: Job) -> Outcome:
     failure = job.without_paths(failure)
     if record and results:
         record.failed = failure
+        record.beside = {job.without_paths(text): at for text, at in record.beside.items()}
         Record(**privacy.map_text(asdict(record), job.without_paths)).save(results)
     status: Any = "failed" if failure else "skipped" if skipped else "done"
     return Outcome(status, failure or skipped, round(time.monotonic() - started, 1))

@@ -65,8 +65,11 @@ def _typed(name: str, value: Any, default: Any) -> Any:
             value = [item.strip("'\"") for item in split_values(inner) if item]
         items = value if isinstance(value, list | tuple) else [value]
         return [_typed(name, item, default[0] if default else "") for item in items]
-    if default is None:
-        return value
+    if default is None:  # the notebook chooses a value unless one is given, so its type is unknown
+        try:
+            return json.loads(value, parse_constant=str) if isinstance(value, str) else value
+        except ValueError:
+            return value
     try:
         typed = TypeAdapter(type(default)).validate_python(value)
     except ValidationError as error:

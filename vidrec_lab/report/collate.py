@@ -86,6 +86,9 @@ def _verdicts(
             tables.append(run_verdicts(run.folder, run.about).assign(run=name, family=family[name]))
         except MissingTable as error:
             raise InputError(f"in {run.folder}, {error}") from error
+        except (KeyError, AttributeError) as error:
+            cause = f"a table in {run.folder} lacks a column that today's rules read ({error})"
+            raise InputError(f"{cause}; run `reproduce` again") from error
     rows = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
     joined = overall.overall(rows.assign(data=rows["run"]))
     by_claim = joined.set_index("claim")

@@ -198,7 +198,7 @@ def timed_frames(container: Any, tally: Tally | None = None) -> Iterator[tuple[f
 def upright(frame: Any, pixels: Array) -> Array:
     """Turn and mirror a frame's pixels as its display matrix says. PyAV does not apply it."""
     # In older PyAV, `frame.side_data` ties the frame into a cycle that holds its memory.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is None:
         return pixels
     # The point (x, y) is shown at (a x + c y, b x + d y).

@@ -4,7 +4,7 @@ import re
 import shutil
 import warnings
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -119,19 +119,18 @@ def _state_size(work: list[_Job], say: Callable[[str], None]) -> None:
 
 def _fetch_all(work: list[_Job], jobs: int | None, no_archive: str) -> None:
     in_a_row = 0
-    with closing(parallel.each(_fetch, work, label="Fetching videos", jobs=jobs)) as finished:
-        for job, problem in finished:
-            in_a_row = in_a_row + 1 if problem else 0
-            if in_a_row == MAX_FAILURES:
-                tried = f" Single files were tried because {no_archive}." if no_archive else ""
-                raise InputError(
-                    f"{MAX_FAILURES} videos in a row failed, the last because {problem}.{tried}"
-                    " The server may be down, or its layout may have changed: run the command"
-                    " again to resume, give a --mirror, or ask for fewer --videos"
-                )
-            if problem:
-                message = f"video {job.video} has no file: {problem}; --overwrite tries it again"
-                warnings.warn(message, DataWarning, stacklevel=4)
+    for job, problem in parallel.each(_fetch, work, label="Fetching videos", jobs=jobs):
+        in_a_row = in_a_row + 1 if problem else 0
+        if in_a_row == MAX_FAILURES:
+            tried = f" Single files were tried because {no_archive}." if no_archive else ""
+            raise InputError(
+                f"{MAX_FAILURES} videos in a row failed, the last because {problem}.{tried}"
+                " The server may be down, or its layout may have changed: run the command"
+                " again to resume, give a --mirror, or ask for fewer --videos"
+            )
+        if problem:
+            message = f"video {job.video} has no file: {problem}; --overwrite tries it again"
+            warnings.warn(message, DataWarning, stacklevel=4)
 
 
 def _fetch(job: _Job) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vidrec_lab.errors import InputError
 
-# Zhou et al., Table 2.
+# The queries of Zhou et al., Table 2.
 PAPER_QUERIES = ("youtube", "mariah carey", "miley cyrus", "american idol", "wwe")
 MAX_COMMENTS = 1_000_000
 # Comments come 20 to a request, so all those of one popular video take hours.

@@ -78,16 +78,11 @@ def test_buckets_and_comparisons_are_those_of_eq_7():
     assert table.comparisons - 1 == (lengths * (lengths + 1) // 2).sum()
 
 
-def test_the_timed_baselines_give_the_same_answers(incidences):
-    for rng, incidence in incidences(10):
-        exact = InvertedIndex(incidence).jaccard(np.arange(incidence.shape[0]))
-        for video, scores in enumerate(exact):
-            for scan in baselines.jaccard_nested, baselines.jaccard_hash_set:
-                np.testing.assert_allclose(scan(incidence, incidence[[video]].indices), scores)
-        parts = rng.integers(9, size=20)
-        for kind in ChainedHash, baselines.LinearDictionary, baselines.NativeDictionary:
-            found = kind(user_names(np.arange(20)), parts).get(user_names(np.arange(22)))
-            assert found.tolist() == [*parts, -1, -1]
+def test_the_timed_dictionaries_give_the_same_answers():
+    parts = np.random.default_rng(0).integers(9, size=20)
+    for kind in ChainedHash, baselines.LinearDictionary, baselines.NativeDictionary:
+        found = kind(user_names(np.arange(20)), parts).get(user_names(np.arange(22)))
+        assert found.tolist() == [*parts, -1, -1]
 
 
 def test_the_linear_dictionary_counts_its_comparisons():

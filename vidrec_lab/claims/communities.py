@@ -93,8 +93,8 @@ def _silhouette(tables: Tables) -> Finding:
         f"Averaged over users, the paper's clustering has {rows['silhouette'].mean():.3f} and "
         f"spectral clustering {rows['theirs'].mean():.3f}. Averaged {OVER_PARTS}, they have "
         f"{by_part['silhouette'].mean():.3f} and {by_part['theirs'].mean():.3f}. The largest of "
-        f"the paper's parts holds {rows['largest_share'].mean():.1%} of the users. Samples: "
-        f"{len(rows)}, of {drawn['videos'].max():,} videos each."
+        f"the paper's parts holds {rows['largest_share'].mean():.1%} of the users. This rests on "
+        f"{len(rows)} sample{'s' * (len(rows) > 1)} of {drawn['videos'].max():,} videos."
     )
     if count := rows["graph"].eq(CONNECTED).sum():
         measured += (
@@ -127,8 +127,8 @@ def _approximation(tables: Tables) -> Finding:
         f"{with_interval(exact['mean'], low, high)}, and with the ratio of the two audiences "
         f"{ratio['mean']:.3f}. It finds {overlap['mean']:.1%} of the exact top {overlap['top']}. "
         f"The best partitioner, {best['partitioner']}, reaches {best['mean']:.3f}. Under "
-        f"{len(orders)} orders of ties, the largest part holds {orders.min():.1%} to "
-        f"{orders.max():.1%} of the users.",
+        f"{len(orders)} orders of ties, the largest part holds at least {orders.min():.1%} of the "
+        "users.",
         queries_needed=queries_needed(exact["queries"], low, high, exact["mean"] - FOLLOWS),
     )
     if (control["low"] > FOLLOWS).any() and finding.verdict == Verdict.SUPPORTED:
@@ -199,8 +199,8 @@ def _steady(tables: Tables) -> Finding:
     )
     untried = "" if where(rows, policy=FIGURE5)["unions"].any() else NO_UNIONS
     finding = _no_fall(rows, FIGURE5)._replace(
-        measured=f"{found.metric} is {first:.3f} after one month and {last:.3f} after four. It is "
-        f"{stale:.3f} with no update, and {rebuilt:.3f} after a rebuild.",
+        measured=f"{found.metric} is {first:.3g} after one month and {last:.3g} after four. It is "
+        f"{stale:.3g} with no update, and {rebuilt:.3g} after a rebuild.",
         replaced=untried or ("" if rows["omega"].lt(1).all() else NO_CONTENT),
     )
     if finding.verdict == Verdict.SUPPORTED:

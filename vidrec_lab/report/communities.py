@@ -6,7 +6,7 @@ from scipy import sparse
 
 from vidrec_lab.arrays import Ints
 from vidrec_lab.report import plots
-from vidrec_lab.report.style import GREY, INK, PALETTE, canvas, styled
+from vidrec_lab.report.style import GREY, PALETTE, canvas, styled
 from vidrec_lab.social.graph import interest_graph
 
 
@@ -45,35 +45,33 @@ def user_graph(incidence: sparse.csr_array, labels: Ints) -> Figure:
     return figure
 
 
-@styled()
 def silhouettes(table: pd.DataFrame) -> Figure:
-    """A panel for each distance and set of users, with the paper's two values as stars."""
+    """A panel for each distance and set of users, with the paper's two values as the last rows."""
+    theirs = table.dropna(subset="paper").drop(columns=["low", "high"])
+    theirs = theirs.assign(
+        partitioner=theirs["partitioner"] + ", in the paper", mean=theirs["paper"]
+    )
     panels = ["distance", "graph"] if table["graph"].nunique() > 1 else ["distance"]
-    figure = plots.dots(table, "partitioner", panel=panels, xlabel="mean silhouette")
-    papers = table.drop_duplicates("partitioner")["paper"]
-    for axes in figure.axes:
-        axes.axvline(0, color=GREY, linewidth=0.6)
-        (stars,) = axes.plot(papers, range(len(papers)), "*", color=INK, markersize=7)
-    plots.legend_above(figure, {"the paper's value, on its own data": stars})
-    return figure
+    rows = pd.concat([table, theirs], ignore_index=True)
+    return plots.dots(rows, row="partitioner", panel=panels, xlabel="mean silhouette", zero=True)
 
 
-@styled()
 def cost_model(batches: pd.DataFrame) -> Figure:
-    """Figure 5's time against new comments, against new edges, and against Eq. 8's prediction."""
-    names = {
-        "comments": "new pairs of video and user",
-        "edges": "new edges, |E|",
-        "predicted_seconds": "Eq. 8's prediction, seconds",
+    """An update's time against its new comments, its new edges, and the prediction of Eq. 8."""
+    amounts = {
+        "against new comments, in thousands": batches["comments"] / 1e3,
+        "against new edges, in millions": batches["edges"] / 1e6,
+        "against Eq. 8's prediction, in seconds": batches["predicted_seconds"],
     }
-    long = batches.melt(["partitioner", "seconds"], list(names), "count", "amount")
-    figure = plots.curves(long, "amount", "seconds", "partitioner", "count", ylabel="CPU seconds")
-    for axes, name in zip(figure.axes, names.values(), strict=True):
-        axes.set(title="", xlabel=name)
-        axes.set_xlim(left=0)
-        axes.set_ylim(bottom=0)
-        axes.locator_params(nbins=4)
-    for line in figure.axes[-1].lines:
-        line.set_linestyle("")
-    figure.axes[-1].axline((0, 0), slope=1, color=GREY, linewidth=0.6)
-    return figure
+    rows = batches[["partitioner", "seconds"]].assign(**amounts)
+    rows = rows.melt(["partitioner", "seconds"], var_name="against", value_name="amount")
+    return plots.curves(
+        rows,
+        x="amount",
+        y="seconds",
+        line="partitioner",
+        panel="against",
+        xlabel="",
+        ylabel="CPU seconds",
+        limits=(0, None),
+    )

@@ -93,7 +93,7 @@ def _k_communities(incidence: sparse.csr_array, k: int, seed: int) -> Ints:
     strengths = _strengths(incidence)
     penalty = resolution / max(strengths.sum(), 1.0)
     for merge in _merge_crumbs, _merge_smallest:
-        sizes, totals = np.bincount(labels), np.bincount(labels, strengths)
+        sizes, totals = np.bincount(labels), strengths @ membership(labels)
         counts = (incidence @ membership(labels)).astype(float)
         labels = renumbered(merge(counts, sizes, totals, penalty, k)[labels])
     return labels

@@ -211,10 +211,15 @@ def _read(
             total, partial[other] = partial[other], 0
             met[kept], sums[kept] = other, total
             kept += np.uint64((total > floor) & (total != 0))
+        # Touch each text's first and last word in a loop without branches, so that the processor
+        # fetches many texts at once. The next loop would wait for each in turn.
+        for at in range(np.int64(kept)):
+            first, last = np.uint64(starts[met[at]]), np.uint64(starts[met[at] + 1] - 1)
+            query[-1] += words[first] + words[last] + weights[first] + weights[last]
         for at in range(np.int64(kept)):
             if met[at] != row and (is_cut or sums[at] >= best[row, -1] - 1e-5):
                 cosine = np.float32(0)
-                for place in range(starts[met[at]], starts[met[at] + 1]):
+                for place in range(np.uint64(starts[met[at]]), np.uint64(starts[met[at] + 1])):
                     cosine += query[np.uint32(words[place])] * weights[place]
                 if cosine >= best[row, -1]:
                     _offer(found[row], best[row], met[at], float(cosine))

@@ -1,25 +1,21 @@
 """How time and peak memory grow. Each step runs in a process of its own, on an empty cache."""
 
-import multiprocessing
-import os
-import resource
-import sys
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from vidrec_lab import papers
+from vidrec_lab.bench.costs import alone
 from vidrec_lab.collection import Collection
 from vidrec_lab.compiled import threads
 from vidrec_lab.content.scan import Measure
 from vidrec_lab.experiments import grow
 from vidrec_lab.media import keyframes
 from vidrec_lab.media.encode import write_video
-from vidrec_lab.recommenders.base import run
+from vidrec_lab.recommenders.engine import run
 from vidrec_lab.recommenders.sar import SAR
 from vidrec_lab.recommenders.social import Social
 from vidrec_lab.search import exact
@@ -27,24 +23,6 @@ from vidrec_lab.social.partition import figure3
 from vidrec_lab.sources.folder import import_folder
 
 _QUERIES = 5
-
-
-def _measured(step: Callable[..., Any], *arguments: Any) -> tuple[Any, float, float]:
-    started = time.perf_counter()
-    result = step(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return (
-        result,
-        time.perf_counter() - started,
-        peak / (2**20 if sys.platform == "darwin" else 2**10),
-    )
-
-
-def alone(step: Callable[..., Any], *arguments: Any) -> tuple[Any, float, float]:
-    """A step's result, its seconds and its peak memory in MiB."""
-    # A spawned process would inherit this one's peak; a fork of a small server does not.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_measured, step, *arguments).result()
 
 
 def _write_comments(folder: Path, hours: float) -> None:
@@ -60,26 +38,24 @@ def _import(source: Path, target: Path) -> None:
 
 
 def _partition(folder: Path) -> None:
-    figure3(Collection.open(folder).incidence, 60)
+    figure3(Collection.open(folder).incidence, papers.K)
 
 
-def _social_query(folder: Path, cache: Path) -> None:
-    os.environ["VIDREC_LAB_CACHE"] = str(cache)
+def _social_query(folder: Path) -> None:
     videos = Collection.open(folder)
     run({"SR": Social(), "SR-SAR": SAR(pool=True)}, videos, list(videos.ids[:_QUERIES]))
 
 
-def _grow(folder: Path, hours: float, cache: Path) -> grow.Sized:
-    os.environ["VIDREC_LAB_CACHE"] = str(cache)
+def _grow(folder: Path, hours: float) -> grow.Sized:
     return grow.at_size(Collection.open(folder), hours, _QUERIES)
 
 
-def _prepare(folder: Path, hours: float, cache: Path) -> None:
-    _grow(folder, hours, cache)
+def _prepare(folder: Path, hours: float) -> None:
+    _grow(folder, hours)
 
 
-def _content_query(folder: Path, hours: float, cache: Path) -> float:
-    series = _grow(folder, hours, cache).series
+def _content_query(folder: Path, hours: float) -> float:
+    series = _grow(folder, hours).series
     # Lengths are drawn afresh for each size, so query with videos of the mean length.
     rows = np.argsort(abs(series.lengths - 3600 / grow.VIDEOS_PER_HOUR), kind="stable")[:_QUERIES]
     seconds = []
@@ -99,13 +75,13 @@ def at_hours(videos: Collection, hours: float, scratch: Path) -> dict[str, float
     steps: dict[str, tuple[Any, ...]] = {
         "import": (_import, source, target),
         "partition": (_partition, target),
-        "social_query": (_social_query, target, cache),
+        "social_query": (_social_query, target),
     }
     for name, step in steps.items():
-        _, figures[f"{name}_seconds"], figures[f"{name}_peak_mib"] = alone(*step)
+        _, figures[f"{name}_seconds"], figures[f"{name}_peak_mib"] = alone(*step, cache=cache)
     figures["comments_seconds"] = sum(figures[f"{name}_seconds"] for name in steps)
-    alone(_prepare, videos.folder, hours, cache)
-    seconds, _, peak = alone(_content_query, videos.folder, hours, cache)
+    alone(_prepare, videos.folder, hours, cache=cache)
+    seconds, _, peak = alone(_content_query, videos.folder, hours, cache=cache)
     figures |= {"content_query_seconds": seconds, "content_query_peak_mib": peak}
     return {f"growth_{hours:g}h_{name}": value for name, value in figures.items()}
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from vidrec_lab.arrays import Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.recommenders.base import run
 from vidrec_lab.recommenders.contextual import Exploratory, Relevant
+from vidrec_lab.recommenders.engine import run
 from vidrec_lab.sources.assemble import Draft, assemble
 
 TOPIC_SIZE, STRAY_LINKS, WORDS = 100, 0.1, 5000

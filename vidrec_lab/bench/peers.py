@@ -1,11 +1,15 @@
 """The kit and a peer on the same work, in the same run, with their answers checked."""
 
 import importlib
+import tempfile
 import time
 import warnings
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -15,11 +19,15 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.compiled import thread_count
 from vidrec_lab.content import cuboids
 from vidrec_lab.content.emd import emd_matrix
+from vidrec_lab.content.series import series_of
 from vidrec_lab.errors import InputError
+from vidrec_lab.evaluation.scoring import evaluate
 from vidrec_lab.evaluation.timing import race
 from vidrec_lab.experiments.efficiency import TOP, query_of, recall, top_of
 from vidrec_lab.experiments.grow import Sized
+from vidrec_lab.judgments import Judgments
 from vidrec_lab.media import keyframes
+from vidrec_lab.runs import Run
 from vidrec_lab.search import exact, indexed
 from vidrec_lab.search.cells import CellIndex, build_index, default_budget
 from vidrec_lab.social.graph import interest_graph
@@ -41,9 +49,9 @@ def agree(what: str, ours: Any, theirs: Any, tolerance: float = 1e-4) -> None:
         raise AssertionError(f"{what}: the kit and its peer give different answers")
 
 
-def emd(signatures: Floats) -> Figures:
+def emd(videos: Collection) -> Figures:
     """The matrix between two videos of ten minutes; POT does a sample of its pairs."""
-    ot = peer("ot")
+    ot, signatures = peer("ot"), series_of(videos).values
     rows = np.random.default_rng(0).integers(len(signatures), size=(2, 600))
     first, second = signatures[rows[0]], signatures[rows[1]]
     wide = first.astype(float), second.astype(float)
@@ -63,7 +71,8 @@ def emd(signatures: Floats) -> Figures:
     counts = {"kit": matrix.size, "scipy": matrix.size, "pot": len(pairs)}
     each = {name: 1e9 * seconds[name][0] / count for name, count in counts.items()}
     ratios = {f"emd_vs_{name}": each[name] / each["kit"] for name in ("pot", "scipy")}
-    return ratios | {f"emd_{name}_ns": ns for name, ns in each.items()} | {"emd_threads": 1}
+    about = {"emd_data": videos.label, "emd_threads": 1}
+    return ratios | {f"emd_{name}_ns": ns for name, ns in each.items()} | about
 
 
 def _scipy_scan(sized: Sized, row: int) -> Floats:
@@ -92,12 +101,15 @@ def search(sized: Sized, scanned: int = 4) -> Figures:
         best = top_of(ours, row)
         agree("exact top 20", [ours[best], theirs[best]], [theirs[top_of(theirs, row)]] * 2, 1e-5)
     fast, lists = race({"exact": lambda q: top_of(bounded(q), q), "cells": through_index}, rows)
+    exact_gain = slow["scipy"].sum() / slow["kit"].sum()
+    index_gain = fast["exact"].sum() / fast["cells"].sum()
     return {
-        "exact_vs_scipy": slow["scipy"].sum() / slow["kit"].sum(),
+        "exact_vs_scipy": exact_gain,
         "exact_kit_seconds": slow["kit"].mean(),
         "exact_scipy_seconds": slow["scipy"].mean(),
         "exact_queries": len(slow["kit"]),
-        "indexed_vs_exact": fast["exact"].sum() / fast["cells"].sum(),
+        "indexed_vs_exact": index_gain,
+        "indexed_vs_scipy": exact_gain * index_gain,
         "indexed_recall": np.mean(list(map(recall, lists["cells"], lists["exact"]))),
         "indexed_seconds": fast["cells"].mean(),
         "indexed_exact_seconds": fast["exact"].mean(),
@@ -174,4 +186,56 @@ def partition(videos: Collection, k: int = 20) -> Figures:
         **{f"figure3_{name}_seconds": times[0] for name, times in seconds.items()},
         "figure3_comments": len(videos.comments),
         "figure3_edges": interest_graph(videos.incidence).number_of_edges(),
+    }
+
+
+def _made_up_run(queries: int, top: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Lists, and 20 judgments a query, of which half are on videos of its list."""
+    rng, videos = np.random.default_rng(0), 100_000
+    steps = rng.integers(1, videos // (top + 10), size=(queries, top + 10)).cumsum(axis=1)
+    met = rng.permuted((rng.integers(videos, size=(queries, 1)) + steps) % videos, axis=1)
+    query_ids, video_ids = (pd.Index([f"{c}{n}" for n in range(videos + queries)]) for c in "qv")
+    line, place = np.indices((queries, top)).reshape(2, -1)
+    listed = {"query": query_ids[line], "rank": place + 1, "video": video_ids[met[line, place]]}
+    places = np.r_[np.arange(0, top, top // 10), top + np.arange(10)]
+    judged = {"query": query_ids[:queries].repeat(len(places)), "iteration": 0}
+    qrels = pd.DataFrame(judged | {"video": video_ids[met[:, places].ravel()]})
+    relevance = rng.integers(4, size=len(qrels))
+    return pd.DataFrame(listed).assign(score=1 / (place + 1)), qrels.assign(relevance=relevance)
+
+
+def _nested(table: pd.DataFrame, column: str) -> dict[str, dict[str, Any]]:
+    nested: dict[str, dict[str, Any]] = {}
+    for query, video, value in zip(
+        *(table[c].tolist() for c in ("query", "video", column)), strict=True
+    ):
+        nested.setdefault(query, {})[video] = value
+    return nested
+
+
+def evaluation(queries: int = 20_000, top: int = 100) -> Figures:
+    """Four metrics at two cut-offs for each query. Each side starts from its own form in memory."""
+    trec, (listed, qrels) = peer("pytrec_eval"), _made_up_run(queries, top)
+    with tempfile.TemporaryDirectory() as folder:
+        qrels.to_csv(path := Path(folder, "qrels"), sep=" ", header=False, index=False)
+        judged = Judgments.from_trec(path)
+    run = Run(listed.assign(method="run"), {"run": ""}, list(listed["query"].unique()), top)
+    their_qrels, their_run = _nested(qrels, "relevance"), _nested(listed, "score")
+    names, cutoffs = {"P": "P", "recall": "recall", "MAP": "map_cut", "nDCG": "ndcg_cut"}, (10, top)
+    measures = {f"{name}.{cutoffs[0]},{cutoffs[1]}" for name in names.values()}
+    rivals = {
+        # A copy of the judgments has none of the lookup tables that an earlier call built.
+        "kit": lambda _: evaluate(run, replace(judged), cutoffs, list(names)),
+        "trec_eval": lambda _: trec.RelevanceEvaluator(their_qrels, measures).evaluate(their_run),
+    }
+    seconds, answers = race(rivals, [None], repeats=3)
+    theirs = pd.DataFrame.from_dict(answers["trec_eval"][0], orient="index")
+    for (metric, cutoff), ours in answers["kit"][0].groupby(["metric", "cutoff"]):
+        expected = theirs.loc[ours["query"], f"{names[metric]}_{cutoff}"]
+        agree(f"{metric}@{cutoff} against trec_eval", ours["value"], expected, 1e-6)
+    return {
+        "evaluate_vs_trec_eval": seconds["trec_eval"][0] / seconds["kit"][0],
+        **{f"evaluate_{name}_seconds": times[0] for name, times in seconds.items()},
+        "evaluate_queries": queries,
+        "evaluate_top": top,
     }

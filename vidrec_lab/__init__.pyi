@@ -30,6 +30,7 @@ from .recommenders.named import method as method
 from .recommenders.plus import CSFPlus as CSFPlus
 from .recommenders.sar import SAR as SAR
 from .recommenders.social import Social as Social
+from .report.collate import collate as collate
 from .report.redraw import redraw as redraw
 from .runs import Run as Run
 from .sources.demo import demo as demo

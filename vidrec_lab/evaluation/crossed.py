@@ -7,6 +7,8 @@ import pandas as pd
 
 from vidrec_lab.arrays import Array, Floats
 from vidrec_lab.errors import InputError
+from vidrec_lab.evaluation.long_tail import LISTED
+from vidrec_lab.evaluation.scoring import LEAST_RATED
 from vidrec_lab.evaluation.statistics import RESAMPLES
 
 _AT_ONCE = 100
@@ -70,12 +72,16 @@ def compare_networks(
         0      a   2.0         0.0
         1      b   4.0         2.0
     """
-    keys = list(scores.columns.drop(["network", "query", "value"], errors="ignore"))
+    keys = list(scores.columns.drop(["network", "query", "value", "judged"], errors="ignore"))
     scores = scores.assign(key=scores.groupby(keys, sort=False, dropna=False).ngroup())
     table = scores.drop_duplicates("key")[keys].reset_index(drop=True)
     values = scores.assign(query=scores.get("query", "")).pivot(
         index=["network", "query"], columns="key", values="value"
     )
+    if "judged" in scores:
+        # A mean over the few networks in which enough happens to be rated would mislead.
+        rated = scores.groupby("key")["judged"].mean()
+        values.loc[:, (rated < LEAST_RATED) & (table["metric"] != LISTED)] = np.nan
     values = values.dropna(how="all").astype(float)
     units = values.index.codes[0], values.index.codes[1], seed
     low, high = crossed_interval(values.to_numpy(), *units)
@@ -84,6 +90,8 @@ def compare_networks(
         table["queries"] = values.notna().groupby("query").any().sum()
     else:
         table = table.assign(least=values.min(), most=values.max())
+    if "judged" in scores:
+        table["judged"] = rated
     if baseline is not None:
         gaps = values - values[_baseline_rows(table, baseline)].to_numpy()
         low, high = crossed_interval(gaps.to_numpy(), *units, level)
@@ -93,7 +101,7 @@ def compare_networks(
 
 def _baseline_rows(table: pd.DataFrame, baseline: str) -> list[int]:
     """For each row of a table, the row that holds the same measurement of the baseline."""
-    measurements = list(map(tuple, table.filter(_MEASUREMENT).to_numpy()))
+    measurements = list(map(tuple, table.filter(_MEASUREMENT).fillna(0).to_numpy()))
     rows = {measurements[row]: row for row in table.index[table["method"] == baseline]}
     if not rows.keys() >= set(measurements):
         methods = ", ".join(table["method"].unique())

@@ -2,18 +2,18 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy import stats
 
+from vidrec_lab import papers
 from vidrec_lab.arrays import Floats
 from vidrec_lab.evaluation.metrics import GOOD
-from vidrec_lab.experiments.networks import HUB_DEGREE, QUERIES, Key, Sample, Samples
+from vidrec_lab.experiments.networks import HUBS, Sample, Samples
 from vidrec_lab.network import dex
 from vidrec_lab.network.links import NO_PARENT
 from vidrec_lab.network.partition import ISOLATED, modularity
 from vidrec_lab.recommenders.neighbours import NOT_THE_SITES
 
 HUNDREDS = 200
-RULES = {"Dex troughs": "dex", "Dex, below median": "dex-median", "eigengap": "eigengap"}
 
 
 def crawl_facts(samples: Samples) -> pd.DataFrame:
@@ -32,21 +32,21 @@ def crawl_facts(samples: Samples) -> pd.DataFrame:
     return pd.DataFrame([facts | signals.known()])
 
 
-def construction(samples: Samples) -> pd.DataFrame:
-    """How the networks came about."""
+def _hub_degrees(sample: Sample) -> Floats:
+    return sample.network().degrees[sample.ids.get_indexer(sample.queries[HUBS])]
 
-    def measure(sample: Sample) -> dict[Key, float]:
-        degrees = sample.network().degrees
-        return {
-            ("seed videos needed",): np.sum(sample.walk.parents == NO_PARENT),
-            ("pages without links",): np.sum(sample.signals.links == 0),
-            ("edges",): len(sample.signals.edges),
-            ("edges after condensing",): degrees.sum() / 2,
-            ("isolated videos",): np.sum(degrees == 0),
-            ("has 10 hubs",): np.sum(degrees[sample.hubs] > HUB_DEGREE) == QUERIES,
-        }
 
-    return samples.average(measure, ["measure"])
+def construction(sample: Sample) -> dict[str, float]:
+    """How a network came about."""
+    degrees = sample.network().degrees
+    return {
+        "seed videos needed": np.sum(sample.walk.parents == NO_PARENT),
+        "pages without links": np.sum(sample.signals.links == 0),
+        "edges": len(sample.signals.edges),
+        "edges after condensing": degrees.sum() / 2,
+        "isolated videos": np.sum(degrees == 0),
+        "has 10 hubs": float(np.sum(_hub_degrees(sample) > papers.NEIGHBOURS) == papers.QUERIES),
+    }
 
 
 def clique_sizes(sample: Sample) -> pd.DataFrame:
@@ -56,87 +56,73 @@ def clique_sizes(sample: Sample) -> pd.DataFrame:
 
 
 def dex_curve(sample: Sample) -> pd.DataFrame:
-    """Eq. 6 for each video of one network, in the order of discovery."""
+    """Wu et al.'s Eq. 6 for each video of a network, in the order of discovery."""
     curve = dex.dex(sample.walk.new, sample.walk.known)
     seeds = sample.walk.parents == NO_PARENT
-    columns = {"dex": curve, "trough": dex.in_trough(curve), "seed": seeds}
-    return pd.DataFrame({"step": sample.everyone + 1, **columns})
+    columns = {"dex": curve, "trough": dex.in_trough(curve).astype(int), "seed": seeds}
+    return pd.DataFrame({"step": np.arange(len(curve)) + 1, **columns})
 
 
-def clique_counts(samples: Samples) -> pd.DataFrame:
-    """K and the modularity under each rule for K, paired with the eigengap's."""
-
-    def measure(sample: Sample) -> dict[Key, float]:
-        found: dict[Key, float] = {}
-        for rule, setting in RULES.items():
-            network = sample.network(cliques=setting)
-            found[rule, "K"] = network.k
-            found[rule, "modularity"] = modularity(network.weights, network.cliques)
-        curve = dex.dex(sample.walk.new, sample.walk.known)
-        return found | {("Dex, strict minima", "K"): dex.strict_minima(curve)}
-
-    return samples.average(measure, ["rule", "metric"], lambda key: ("eigengap", key[1]))
+def clique_count(sample: Sample) -> dict[tuple[str, str], float]:
+    """K, and the modularity of the cut into K cliques, under each rule for K."""
+    found: dict[tuple[str, str], float] = {}
+    for rule in ("dex", "dex-median", "eigengap"):
+        network = sample.network(cliques=rule)
+        found[rule, "K"] = network.k
+        found[rule, "modularity"] = modularity(network.weights, network.cliques)
+    curve = dex.dex(sample.walk.new, sample.walk.known)
+    return found | {("strict minima of Dex", "K"): dex.strict_minima(curve)}
 
 
 def chance_above(these: Floats, those: Floats) -> float:
-    """The chance that one of `these` is above one of `those`, ties as a half; NaN without both."""
+    """The chance that one of `these` is above one of `those`, with a tie counting as a half.
+
+    >>> chance_above(np.array([2, 3]), np.array([1, 2]))
+    0.875
+    """
     if not len(these) or not len(those):
         return np.nan
-    return float(np.mean(np.sign(these[:, None] - those)) + 1) / 2
+    ranks = stats.mannwhitneyu(these, those, method="asymptotic")
+    return float(ranks.statistic) / (len(these) * len(those))
 
 
-def dex_meaning(samples: Samples) -> pd.DataFrame:
-    """Whether troughs mark cliques and peaks mark changes of topic, as chances: 0.5 is no sign.
+def dex_meaning(sample: Sample) -> dict[str, float]:
+    """Whether troughs mark cliques, and peaks mark changes of topic. A chance of 0.5 means no.
 
-    The first is that a video in a trough has a higher clustering coefficient than one outside. The
-    second, that Dex is higher at a video unrelated to the page that led to it than at another.
+    The first figure is the chance that a video in a trough has a higher clustering coefficient than
+    a video outside. The second is the chance that Dex is higher at a video that is unrelated to
+    the page that led to it than at a video that is related.
     """
-
-    def measure(sample: Sample) -> dict[Key, float]:
-        walk = sample.walk
-        curve, at = dex.dex(walk.new, walk.known), np.searchsorted(sample.rows, walk.rows)
-        linked = (sample.network().weights > 0).astype(float)
-        degrees = sample.network().degrees
-        closed = (linked @ linked).multiply(linked).sum(axis=1)
-        clustering = (closed / np.maximum(degrees * (degrees - 1), 1))[at]
-        low = dex.in_trough(curve) > 0
-        grades = sample.grades[np.searchsorted(sample.rows, walk.parents), at]
-        grades[walk.parents == NO_PARENT] = np.nan
-        return {
-            ("troughs mark cliques",): chance_above(clustering[low], clustering[~low]),
-            ("peaks mark topic changes",): chance_above(
-                curve[grades < GOOD], curve[grades >= GOOD]
-            ),
-        }
-
-    return samples.labelled(samples.average(measure, ["measure"]))
+    walk, network = sample.walk, sample.network()
+    curve, linked = dex.dex(walk.new, walk.known), network.weights.sign()
+    closed = (linked @ linked).multiply(linked).sum(axis=1)
+    clustering = closed / np.maximum(network.degrees * (network.degrees - 1), 1)
+    clustering, low = clustering[np.searchsorted(sample.rows, walk.rows)], dex.in_trough(curve)
+    led, ids = walk.parents != NO_PARENT, sample.videos.ids
+    grades = sample.judged.grades(ids[walk.parents[led]], ids[walk.rows[led]])
+    unrelated, related = curve[led][grades < GOOD], curve[led][grades >= GOOD]
+    return {
+        "troughs mark cliques": chance_above(clustering[low], clustering[~low]),
+        "peaks mark topic changes": chance_above(unrelated, related),
+    }
 
 
 def _log_views(views: Floats) -> Floats:
     return np.log(np.maximum(views[~np.isnan(views)], 1))
 
 
-def distance_from_normal(values: Floats) -> float:
-    """The Kolmogorov-Smirnov distance to the normal curve of the same mean and spread."""
-    fitted = ndtr((np.sort(values) - values.mean()) / values.std())
-    steps = np.arange(len(values) + 1) / len(values)
-    return float(max((steps[1:] - fitted).max(), (fitted - steps[:-1]).max()))
+def view_normality(sample: Sample) -> dict[str, float]:
+    """How near to normal a network's log views are, and how far their mean is from the crawl's.
 
-
-def view_normality(samples: Samples) -> pd.DataFrame:
-    """How near to normal the networks' log views are, and how far from the whole crawl's."""
-    crawl = _log_views(samples.signals.views)
+    The distance is Kolmogorov and Smirnov's, from the normal curve of the same mean and spread.
+    """
     names = "distance from normal", "skew", "excess kurtosis", "mean above the crawl's"
-
-    def measure(sample: Sample) -> dict[Key, float]:
-        logs, values = _log_views(sample.signals.views), [np.nan] * len(names)
-        if len(logs) and np.ptp(logs):
-            z = (logs - logs.mean()) / logs.std()
-            shift = float(logs.mean() - crawl.mean())
-            values = [distance_from_normal(logs), np.mean(z**3), np.mean(z**4) - 3, shift]
-        return {(name,): value for name, value in zip(names, values, strict=True)}
-
-    return samples.average(measure, ["measure"])
+    logs, crawl = _log_views(sample.signals.views), sample.videos.videos["views"].to_numpy()
+    if not len(logs) or not np.ptp(logs):
+        return dict.fromkeys(names, np.nan)
+    distance = stats.kstest(stats.zscore(logs), "norm", method="asymp").statistic
+    values = distance, stats.skew(logs), stats.kurtosis(logs), logs.mean() - _log_views(crawl).mean()
+    return dict(zip(names, values, strict=True))
 
 
 def view_histogram(samples: Samples, bins: int = 24) -> pd.DataFrame:
@@ -146,7 +132,7 @@ def view_histogram(samples: Samples, bins: int = 24) -> pd.DataFrame:
     edges = np.histogram_bin_edges(crawl, bins)
     curves = {
         "networks": np.histogram(pooled, edges, density=True)[0],
-        "normal fit": np.diff(ndtr((edges - pooled.mean()) / pooled.std())) / np.diff(edges),
+        "normal fit": np.diff(stats.norm.cdf(edges, pooled.mean(), pooled.std())) / np.diff(edges),
         "whole crawl": np.histogram(crawl, edges, density=True)[0],
     }
     table = pd.DataFrame({"log_views": (edges[1:] + edges[:-1]) / 2, **curves})

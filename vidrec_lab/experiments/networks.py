@@ -1,6 +1,6 @@
-"""Many breadth-first networks from one collection (Wu et al. 5.1), and averages over them."""
+"""Many breadth-first networks from one collection (Wu et al. 5.1), and methods held to each."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -10,92 +10,99 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from vidrec_lab import papers
 from vidrec_lab.arrays import Array, Floats, Ints
 from vidrec_lab.collection import Collection
+from vidrec_lab.collection.schema import conform
 from vidrec_lab.errors import InputError, Unsupported
-from vidrec_lab.evaluation.crossed import crossed_interval
-from vidrec_lab.experiments.common import labelled_view
-from vidrec_lab.judgments import HELD_OUT, Judgments
+from vidrec_lab.evaluation.crossed import compare_networks
+from vidrec_lab.judgments import HELD_OUT, PAIRS, Judgments, available_kinds, best_kind, judgments_of
 from vidrec_lab.network.graph import Network
 from vidrec_lab.network.links import Walk, breadth_first, shuffled_seeds
 from vidrec_lab.network.signals import Signals, signals_of
-from vidrec_lab.recommenders.base import Ranker, batches
-from vidrec_lab.recommenders.contextual import Contextual, Rule
+from vidrec_lab.parallel import progress
+from vidrec_lab.recommenders.base import Ranker, Recommender, Scorer, checked_scores
+from vidrec_lab.recommenders.baselines import Random
+from vidrec_lab.recommenders.contextual import Contextual, Exploratory, Relevant, Rule
+from vidrec_lab.recommenders.engine import Memory
 from vidrec_lab.recommenders.named import wrong_setting
 from vidrec_lab.recommenders.neighbours import pages, with_links
-from vidrec_lab.search.topk import best_rows
+from vidrec_lab.recommenders.site import TextGraph
 
-QUERIES, HUB_DEGREE = 10, 30
 NETWORKS, NETWORKS_OF_ALL = 30, 4
-MAX_SIZE = 2000  # a sample's grades, baseline scores and drawing are dense
+MAX_SIZE = 2000  # the drawing and the eigenproblem of a network are dense
 HUBS, EVERY = "hubs", "all videos"
-Key = tuple[Any, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
-    """One network. Its videos are numbered in the order of `rows`, their rows in the collection."""
+    """One network. Its `signals` and graphs number its videos from 0, in the order of `rows`."""
 
-    videos: Collection
-    judged: Judgments | None
+    videos: Collection  # the whole collection
     settings: Contextual
     walk: Walk
     signals: Signals
+    judged: Judgments
+    memory: Memory  # fits of the whole collection, which all its networks share
     _built: dict[Contextual, Network] = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> Ints:
+        """The collection's row of each video in the network."""
         return np.sort(self.walk.rows)
 
-    @property
-    def everyone(self) -> Ints:
-        return np.arange(len(self.rows))
+    @cached_property
+    def ids(self) -> pd.Index:
+        return self.videos.ids[self.rows]
 
     def network(self, **changes: Any) -> Network:
-        """The network under the sample's settings, with these changed."""
+        """The weighted and partitioned graph, under the sample's settings with these changes."""
         settings = replace(self.settings, **changes)
         if settings not in self._built:
             self._built[settings] = settings.build(self.signals, self.walk)
         return self._built[settings]
 
     @cached_property
-    def askable(self) -> Array:
-        """Which videos can be queries: those with judgments, if there are any."""
-        ids = self.videos.ids[self.rows]
-        return np.asarray(ids.isin(self.judged.queries if self.judged else ids))
+    def queries(self) -> dict[str, list[str]]:
+        """The ids of all its videos that have judgments, and of the hubs among them.
 
-    @cached_property
-    def hubs(self) -> Array:
-        """The paper's queries: 10 videos with over 30 neighbours, or else the 10 best linked."""
-        degrees = np.where(self.askable, self.network().degrees, 0)
+        The hubs are the queries of Wu et al.: ten random videos with over 30 neighbours. Where too
+        few have that many, the best linked of the others make up the ten.
+        """
+        judged: Array = self.ids.isin(self.judged.queries)
+        degrees = np.where(judged, self.network().degrees, 0)
         shuffled = np.random.default_rng(self.settings.seed).permutation(len(degrees))
-        order = np.argsort(-np.minimum(degrees, HUB_DEGREE + 1)[shuffled], kind="stable")
-        return np.isin(self.everyone, shuffled[order[:QUERIES]]) & (degrees > 0)
+        order = np.argsort(-np.minimum(degrees, papers.NEIGHBOURS + 1)[shuffled], kind="stable")
+        hubs = shuffled[order[: papers.QUERIES]]
+        return {HUBS: list(self.ids[hubs[degrees[hubs] > 0]]), EVERY: list(self.ids[judged])}
 
-    def by_queries(self, values: Floats) -> dict[str, Floats]:
-        """A value per video, blanked but for the paper's queries, and for all that can be one."""
-        chosen = {HUBS: self.hubs, EVERY: self.askable}
-        return {name: np.where(queries, values, np.nan) for name, queries in chosen.items()}
+    def hold(self, methods: Mapping[str, Recommender]) -> dict[str, Recommender]:
+        """The same methods for `vl.run`, each able to list only this network's videos."""
+        return {name: _Held(method, self) for name, method in methods.items()}
 
-    @cached_property
-    def grades(self) -> Floats:
-        """The grade of each pair of its videos; NaN where unjudged."""
-        size, judged = len(self.rows), self.judged
-        ids = self.videos.ids[self.rows]
-        if judged is None:
-            return np.full((size, size), np.nan)
-        return judged.grades(ids.repeat(size), ids[np.tile(self.everyone, size)]).reshape(size, -1)
 
-    def graded(self, lists: Ints) -> Floats:
-        """The grade at each place of each video's list."""
-        return np.take_along_axis(self.grades, lists, axis=1)
+@dataclass(frozen=True, eq=False)
+class _Held:
+    """A method within one network. One that builds a graph builds it from that network alone."""
 
-    def lists(self, ranker: Ranker, length: int) -> Ints:
-        """Each video's list from a ranker of the whole collection, held to this network."""
-        parts = [ranker.scores(some)[:, self.rows] for some in batches(self.rows, len(self.videos))]
-        scores = np.ascontiguousarray(np.concatenate(parts), dtype=np.float64)
-        found: Ints = best_rows(scores, self.everyone, length)[0]
-        return found
+    method: Recommender
+    _sample: Sample = field(repr=False)
+
+    def fit(self, videos: Collection) -> Ranker:
+        method, sample, seed = self.method, self._sample, self._sample.settings.seed
+        if isinstance(method, Relevant | Exploratory):
+            network = sample.network(**method.network_settings | {"seed": seed})
+            return method.choices(network).placed(sample.rows, len(videos))
+        if isinstance(method, TextGraph):
+            return method.choices(sample.signals).placed(sample.rows, len(videos))
+        whole = sample.memory.ranker(Random(seed) if isinstance(method, Random) else method)
+
+        def scores(queries: Ints) -> Floats:
+            held = np.full((len(queries), len(videos)), -np.inf)
+            held[:, sample.rows] = checked_scores(whole, queries, len(videos))[:, sample.rows]
+            return held
+
+        return Scorer(scores)
 
 
 @dataclass(frozen=True)
@@ -103,14 +110,42 @@ class Samples:
     """Networks grown from different seed videos. Methods see `videos`, which has no labels."""
 
     videos: Collection
-    judged: Judgments | None
-    signals: Signals
+    judged: Judgments
+    signals: Signals  # of the whole collection
     each: list[Sample]
     seed: int
 
-    def has(self, *signals: str) -> bool:
-        """Whether any of these signals, as `Signals.known` names them, is there."""
-        return any(self.signals.known()[name] for name in signals)
+    def __iter__(self) -> Iterator[Sample]:
+        return iter(progress(self.each, label="Networks"))
+
+    def score(
+        self,
+        measure: Callable[[Sample, list[str]], pd.DataFrame],
+        asked: Sequence[str] = (HUBS, EVERY),
+    ) -> pd.DataFrame:
+        """Join the scores that `measure(sample, queries)` gives in each network.
+
+        Each row gains its `network`, and the set of queries that was `asked`. A hub has a row in
+        both sets.
+        """
+        parts = []
+        for number, sample in enumerate(self):
+            if queries := sample.queries[EVERY if EVERY in asked else HUBS]:
+                scores = measure(sample, queries).assign(network=number)
+                for name in asked:
+                    wanted = scores["query"].isin(sample.queries[name])
+                    parts.append(scores[wanted].assign(asked=name))
+        if not parts:
+            raise Unsupported("no network holds a linked video that has judgments")
+        return pd.concat(parts, ignore_index=True)
+
+    def average(
+        self, measure: Callable[[Sample], Mapping[Any, float]], keys: Sequence[str] = ("measure",)
+    ) -> pd.DataFrame:
+        """The mean over the networks of each figure that `measure` gives, under its `keys`."""
+        found = pd.concat({number: pd.Series(measure(one)) for number, one in enumerate(self)})
+        rows = found.rename_axis(["network", *keys]).reset_index(name="value")
+        return compare_networks(rows, seed=self.seed)
 
     @cached_property
     def overlap(self) -> float:
@@ -129,91 +164,55 @@ class Samples:
             f"{self.overlap:.0%} of them; 95% intervals hold for this crawl only."
         )
 
-    def average(
-        self,
-        measure: Callable[[Sample], Mapping[Key, Any]],
-        names: Sequence[str],
-        against: Callable[[Key], Key] | None = None,
-        level: float = 0.95,
-    ) -> pd.DataFrame:
-        """The `mean` of each thing measured, from `low` to `high`, with its key under `names`.
 
-        `measure` gives a number for each key, or for each key a value per video. `against` names
-        the key that each is paired with, for a `difference` with an interval at `level`.
-        """
-        found = [measure(sample) for sample in self.each]
-        keys = list(found[0])
-        blocks = [np.column_stack([one[key] for key in keys]).astype(float) for one in found]
-        per_video = len(blocks[0]) > 1
-        sample = np.repeat(np.arange(len(blocks)), len(blocks[0]))
-        video = np.concatenate([s.rows for s in self.each]) if per_video else np.zeros_like(sample)
-        values = pd.DataFrame(np.concatenate(blocks))
-        used = values.notna().any(axis=1).to_numpy()
-        values, units = values[used], (sample[used], video[used], self.seed)
-        low, high = crossed_interval(values.to_numpy(), *units)
-        table = pd.DataFrame(keys, columns=list(names))
-        table = table.assign(mean=values.mean(), low=low, high=high)
-        if per_video:
-            table["queries"] = values.notna().groupby(video[used]).any().sum()
-        else:
-            table = table.assign(least=values.min(), most=values.max())
-        if against is not None:
-            gaps = values - values[[keys.index(against(key)) for key in keys]].to_numpy()
-            low, high = crossed_interval(gaps.to_numpy(), *units, level)
-            table = table.assign(difference=gaps.mean(), difference_low=low, difference_high=high)
-        return table.dropna(subset="mean").reset_index(drop=True)
+def relatedness(videos: Collection, kinds: Sequence[str] = ()) -> Judgments:
+    """The best judgments of whether two videos are related, among these `kinds` or among all.
 
-    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table, with the kind of its `judgments`."""
-        return table.assign(judgments=self.judged.kind if self.judged else "")
-
-
-def independent_judgments(videos: Collection, kind: str = "") -> Judgments | None:
-    """Judgments of this kind, by default the best that the collection has, if any."""
-    if kind == HELD_OUT:
-        raise InputError("held-out comments do not judge whether two videos are related")
-    try:
-        return labelled_view(videos, kind)
-    except Unsupported:
-        if kind:
-            raise
-        return None
+    Held-out comments do not judge that, and scattered pairs do not cover a list. Where nothing
+    else is left, every pair is unjudged.
+    """
+    wanted = [kind for kind in kinds or available_kinds(videos) if kind not in (HELD_OUT, PAIRS)]
+    found = {kind: judgments_of(videos, kind)[1] for kind in wanted}
+    best = best_kind({kind: len(judged.queries) for kind, judged in found.items()})
+    return found[best] if best else Judgments("", "nobody", list(videos.ids), conform("judged"))
 
 
 def sample_networks(
     videos: Collection,
     networks: int = 0,
-    size: int = 300,
-    judgments: str = "",
+    network_size: int = papers.NETWORK_VIDEOS,
+    judgments: Sequence[str] = (),
     seed: int = 0,
     cliques: int | Rule = "dex",
     **settings: Any,
 ) -> Samples:
-    """Grow networks of `size` videos from random seeds, with the `settings` of `Contextual`.
+    """Grow networks breadth first from random seed videos, as Wu et al. grew theirs (5.1).
 
-    By default there are 30, or 4 where each one holds the whole collection. K is by the paper's
-    rule alone, since the experiments test it.
-
-    Example:
-        samples = sample_networks(videos, networks=50, gamma=0.1)
-        samples.each[0].network().cliques
+    Args:
+        videos: The collection.
+        networks: How many to grow. 0 gives 30, or 4 where each one holds the whole collection.
+        network_size: The number of videos in each.
+        judgments: The kinds of judgment to choose the best from. By default, all that there are.
+        seed: Draws the seed videos, and later the bootstrap's resamples.
+        cliques: The rule for K. The default is the paper's, since the experiments test it.
+        settings: Other settings of `vl.Relevant` that shape the network, such as `gamma`.
     """
-    if networks < 0 or not 2 <= size <= MAX_SIZE:
-        raise InputError(f"networks must be 0 or more, and size from 2 to {MAX_SIZE}")
+    if networks < 0 or not 2 <= network_size <= MAX_SIZE:
+        raise InputError(f"networks must be 0 or more, and network_size from 2 to {MAX_SIZE}")
     try:
         how = Contextual(cliques=cliques, **settings)
     except ValidationError as error:
         raise wrong_setting(error, "the network") from error
-    judged = independent_judgments(videos, judgments)
+    judged = relatedness(videos, judgments)
     linked = with_links(videos.blind, how.links)
     links = pages(linked)
     signals = signals_of(linked, links)
     if not len(signals.edges):
         raise Unsupported(f"no link of {videos.name} leads to another of its videos")
-    count = networks or (NETWORKS if size < len(videos) else NETWORKS_OF_ALL)
-    each = []
+    count = networks or (NETWORKS if network_size < len(videos) else NETWORKS_OF_ALL)
+    each, memory = [], Memory(linked, batches=0)
     for own in np.random.SeedSequence(seed).generate_state(count).tolist():
-        walk = breadth_first(links, shuffled_seeds(links, own), size)
+        walk = breadth_first(links, shuffled_seeds(links, own), network_size)
         within = signals.within(np.sort(walk.rows))
-        each.append(Sample(linked, judged, replace(how, seed=own), walk, within))
+        each.append(Sample(linked, replace(how, seed=own), walk, within, judged, memory))
     return Samples(linked, judged, signals, each, seed)

@@ -13,7 +13,6 @@ from vidrec_lab.compiled import kernel
 from vidrec_lab.media import decode
 from vidrec_lab.media.extraction import Extractor
 
-MATCHING_VERSION = 3
 WIDTH, PATCH = 192, 21  # pixels
 KEYFRAMES, LEAST_STEP = 24, 1.5  # at most this many, at least this many seconds apart
 POINTS, CELLS = 64, 4  # a keyframe's points are spread over a grid, so no caption takes them all

@@ -30,6 +30,17 @@ class Choices:
     lines: Ints | None = None
     notes: tuple[str, ...] = ()
 
+    def placed(self, rows: Ints, size: int) -> "Choices":
+        """The same ranker in a collection of `size` videos, in which its own lie at `rows`."""
+        own, (count, _) = self.weights, self.weights.shape
+        # One more line, which stays empty, serves the videos outside the network.
+        parts = own.data, rows[own.indices], np.append(own.indptr, own.nnz)
+        lines, popularity = np.full(size, count), None
+        lines[rows] = np.arange(count) if self.lines is None else self.lines
+        if self.popularity is not None:
+            popularity = np.bincount(rows, self.popularity, size)
+        return Choices(sparse.csr_array(parts, shape=(count + 1, size)), popularity, lines)
+
     def candidates(self, queries: Ints) -> sparse.csr_array:
         return self.weights[queries if self.lines is None else self.lines[queries]]
 

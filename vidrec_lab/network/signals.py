@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from vidrec_lab import text
 from vidrec_lab.arrays import Arrays, Floats, Ints
@@ -14,8 +13,9 @@ from vidrec_lab.cache import cached
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError
 from vidrec_lab.media.extraction import features, obtainable
-from vidrec_lab.media.keypoints import KEYPOINTS, MATCHING_VERSION, near_duplicate_share
+from vidrec_lab.media.keypoints import KEYPOINTS, near_duplicate_share
 from vidrec_lab.network.links import Pages
+from vidrec_lab.parallel import progress
 
 _EDGES_AT_ONCE = 100_000
 
@@ -56,12 +56,12 @@ class Signals:
 
 
 def has_frames(videos: Collection) -> bool:
-    return len(videos.playable) > 1 and obtainable(videos, KEYPOINTS)
+    return videos.has("cuboid") and obtainable(videos, KEYPOINTS)
 
 
-def signals_version(videos: Collection) -> list[object]:
-    """What the signals depend on besides the collection's fingerprint, for a cache key."""
-    return [text.VERSION, KEYPOINTS.version, MATCHING_VERSION, has_frames(videos)]
+def keyframes_key(videos: Collection) -> list[object]:
+    """A cache key for anything that depends on the visual term."""
+    return KEYPOINTS.key(videos) if has_frames(videos) else []
 
 
 def signals_of(videos: Collection, pages: Pages, frames: bool = True) -> Signals:
@@ -78,7 +78,7 @@ def signals_of(videos: Collection, pages: Pages, frames: bool = True) -> Signals
         links=np.diff(pages.offsets),
         edges=edges,
         places=places,
-        text=text_similarity(videos, edges) if any(videos.texts) else unknown,
+        text=text_similarity(videos, edges) if videos.has("text") else unknown,
         visual=visual_similarity(videos, edges) if frames and has_frames(videos) else unknown,
     )
 
@@ -116,11 +116,10 @@ def visual_similarity(videos: Collection, edges: Ints) -> Floats:
     def match() -> Arrays:
         found = list(features(videos, KEYPOINTS))
         shares = np.full(len(edges), np.nan)
-        pairs = tqdm(edges.tolist(), desc="Matching keyframes", delay=5, mininterval=2)
-        for at, (one, other) in enumerate(pairs):
+        for at, (one, other) in enumerate(progress(edges.tolist(), label="Matching keyframes")):
             if (ours := found[one]) and (theirs := found[other]):
                 shares[at] = near_duplicate_share(ours, theirs)
         return {"shares": shares}
 
     linked = hashlib.sha256(edges.tobytes()).hexdigest()
-    return cached("visual", [MATCHING_VERSION, KEYPOINTS.key(videos), linked], match)["shares"]
+    return cached("visual", [keyframes_key(videos), linked], match)["shares"]

@@ -1,37 +1,50 @@
 """`relevant` and `exploratory`: lists from the contextual network of Wu et al."""
 
 from dataclasses import fields, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
+from vidrec_lab import papers
 from vidrec_lab.arrays import Arrays, Floats, Ints
 from vidrec_lab.cache import cached
 from vidrec_lab.collection import Collection
 from vidrec_lab.network import dex, partition, weights
 from vidrec_lab.network.graph import Choices, Network, undirected
 from vidrec_lab.network.links import Walk, breadth_first, shuffled_seeds
-from vidrec_lab.network.signals import Signals, signals_of, signals_version
+from vidrec_lab.network.signals import Signals, keyframes_key, signals_of
 from vidrec_lab.recommenders.base import STRICT, Count, Seed, Share
 from vidrec_lab.recommenders.neighbours import Source, pages, with_links
 
 Rule = Literal["auto", "dex", "dex-median", "eigengap"]
-VERSION = 5
 # Too small to overturn a real difference: of equal edges, the earlier on its page wins.
 _TIE_BREAK = 1e-9
 
 
 @dataclass(frozen=True, config=STRICT)
 class Contextual:
-    """How the network is built; docs/network.md explains each setting."""
+    """How the contextual network of Wu et al. is built.
 
-    alpha: Share = 0.5
-    beta1: Share = 1 / 3
-    beta2: Share = 1 / 3
-    beta3: Share = 1 / 3
-    gamma: Share = 0.3
+    Args:
+        alpha: The weight of text against keyframes in Eq. 1. At 1, no media is read.
+        beta1: The weight of views in Eq. 2. The three betas are scaled to sum to 1.
+        beta2: The weight of the number of comments.
+        beta3: The weight of novelty.
+        gamma: The weight of popularity against similarity in Eq. 3.
+        prune: The share of the edges that condensing drops.
+        cliques: The number of cliques, or a rule for it. "dex" is the paper's rule; "auto" takes
+            the eigengap where that is clear, and the paper's rule elsewhere.
+        links: "site" for the collection's links, or a signal whose nearest neighbours stand in.
+        seed: Draws the seed videos, and starts k-means.
+    """
+
+    alpha: Share = papers.ALPHA
+    beta1: Share = papers.BETA
+    beta2: Share = papers.BETA
+    beta3: Share = papers.BETA
+    gamma: Share = papers.GAMMA
     prune: Share = 0.2
     cliques: Count | Rule = "auto"
     links: Source = "auto"
@@ -41,8 +54,13 @@ class Contextual:
         if not self.beta1 + self.beta2 + self.beta3:
             raise ValueError("beta1, beta2 and beta3 cannot all be 0")
 
+    @property
+    def network_settings(self) -> dict[str, Any]:
+        """The settings that shape the network, without those that only shape a list."""
+        return {field.name: getattr(self, field.name) for field in fields(Contextual)}
+
     def weigh(self, signals: Signals) -> tuple[sparse.csr_array, Floats]:
-        """WE of the edges that condensing keeps, and WN (Eq. 1 to 3)."""
+        """Apply Eq. 1 to 3. Returns WE of the edges that condensing keeps, and WN."""
         betas = self.beta1, self.beta2, self.beta3
         nodes = weights.node_weights(signals.views, signals.comments, signals.days, betas)
         sim = weights.similarity(signals.text, signals.visual, self.alpha)
@@ -94,9 +112,8 @@ class Contextual:
                 "notes": np.array(self._gaps(signals), dtype=str),
             }
 
-        settings = tuple(getattr(self, field.name) for field in fields(Contextual))
-        key = [VERSION, signals_version(linked), settings, linked.blind.fingerprint]
-        stored = linked.memo(("network", settings), lambda: cached("network", key, compute))
+        key = [self.network_settings, linked.blind.fingerprint, keyframes_key(linked)]
+        stored = cached("network", key, compute)
         parts = stored["data"], stored["indices"], stored["indptr"]
         graph = sparse.csr_array(parts, shape=(len(videos), len(videos)))
         network = Network(graph, stored["nodes"], stored["cliques"], str(stored["counted_by"][0]))
@@ -116,30 +133,50 @@ class Contextual:
 
 @dataclass(frozen=True, config=STRICT)
 class Relevant(Contextual):
-    """The clicked video's strongest neighbours in its own clique, the most popular first.
+    """List the clicked video's strongest neighbours in its own clique (Wu et al., section 4).
+
+    It has the settings of `Contextual`, and these two.
+
+    Args:
+        within_clique: If False, any neighbour can be listed.
+        local_ranking: If True, the chosen videos are listed by WN; otherwise by WE.
 
     Example:
-        vl.run({"relevant": Relevant(gamma=0.1)}, videos, queries)
+        >>> Relevant(gamma=0.1, local_ranking=False).network_settings["gamma"]
+        0.1
     """
 
     within_clique: bool = True
     local_ranking: bool = True
 
+    def choices(self, network: Network) -> Choices:
+        return network.relevant(self.within_clique, self.local_ranking)
+
     def fit(self, videos: Collection) -> Choices:
         network, notes = self.network(videos)
-        return replace(network.relevant(self.within_clique, self.local_ranking), notes=notes)
+        return replace(self.choices(network), notes=notes)
 
 
 @dataclass(frozen=True, config=STRICT)
 class Exploratory(Contextual):
-    """One video from each of the cliques next to the clicked video's, the most popular first.
+    """List one video from each clique next to the clicked video's (Wu et al., section 4).
+
+    It has the settings of `Contextual`, and this one.
+
+    Args:
+        local_ranking: If True, the chosen videos are listed by WN; otherwise by the summed WE of
+            the edges between the two cliques.
 
     Example:
-        vl.run({"exploratory": Exploratory()}, videos, queries, top=4)
+        >>> Exploratory(cliques=12).network_settings["cliques"]
+        12
     """
 
     local_ranking: bool = True
 
+    def choices(self, network: Network) -> Choices:
+        return network.exploratory(self.local_ranking)
+
     def fit(self, videos: Collection) -> Choices:
         network, notes = self.network(videos)
-        return replace(network.exploratory(self.local_ranking), notes=notes)
+        return replace(self.choices(network), notes=notes)

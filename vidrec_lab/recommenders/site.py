@@ -1,13 +1,16 @@
 """The baselines of Wu et al.: what a site showed in 2007, and a graph of text alone."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
+from vidrec_lab import papers
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import Unsupported
 from vidrec_lab.network.graph import Choices, undirected
-from vidrec_lab.network.signals import days_online, text_similarity
+from vidrec_lab.network.signals import Signals, days_online, signals_of
 from vidrec_lab.network.weights import WEAKEST
 from vidrec_lab.recommenders.base import STRICT, Count, Ranker, Scorer, Share
 from vidrec_lab.recommenders.neighbours import pages, with_links
@@ -28,32 +31,33 @@ class LinkOrder:
 class TextGraph:
     """The 30 linked videos whose text is most like the clicked video's (Wu et al. 5.2)."""
 
-    neighbours: Count = 30
+    neighbours: Count = papers.NEIGHBOURS
+
+    def choices(self, signals: Signals) -> Choices:
+        known, size = ~np.isnan(signals.text), len(signals.views)
+        graph = undirected(signals.edges[known], signals.text[known] + WEAKEST, size)
+        query, video, cosine = Choices(graph).heaviest(np.arange(size), self.neighbours)
+        return Choices(sparse.csr_array((cosine, (query, video)), shape=graph.shape))
 
     def fit(self, videos: Collection) -> Ranker:
-        if not any(videos.texts):
+        if not videos.has("text"):
             raise Unsupported(f"{videos.name} has no titles to build a text graph from")
         linked = with_links(videos)
-        edges, _ = pages(linked).edges()
-        cosines = text_similarity(videos, edges)
-        known = ~np.isnan(cosines)
-        graph = undirected(edges[known], cosines[known] + WEAKEST, len(videos))
-        nearest = Choices(graph).heaviest(np.arange(len(videos)), self.neighbours)
-        kept = sparse.csr_array((nearest[2], nearest[:2]), shape=graph.shape)
-        return Choices(kept, notes=(f"links: {linked.link_origin}",))
+        choices = self.choices(signals_of(linked, pages(linked), frames=False))
+        return replace(choices, notes=(f"links: {linked.link_origin}",))
 
 
 @dataclass(frozen=True, config=STRICT)
 class NewAndPopular:
-    """In place of "promoted videos": the most viewed of the `newest` share, then of the rest."""
+    """A stand-in for "promoted videos": the most viewed of the `newest` share, then of the rest."""
 
     newest: Share = 0.1
 
     def fit(self, videos: Collection) -> Ranker:
         views, days = videos.videos["views"].to_numpy(), days_online(videos)
-        if np.isnan(views).all():
+        if not videos.has("views"):
             raise Unsupported(f"{videos.name} has no view counts to rank by")
-        dated = not np.isnan(days).all()
+        dated = videos.has("dates") and videos.crawled is not None
         new = days <= np.nanquantile(days, self.newest) if dated and self.newest < 1 else 0
         line = np.nan_to_num(new + (views + 1) / (np.nanmax(views) + 2))
         notes = () if dated else ("missing, so left out: dates",)

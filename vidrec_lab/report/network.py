@@ -117,8 +117,8 @@ def sweeps(table: pd.DataFrame) -> Figure:
     for (parameter, metric), rows in table.groupby(["parameter", "metric"], sort=False):
         row, column = metrics.index(metric), columns.index(groups[rows.index[0]])
         axes = panels[row * len(columns) + column]
-        (handles[parameter],) = axes.plot(rows["value"], rows["mean"], **look[parameter]._asdict())
-        band = rows["value"], rows["low"], rows["high"]
+        (handles[parameter],) = axes.plot(rows["setting"], rows["mean"], **look[parameter]._asdict())
+        band = rows["setting"], rows["low"], rows["high"]
         axes.fill_between(*band, color=look[parameter].color, alpha=0.13, linewidth=0)
         axes.set(xlabel=columns[column], ylabel=metric)
         axes.label_outer()

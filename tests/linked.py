@@ -2,11 +2,13 @@
 
 from itertools import pairwise
 
+import cv2
 import numpy as np
 import pandas as pd
 
 import vidrec_lab as vl
 from vidrec_lab.sources.assemble import Draft, assemble
+from vidrec_lab.sources.folder import import_folder
 
 
 def linked(pages, crawled=None, **columns):
@@ -25,6 +27,39 @@ def chain_of_cliques(cliques, size, bridges=True, **columns):
         pages[one[-1]] += f" {other[0]}"
         pages[other[0]] += f" {one[-1]}"
     return linked(pages, category=[video[:2] for video in pages], **columns)
+
+
+def crawl_with_pictures(folder, topics=3, size=40, links=25, strays=0.3, shuffle=0):
+    """Import a crawl with titles, pictures and unranked links, whose rows `shuffle` reorders.
+
+    Each topic is a category, and `strays` of the links lead anywhere. Titles say nothing of the
+    topic, but half of its videos have one picture.
+    """
+    rng, count = np.random.default_rng(0), topics * size
+    ids, topic = np.array([f"v{row:04}" for row in range(count)]), np.arange(count) % topics
+    (folder / "raw" / "thumbnails").mkdir(parents=True)
+    for row, video in enumerate(ids):
+        scene = np.random.default_rng(topic[row] if row < count / 2 else count + row)
+        picture = cv2.resize(scene.integers(256, size=(18, 32), dtype=np.uint8), (192, 108))
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 95))]
+        cv2.imwrite(str(folder / "raw" / "thumbnails" / f"{video}.jpg"), picture, quality)
+    columns = {
+        "video_id": ids,
+        "title": [" ".join(f"word{n}" for n in rng.integers(60, size=5)) for _ in ids],
+        "category": [f"topic {n}" for n in topic],
+        "views": rng.lognormal(9, 2, count).astype(int),
+        "comment_count": rng.poisson(20, count),
+        "published": pd.Timestamp("2020-04-01")
+        - pd.to_timedelta(rng.integers(90, size=count), "D"),
+    }
+    pd.DataFrame(columns).to_csv(folder / "raw" / "videos.csv", index=False)
+    source = np.arange(count).repeat(links)
+    target = topic[source] + topics * rng.integers(size, size=len(source))
+    target = np.where(rng.random(len(source)) < strays, rng.permutation(target), target)
+    table = pd.DataFrame({"source": ids[source], "target": ids[target]})[source != target]
+    table = table.drop_duplicates().sample(frac=1, random_state=shuffle)
+    table.to_csv(folder / "raw" / "links.csv", index=False)
+    return import_folder(folder / "raw", folder / "crawl")
 
 
 def listed(method, videos, top=20):

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from linked import linked, listed
 
-from vidrec_lab import Exploratory, Relevant
+from vidrec_lab import Exploratory, Judgments, Relevant, Run, evaluate
 from vidrec_lab.evaluation import long_tail as tail
-from vidrec_lab.evaluation.metrics import list_metrics
 from vidrec_lab.network import dex, weights
 from vidrec_lab.network.graph import Network, undirected
 from vidrec_lab.network.links import NO_PARENT, breadth_first, pages_of
@@ -115,22 +114,28 @@ def test_both_methods_through_run():
 
 
 def test_equation_7():
-    assert tail.average_precision([True, False, True, False, False, True]) == pytest.approx(
-        (1 / 1 + 2 / 3 + 3 / 6) / 3
-    )
-    assert tail.average_precision([False, False]) == 0
+    assert tail.average_precision([5, 1, 5, 4, 1, 5]) == pytest.approx((1 / 1 + 2 / 3 + 3 / 6) / 3)
+    assert tail.average_precision([1, 4]) == 0
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=30))
-def test_the_fast_form_of_equation_7(related):
-    grades = np.where([related], 5.0, 1.0)
-    fast = list_metrics(grades, grades)["MAP-returned"][0]
-    assert fast == pytest.approx(tail.average_precision(related))
+def test_equation_7_agrees_with_the_engines_own_form(related):
+    ranks = np.arange(len(related)) + 1
+    table = pd.DataFrame(
+        {"query": "q", "video": ranks.astype(str), "grade": np.where(related, 5, 1)}
+    )
+    lists = Run(table.assign(method="m", rank=ranks, score=1.0), {"m": ""}, ["q"], top=30)
+    judged = Judgments("truth", "", ["q"], table, complete=True)
+    ours, fast = evaluate(lists, judged, [30], [tail.average_precision, "MAP-returned"])["value"]
+    assert ours == pytest.approx(fast)
 
 
 def test_equation_8():
-    assert tail.long_tail_strength("abcd", {"a", "z"}) == 3 / 4
-    beyond = tail.long_tail(np.array([900, 5, 0, NAN, 70, 800]), 0.4)
+    views = pd.Series([900, 5, 0, NAN, 70, 800], list("abcdef"))
+    table = pd.DataFrame({"method": "m", "query": list("xxxxyyy"), "video": list("abcefdb")})
+    found = tail.long_tail_strength(Run(table, {"m": ""}, list("xyz"), top=4), views, 0.4)
+    assert found.set_index("query")["value"].to_dict() == {"x": 3 / 4, "y": 1 / 2}
+    beyond = tail.long_tail(views.to_numpy(), 0.4)
     assert beyond == pytest.approx([0, 1, 1, NAN, 1, 0], nan_ok=True)
     lists = np.array([[0, 1, 2, 4], [5, 3, 1, -1], [-1, -1, -1, -1]])
     assert tail.list_means(lists, beyond[lists]) == pytest.approx([3 / 4, 1 / 2, NAN], nan_ok=True)

@@ -1,3 +1,5 @@
+"""Sampled networks, methods held to them, and the means over them."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -7,21 +9,18 @@ from linked import chain_of_cliques, linked
 from scipy import stats
 
 import vidrec_lab as vl
-from vidrec_lab.claims import wu
-from vidrec_lab.claims.rules import NotTestable, Tables, Verdict
-from vidrec_lab.evaluation.crossed import crossed_interval
-from vidrec_lab.experiments import exploratory_lists as explore
-from vidrec_lab.experiments import network_shape as shape
-from vidrec_lab.experiments import relevant_lists as lists
-from vidrec_lab.experiments.networks import independent_judgments, sample_networks
+from vidrec_lab.collection.schema import conform
+from vidrec_lab.evaluation.crossed import compare_networks, crossed_interval
+from vidrec_lab.evaluation.long_tail import average_precision, long_tail_strength
+from vidrec_lab.experiments import exploratory_lists, network_shape, relevant_lists
+from vidrec_lab.experiments.networks import EVERY, HUBS, relatedness, sample_networks
+from vidrec_lab.recommenders.base import Scorer
+from vidrec_lab.recommenders.site import LinkOrder, TextGraph
 from vidrec_lab.report import network as draw
 
-YES, NO, OPEN, UNTESTED = Verdict
 
-
-def mean(table, **wanted):
-    (value,) = table.loc[(table[list(wanted)] == pd.Series(wanted)).all(axis=1), "mean"]
-    return value
+def lists_in(sample, methods, top):
+    return vl.run(sample.hold(methods), sample.videos, sample.ids, top=top)
 
 
 @pytest.fixture(scope="module")
@@ -30,27 +29,65 @@ def planted():
 
 
 def test_values_on_planted_cliques(planted):
-    table = lists.by_length(planted, [5, 20]).query("method == 'relevant' and asked != 'hubs'")
-    assert mean(table, length=20, metric=lists.MAP) == 1
-    assert mean(table, length=5, metric=lists.PRECISION) == 1
-    assert mean(table, length=20, metric=lists.PRECISION) == pytest.approx(9 / 20)
-    assert mean(lists.work_saved(planted), measure="share of neighbours kept") == pytest.approx(
-        360 / 366
-    )
+    methods = {"relevant": vl.Relevant(cliques=4), "exploratory": vl.Exploratory(cliques=4)}
+    views = planted.videos.videos.set_index("video_id")["views"]
+
+    def measure(sample, _):
+        lists = lists_in(sample, methods, top=20)
+        scores = vl.evaluate(lists, planted.judged, [20], {"AP": average_precision, "P": "P"})
+        return pd.concat(
+            [relevant_lists.with_lengths(scores, lists), long_tail_strength(lists, views)]
+        )
+
+    table = compare_networks(planted.score(measure, asked=[EVERY]), baseline="relevant")
+    means = table.set_index(["method", "metric"])["mean"]
+    assert means["relevant"][["AP", "P", "videos listed"]].tolist() == pytest.approx([1, 0.45, 9])
     # The mainstream is the last four videos; of the cliques, only the third lists one, among two.
-    found = explore.short_lists(planted)
-    strength = explore.strength(found, [0.1])
-    assert mean(strength, method="exploratory", asked="all videos") == 3.5 / 4
-    assert mean(explore.reach(found), method="exploratory", metric="coverage") == pytest.approx(0.1)
-    both = explore.strength_and_relevance(found)
-    assert [mean(both, method=m, metric="relevance") for m in ("exploratory", "relevant")] == [0, 1]
+    assert means["exploratory"][["AP", "LTS"]].tolist() == [0, 3.5 / 4]
+    assert table.query("method == 'exploratory' and metric == 'AP'")["difference"].item() == -1
+    first = planted.each[0]
+    assert relevant_lists.work_saved(first)["share of neighbours kept"] == pytest.approx(360 / 366)
+    reach = exploratory_lists.reach(lists_in(first, methods, top=4), ["exploratory"])
+    assert reach["exploratory", "coverage"] == pytest.approx(0.1)
 
 
-def test_a_sample_of_everything_lists_what_recommend_does(planted):
+def test_a_network_of_everything_lists_what_recommend_does(planted):
     sample = planted.each[0]
-    whole = vl.Relevant(cliques=4, seed=sample.settings.seed).fit(planted.videos)
-    ours = sample.network().relevant().top(sample.everyone, 5)[0]
-    assert (ours == whole.top(sample.everyone, 5)[0]).all()
+    methods = {
+        kind.__name__: kind(cliques=4, seed=sample.settings.seed)
+        for kind in (vl.Relevant, vl.Exploratory)
+    }
+    whole = vl.run(methods, sample.videos, sample.ids, top=5)
+    pd.testing.assert_frame_equal(lists_in(sample, methods, top=5).table, whole.table)
+
+
+class Farthest:
+    """A user's method, all of whose scores are negative."""
+
+    def fit(self, videos):
+        return Scorer(lambda rows: -1.0 / (1 + abs(rows[:, None] - np.arange(len(videos)))))
+
+
+def test_a_held_method_lists_the_best_of_its_network_and_keeps_its_settings():
+    videos = chain_of_cliques(6, 10, title=[f"word{v % 7} thing{v % 3}" for v in range(60)])
+    sample = sample_networks(videos, 1, network_size=25).each[0]
+    methods = {"mine": Farthest(), "ours": vl.Relevant(gamma=0.1), "text": TextGraph(neighbours=3)}
+    lists = lists_in(sample, methods, top=5)
+    assert set(lists.table["video"]) <= set(sample.ids)
+    own = lists.table[lists.table["query"] == sample.ids[0]].groupby("method")["video"].agg(list)
+    assert own["mine"] == list(sample.ids[::-1][:5]) and len(own["text"]) == 3
+    assert lists.settings["gamma"]["ours"] == 0.1
+
+
+def test_links_that_leave_the_crawl_are_not_charged_to_the_site():
+    videos = linked({"a": "x b", "b": "y", "c": "a", "d": ""}, category=list("ppqq"))
+    lists = vl.run({"site": LinkOrder()}, videos, ["a", "b", "c"])
+    metrics = {"AP": average_precision, "precision": "P-listed"}
+    scores = relevant_lists.with_lengths(
+        vl.evaluate(lists, relatedness(videos), [20], metrics), lists
+    )
+    expected = [1, np.nan, 0, 1, np.nan, 0, 1, 0, 1]
+    assert scores["value"].tolist() == pytest.approx(expected, nan_ok=True)
 
 
 def test_samples_are_seeded_and_blind():
@@ -60,145 +97,57 @@ def test_samples_are_seeded_and_blind():
     assert rows[0] == rows[1] != rows[2]
     assert {len(sample) for sample in rows[0]} == {25}
     assert (one.videos.videos["category"] == "").all()
-    with pytest.raises(vl.InputError, match="held-out"):
-        sample_networks(videos, judgments="held-out")
+    assert sample_networks(videos, 1, judgments=["held-out"]).judged.kind == ""
+
+
+def test_the_note_says_when_other_videos_stand_in_for_the_papers_queries(planted):
+    assert "for 30 of the 30 the best linked stand in" in planted.hubs_note
+    dense = sample_networks(chain_of_cliques(2, 33), 1)
+    assert len(dense.each[0].queries[HUBS]) == 10 and "stand in" not in dense.hubs_note
+
+
+@pytest.mark.parametrize(("kind", "queries"), [("ratings", 1), ("copies", 12)])
+def test_a_few_ratings_or_known_copies_do_not_displace_categories(kind, queries):
+    videos = chain_of_cliques(2, 10)
+    pairs = {"query": videos.ids[:queries], "video": videos.ids[-1], "grade": 5.0, "kind": kind}
+    assert relatedness(replace(videos, judged=conform("judged", pd.DataFrame(pairs)))).kind == (
+        "categories"
+    )
 
 
 def test_repeating_the_same_videos_does_not_shrink_an_interval():
     values = np.random.default_rng(0).normal(size=(100, 1))
-    samples, videos = np.indices((20, 100)).reshape(2, -1)
-    low, high = crossed_interval(values[videos], samples, videos)
+    networks, videos = np.indices((20, 100)).reshape(2, -1)
+    low, high = crossed_interval(values[videos], networks, videos)
     assert high - low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.1)
 
 
-def test_statistics_agree_with_scipy():
-    values = np.random.default_rng(0).gamma(2, size=90).round(1)
-    expected = stats.kstest(stats.zscore(values), "norm").statistic
-    assert shape.distance_from_normal(values) == pytest.approx(expected)
-    ranks = stats.mannwhitneyu(values[:40], values[40:]).statistic
-    assert shape.chance_above(values[:40], values[40:]) == pytest.approx(ranks / (40 * 50))
+def test_one_network_gives_the_means_and_differences_of_compare():
+    keys = pd.MultiIndex.from_product([list("ab"), range(40), [5, 10]])
+    scores = keys.to_frame(index=False, name=["method", "query", "cutoff"])
+    scores["value"] = np.random.default_rng(0).random(len(scores))
+    ours, theirs = compare_networks(scores.assign(network=0), "a"), vl.compare(scores, "a").table
+    for column in "mean", "difference", "queries":
+        assert ours[column].tolist() == pytest.approx(theirs[column].tolist())
+    assert ours["difference_low"].tolist() == pytest.approx(theirs["difference_low"], abs=0.02)
+    with pytest.raises(vl.InputError, match="baseline 'c' is missing"):
+        compare_networks(scores.assign(network=0), "c")
 
 
-def all_tables(videos):
-    samples = sample_networks(videos, 2)
-    found = explore.short_lists(samples)
-    return samples, Tables(
-        crawl=shape.crawl_facts(samples),
-        construction=shape.construction(samples),
-        cliques=shape.clique_counts(samples),
-        dex_meaning=shape.dex_meaning(samples),
-        normality=shape.view_normality(samples),
-        length=lists.by_length(samples, [5, 20]),
-        ablation=lists.ablation(samples),
-        work=lists.work_saved(samples),
-        sweeps=lists.sweeps(samples),
-        premises=lists.premises(samples),
-        strength=explore.strength(found, [0.1]),
-        relevance=explore.strength_and_relevance(found),
-        reach=explore.reach(found),
-    )
-
-
-def verdict(claim, tables):
-    try:
-        finding = claim.decide(tables)
-    except NotTestable:
-        return UNTESTED
-    assert finding.measured
-    return finding.verdict
+def test_a_method_that_is_mostly_unrated_over_all_networks_gets_no_mean():
+    columns = {"method": list("aabb"), "network": [0, 1, 0, 1], "judged": [0.9, 0.7, 0.6, 0.1]}
+    scores = pd.DataFrame(columns).assign(query="q", metric="P", value=[1, 0, 1, np.nan])
+    table = compare_networks(scores)
+    assert table[["method", "mean"]].to_numpy().tolist() == [["a", 0.5]]
+    assert table["judged"].item() == pytest.approx(0.8)
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_bare_network_gives_no_nan_and_supports_nothing():
+def test_a_bare_network_is_described_without_nan():
     videos = linked({"a": "b x", "b": "", "c": "d", "d": "c", "e": "y", "f": ""}, views=0.0)
-    samples, tables = all_tables(videos)
-    assert all(table["mean"].notna().all() for table in tables.values() if "mean" in table)
-    tables["crawl"]["size"] = 300
-    assert YES not in {verdict(claim, tables) for claim in wu.CLAIMS}
+    samples = sample_networks(videos, 2)
+    for measure in network_shape.construction, network_shape.dex_meaning, relevant_lists.work_saved:
+        assert samples.average(measure)["mean"].notna().all()
+    assert samples.average(network_shape.view_normality).empty
     title = draw.cliques(samples.each[0].network()).axes[0].get_title()
     assert title == "4 videos in 2 cliques; 2 isolated videos are not drawn"
-
-
-@pytest.fixture(scope="module")
-def demo_tables(small_demo):
-    tables = all_tables(small_demo)[1]
-    assert {verdict(claim, tables) for claim in wu.CLAIMS} == {UNTESTED}, "too small to decide"
-    return Tables(tables | {"crawl": tables["crawl"].assign(size=300)})
-
-
-def at_the_papers_point(sweeps):
-    return sweeps["value"] == sweeps["parameter"].map(vars(vl.Relevant()))
-
-
-def bent(tables, claim, outcome):
-    """The demo's tables, with every interval moved for a claim, against it, or wide open."""
-    # Whether the claim wants its means, and its differences, high (1) or low (-1).
-    wants = {"P2-1": -1, "P2-6": -1}.get(claim, 1), {"P2-3": 1}.get(claim, -1)
-    changed = Tables(crawl=tables["crawl"].assign(**{"with hundreds": 0.01}))
-    for name, table in tables.items():
-        centre, gap = (9 * way * {YES: 1, NO: -1, OPEN: 0}[outcome] for way in wants)
-        columns = {"mean": centre, "low": centre - 1, "high": centre + 1, "difference": gap}
-        columns |= {"difference_low": gap - 1, "difference_high": gap + 1}
-        changed.setdefault(name, table.assign(**columns))
-    changed["sweeps"] = changed["sweeps"][~at_the_papers_point(tables["sweeps"])]
-    return changed
-
-
-@pytest.mark.parametrize("claim", wu.CLAIMS, ids=lambda claim: claim.id)
-def test_each_rule_can_give_each_outcome(claim, demo_tables):
-    assert verdict(claim, demo_tables) != UNTESTED
-    for outcome in (YES, NO, OPEN):
-        assert verdict(claim, bent(demo_tables, claim.id, outcome)) == outcome
-    assert verdict(claim, Tables()) == UNTESTED
-
-
-def test_a_claim_is_not_settled_by_a_part_of_it(demo_tables):
-    claims = {claim.id: claim for claim in wu.CLAIMS}
-    good = bent(demo_tables, "", YES)
-    for claim, name, rows in [
-        ("P2-4", "length", "method != 'text 30-NN'"),
-        ("P2-5", "ablation", "variant != 'no visual term'"),
-        ("P2-8", "sweeps", "parameter != 'alpha'"),
-    ]:
-        assert verdict(claims[claim], Tables(good | {name: good[name].query(rows)})) == OPEN
-    derived = Tables(good | {"crawl": good["crawl"].assign(**{"site links": False})})
-    assert {verdict(claims[claim], derived) for claim in ("P2-2", "P2-3", "P2-4")} == {UNTESTED}
-
-
-def test_no_verdict_rests_on_another_method_than_the_papers_or_on_few_queries(demo_tables):
-    claims = {claim.id: claim for claim in wu.CLAIMS}
-    for claim in "P2-4", "P2-5", "P2-8":
-        bad = bent(demo_tables, claim, NO)
-        bare = Tables(bad | {"crawl": bad["crawl"].assign(titles=0, frames=0)})
-        assert verdict(claims[claim], bare) == OPEN
-        few = Tables({name: table.assign(queries=3) for name, table in bad.items()})
-        assert verdict(claims[claim], few) == UNTESTED
-    moved = Tables(demo_tables | {"sweeps": demo_tables["sweeps"].assign(difference=0.1)})
-    assert verdict(claims["P2-8"], moved) == UNTESTED
-
-
-def test_a_few_ratings_do_not_displace_categories(small_demo):
-    rated = small_demo.judged.head(1).assign(kind="ratings")
-    assert independent_judgments(replace(small_demo, judged=rated)).kind == "categories"
-
-
-def test_the_default_point_of_a_sweep_differs_from_nothing(demo_tables):
-    sweeps = demo_tables["sweeps"]
-    defaults = at_the_papers_point(sweeps)
-    assert set(sweeps["parameter"][defaults]) == set(lists.GRID)
-    assert (sweeps["difference"][defaults] == 0).all()
-    assert sweeps["difference"][~defaults].any()
-
-
-def test_the_bound_on_normality_rejects_one_normal_sample_in_twenty():
-    rng, bound = np.random.default_rng(0), wu.NEAR_NORMAL / 300**0.5
-    normal = [shape.distance_from_normal(rng.normal(size=300)) for _ in range(600)]
-    assert 0.03 < np.mean(np.array(normal) > bound) < 0.08
-    assert np.mean([shape.distance_from_normal(rng.random(300)) for _ in range(20)]) > bound
-
-
-def test_modularity_refutes_nothing_without_equation_1(demo_tables):
-    claim = next(claim for claim in wu.CLAIMS if claim.id == "P2-3")
-    bad = bent(demo_tables, "P2-3", YES) | {"cliques": bent(demo_tables, "P2-3", NO)["cliques"]}
-    assert verdict(claim, Tables(bad)) == NO
-    assert verdict(claim, Tables(bad | {"crawl": bad["crawl"].assign(titles=0, frames=0)})) == OPEN

@@ -11,6 +11,7 @@ from vidrec_lab.media.edits import write_copy
 from vidrec_lab.media.encode import write_video
 from vidrec_lab.network.links import pages_of
 from vidrec_lab.network.signals import signals_of
+from vidrec_lab.sources.folder import import_folder
 
 
 def film(path, scenes, logo=False):
@@ -51,6 +52,20 @@ def test_a_blank_video_is_unknown_and_no_pixels_are_kept(tmp_path):
         "descriptors": (32,),
         "offsets": (),
     }
+
+
+def test_one_moved_file_gives_relevant_the_error_that_cr_gives(tmp_path):
+    (raw := tmp_path / "raw").mkdir()
+    for scene, video in enumerate("abc", start=7):
+        film(raw / f"{video}.mp4", [scene])
+    (raw / "links.csv").write_text("source,target,position\na,b,1\nb,c,1\n")
+    videos = import_folder(raw, tmp_path / "videos")
+    (raw / "b.mp4").rename(tmp_path / "elsewhere.mp4")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VIDREC_LAB_CACHE", str(tmp_path / "cache"))
+        for method in vl.Content(), vl.Relevant():
+            with pytest.raises(vl.Unsupported, match=r"b\.mp4 was moved or changed"):
+                method.fit(videos)
 
 
 def test_matching_agrees_with_opencv():

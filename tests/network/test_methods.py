@@ -1,3 +1,4 @@
+import inspect
 import warnings
 from dataclasses import replace
 
@@ -7,11 +8,14 @@ import pytest
 from builders import collection_of, vidrec_lab
 from hypothesis import given
 from hypothesis import strategies as st
-from linked import chain_of_cliques, linked, listed
+from linked import chain_of_cliques, crawl_with_pictures, linked, listed
 
 import vidrec_lab as vl
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.experiments.networks import sample_networks
+from vidrec_lab.network import weights
+from vidrec_lab.network.links import pages_of
+from vidrec_lab.network.signals import signals_of
 from vidrec_lab.recommenders.contextual import Contextual
 from vidrec_lab.recommenders.site import LinkOrder, NewAndPopular, TextGraph
 
@@ -82,11 +86,64 @@ def test_nothing_to_link_by_is_unsupported():
 
 def test_a_second_fit_reads_the_cache_and_a_changed_collection_does_not(monkeypatch):
     first = listed(vl.Relevant(), chain_of_cliques(3, 5))
-    monkeypatch.setattr(Contextual, "build", lambda *_: 1 / 0)
+    monkeypatch.setattr("scipy.linalg.eigh", lambda *_, **__: 1 / 0)
     assert listed(vl.Relevant(), chain_of_cliques(3, 5)) == first
     videos = chain_of_cliques(3, 5)
     with pytest.raises(ZeroDivisionError):
         listed(vl.Relevant(), replace(videos, links=conform("links", videos.links[:-1])))
+
+
+def test_an_edited_equation_changes_the_lists_without_clearing_the_cache(monkeypatch):
+    titles = ["red fox den", "red fox", "blue sky"]
+    videos = linked({"a": "b c", "b": "", "c": ""}, title=titles)
+    method = vl.Relevant(prune=0, within_clique=False)
+    assert listed(method, videos)["a"] == ["b", "c"]
+    source, edited = inspect.getsource(weights.edge_weights), dict(vars(weights))
+    assert "scaled(sim)" in source
+    exec(source.replace("scaled(sim)", "1 - scaled(sim)"), edited)
+    monkeypatch.setattr(weights, "edge_weights", edited["edge_weights"])
+    assert listed(method, videos)["a"] == ["c", "b"]
+
+
+@pytest.fixture(scope="module")
+def unranked(tmp_path_factory):
+    """One crawl twice, with the rows of its links in different orders."""
+    folders = (tmp_path_factory.mktemp("crawl") for _ in range(2))
+    return [crawl_with_pictures(to, 3, 8, 4, shuffle=at) for at, to in enumerate(folders)]
+
+
+def test_the_row_order_of_unranked_links_changes_nothing(unranked):
+    one, other = unranked
+    assert list(one.links["target"]) != list(other.links["target"])
+    for method in vl.Relevant(cliques="dex"), vl.Exploratory(cliques="dex"), TextGraph():
+        assert listed(method, one) == listed(method, other)
+    ours, theirs = (sample_networks(videos, 3, network_size=12).each for videos in unranked)
+    for a, b in zip(ours, theirs, strict=True):
+        assert (a.walk.rows == b.walk.rows).all() and (a.walk.new == b.walk.new).all()
+        assert (a.signals.places == 1).all()
+
+
+def test_what_needs_a_rank_says_so(unranked):
+    with pytest.raises(vl.Unsupported, match="have no rank"):
+        LinkOrder().fit(unranked[0])
+    assert "without their order" in vl.Relevant().fit(unranked[0]).notes[0]
+
+
+def test_a_picture_is_matched_as_one_keyframe(unranked):
+    videos = unranked[0]
+    signals = signals_of(videos, pages_of(videos))
+    one, other = signals.edges.T
+    same_picture = (other < len(videos) / 2) & (one % 3 == other % 3)
+    assert same_picture.any() and (signals.visual == same_picture).all()
+    assert "a picture stands in for the keyframes of 24 videos" in vl.Relevant().fit(videos).notes
+
+
+def test_a_moved_picture_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDREC_LAB_CACHE", str(tmp_path / "cache"))
+    videos = crawl_with_pictures(tmp_path, 2, 3, 2)
+    (tmp_path / "raw" / "thumbnails" / "v0001.jpg").unlink()
+    with pytest.raises(vl.Unsupported, match=r"v0001\.jpg was moved or changed"):
+        vl.Relevant().fit(videos)
 
 
 def test_baselines():

@@ -96,6 +96,7 @@ def compare_networks(
         gaps = values - values[_baseline_rows(table, baseline)].to_numpy()
         low, high = crossed_interval(gaps.to_numpy(), *units, level)
         table = table.assign(difference=gaps.mean(), difference_low=low, difference_high=high)
+        table["baseline"] = baseline
     return table.dropna(subset="mean").reset_index(drop=True)
 
 

@@ -7,33 +7,39 @@ from scipy import stats
 from vidrec_lab import papers
 from vidrec_lab.arrays import Floats
 from vidrec_lab.evaluation.metrics import GOOD
-from vidrec_lab.experiments.networks import HUBS, Sample, Samples
+from vidrec_lab.experiments.networks import Sample, Samples
 from vidrec_lab.network import dex
 from vidrec_lab.network.links import NO_PARENT
 from vidrec_lab.network.partition import ISOLATED, modularity
+from vidrec_lab.network.signals import by_picture
 from vidrec_lab.recommenders.neighbours import NOT_THE_SITES
 
 HUNDREDS = 200
 
 
 def crawl_facts(samples: Samples) -> pd.DataFrame:
-    """One row on the whole collection: its links, and the share that has each signal."""
-    signals = samples.signals
+    """One row on the links, the networks and the hubs, and the share that has each signal."""
+    signals, hubs = samples.signals, samples.hub_degrees
     degrees = np.bincount(signals.edges.ravel(), minlength=len(samples.videos))
+    seeds = [np.sum(sample.walk.parents == NO_PARENT) for sample in samples.each]
     facts = {
         "site links": not samples.videos.link_origin.startswith(NOT_THE_SITES),
+        "ranked links": samples.videos.links_ranked,
         "networks": len(samples.each),
         "size": len(samples.each[0].rows),
         "overlap": samples.overlap,
+        "seeds per network": np.mean(seeds),
         "median degree": np.median(degrees),
         "highest degree": degrees.max(),
         "with hundreds": np.mean(degrees >= HUNDREDS),
+        "hubs": len(hubs),
+        "stand-in hubs": np.sum(hubs <= papers.NEIGHBOURS),
+        "median hub degree": np.median(hubs) if len(hubs) else 0,
+        "prune": samples.each[0].settings.prune,
+        "matching frames": np.mean(signals.visual > 0),
+        "pictures": by_picture(samples.videos).mean(),
     }
     return pd.DataFrame([facts | signals.known()])
-
-
-def _hub_degrees(sample: Sample) -> Floats:
-    return sample.network().degrees[sample.ids.get_indexer(sample.queries[HUBS])]
 
 
 def construction(sample: Sample) -> dict[str, float]:
@@ -45,7 +51,7 @@ def construction(sample: Sample) -> dict[str, float]:
         "edges": len(sample.signals.edges),
         "edges after condensing": degrees.sum() / 2,
         "isolated videos": np.sum(degrees == 0),
-        "has 10 hubs": float(np.sum(_hub_degrees(sample) > papers.NEIGHBOURS) == papers.QUERIES),
+        "videos with over 30 neighbours": np.sum(degrees > papers.NEIGHBOURS),
     }
 
 
@@ -121,7 +127,12 @@ def view_normality(sample: Sample) -> dict[str, float]:
     if not len(logs) or not np.ptp(logs):
         return dict.fromkeys(names, np.nan)
     distance = stats.kstest(stats.zscore(logs), "norm", method="asymp").statistic
-    values = distance, stats.skew(logs), stats.kurtosis(logs), logs.mean() - _log_views(crawl).mean()
+    values = (
+        distance,
+        stats.skew(logs),
+        stats.kurtosis(logs),
+        logs.mean() - _log_views(crawl).mean(),
+    )
     return dict(zip(names, values, strict=True))
 
 

@@ -16,10 +16,18 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.evaluation.crossed import compare_networks
-from vidrec_lab.judgments import HELD_OUT, PAIRS, Judgments, available_kinds, best_kind, judgments_of
+from vidrec_lab.judgments import (
+    HELD_OUT,
+    ONE_SIDED,
+    PAIRS,
+    Judgments,
+    available_kinds,
+    best_kind,
+    judgments_of,
+)
 from vidrec_lab.network.graph import Network
-from vidrec_lab.network.links import Walk, breadth_first, shuffled_seeds
-from vidrec_lab.network.signals import Signals, signals_of
+from vidrec_lab.network.links import Walk, from_random_seeds, links_in_words
+from vidrec_lab.network.signals import Signals, by_picture, signals_of
 from vidrec_lab.parallel import progress
 from vidrec_lab.recommenders.base import Ranker, Recommender, Scorer, checked_scores
 from vidrec_lab.recommenders.baselines import Random
@@ -153,27 +161,53 @@ class Samples:
         pairs = combinations(self.each[:50], 2)
         return float(np.mean([np.isin(a.rows, b.rows).mean() for a, b in pairs] or 1))
 
+    @cached_property
+    def hub_degrees(self) -> Ints:
+        """The number of neighbours of each hub of each network."""
+        rows = ((one, one.ids.get_indexer(one.queries[HUBS])) for one in self.each)
+        return np.concatenate([one.network().degrees[hubs] for one, hubs in rows])
+
+    @property
+    def made_of(self) -> str:
+        """For a caption: where the links came from, and which signals were replaced or missing."""
+        sentences = [f"Links: {links_in_words(self.videos)}."]
+        if pictured := by_picture(self.videos).sum():
+            sentences.append(f"A picture stands in for the keyframes of {pictured:,} videos.")
+        if missing := [name for name, share in self.signals.known().items() if not share]:
+            sentences.append(f"Missing, so left out: {', '.join(missing)}.")
+        return " ".join(sentences)
+
     @property
     def note(self) -> str:
-        """For a caption: the links, what dropped out, and what the intervals cover."""
-        missing = [name for name, share in self.signals.known().items() if not share]
+        """For a caption: `made_of`, and what the intervals cover."""
         return (
-            f"Links: {self.videos.link_origin}. "
-            + (f"Missing, so left out: {', '.join(missing)}. " if missing else "")
-            + f"{len(self.each)} networks of {len(self.each[0].rows)} videos, sharing "
-            f"{self.overlap:.0%} of them; 95% intervals hold for this crawl only."
+            f"{self.made_of} {len(self.each)} networks of {len(self.each[0].rows)} videos; two "
+            f"have {self.overlap:.0%} in common. The 95% intervals hold for this crawl only."
+        )
+
+    @property
+    def hubs_note(self) -> str:
+        """For a caption: what the hubs are, and whether they meet the paper's condition."""
+        short = int(np.sum(self.hub_degrees <= papers.NEIGHBOURS))
+        asked = f"Hubs are the paper's queries: videos with over {papers.NEIGHBOURS} neighbours."
+        if not short:
+            return asked
+        return (
+            f"{asked} Too few have that many, so for {short} of the {len(self.hub_degrees)} the "
+            f"best linked stand in (median: {np.median(self.hub_degrees):.0f} neighbours)."
         )
 
 
 def relatedness(videos: Collection, kinds: Sequence[str] = ()) -> Judgments:
     """The best judgments of whether two videos are related, among these `kinds` or among all.
 
-    Held-out comments do not judge that, and scattered pairs do not cover a list. Where nothing
-    else is left, every pair is unjudged.
+    Held-out comments do not judge that, and scattered pairs do not cover a list. Copies favour the
+    visual term, and come last. Where nothing is left, every pair is unjudged.
     """
     wanted = [kind for kind in kinds or available_kinds(videos) if kind not in (HELD_OUT, PAIRS)]
     found = {kind: judgments_of(videos, kind)[1] for kind in wanted}
-    best = best_kind({kind: len(judged.queries) for kind, judged in found.items()})
+    queries = {kind: len(judged.queries) for kind, judged in found.items()}
+    best = best_kind(queries, barred=ONE_SIDED) or best_kind(queries)
     return found[best] if best else Judgments("", "nobody", list(videos.ids), conform("judged"))
 
 
@@ -212,7 +246,7 @@ def sample_networks(
     count = networks or (NETWORKS if network_size < len(videos) else NETWORKS_OF_ALL)
     each, memory = [], Memory(linked, batches=0)
     for own in np.random.SeedSequence(seed).generate_state(count).tolist():
-        walk = breadth_first(links, shuffled_seeds(links, own), network_size)
+        walk = from_random_seeds(links, network_size, own)
         within = signals.within(np.sort(walk.rows))
         each.append(Sample(linked, replace(how, seed=own), walk, within, judged, memory))
     return Samples(linked, judged, signals, each, seed)

@@ -18,12 +18,16 @@ BETAS = {"beta1": "views", "beta2": "comment counts", "beta3": "dates"}
 
 
 def with_lengths(scores: pd.DataFrame, lists: Run) -> pd.DataFrame:
-    """Add the number of videos in each list to its scores, as the metric `videos listed`."""
-    rows = scores[scores["metric"] == scores["metric"].iloc[0]]
+    """Add the number of videos in each list to its scores, as the metric `videos listed`.
+
+    An empty list gets no other score. It mostly means that a video's links leave the crawl, which
+    says nothing of their quality.
+    """
     longest = lists.table.groupby(["method", "query"]).size().rename("listed")
-    listed = rows.join(longest, on=["method", "query"])["listed"].fillna(0)
-    lengths = rows.assign(metric=LISTED, value=np.minimum(listed, rows["cutoff"]))
-    return pd.concat([scores, lengths], ignore_index=True)
+    listed = scores.join(longest, on=["method", "query"])["listed"].fillna(0)
+    lengths = scores.assign(metric=LISTED, value=np.minimum(listed, scores["cutoff"]))
+    once = scores["metric"] == scores["metric"].iloc[0]
+    return pd.concat([scores.assign(value=scores["value"].where(listed > 0)), lengths[once]])
 
 
 def idle_settings(signals: Signals) -> list[str]:
@@ -47,7 +51,9 @@ def moved(method: Relevant, setting: str, value: float) -> Relevant:
     0.25
     """
     rest = (3 - 3 * value) / 6  # in this form, a third leaves exactly a third
-    return replace(method, **dict.fromkeys(BETAS if setting in BETAS else (), rest) | {setting: value})
+    return replace(
+        method, **dict.fromkeys(BETAS if setting in BETAS else (), rest) | {setting: value}
+    )
 
 
 def work_saved(sample: Sample) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Near-duplicate keyframes: ORB keypoints that match, and that agree on one geometry."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,12 @@ import numpy as np
 from numba.extending import intrinsic
 
 from vidrec_lab.arrays import Array, Arrays, Floats, Ints, offsets_of
+from vidrec_lab.collection import Collection
+from vidrec_lab.collection.schema import conform
 from vidrec_lab.compiled import kernel
 from vidrec_lab.media import decode
 from vidrec_lab.media.extraction import Extractor
+from vidrec_lab.media.metadata import read_picture
 
 WIDTH, PATCH = 192, 21  # pixels
 KEYFRAMES, LEAST_STEP = 24, 1.5  # at most this many, at least this many seconds apart
@@ -55,9 +59,8 @@ def describe(grey: Array) -> tuple[Floats, Array]:
     return points[chosen], descriptors[strongest[chosen]]
 
 
-def keypoints(path: Path) -> Arrays:
-    """The `points` and `descriptors` of each keyframe that has any, split at `offsets`."""
-    found = [frame for frame in map(describe, _keyframes(path)) if len(frame[0]) >= AGREEING]
+def _described(keyframes: Iterable[Array]) -> Arrays:
+    found = [frame for frame in map(describe, keyframes) if len(frame[0]) >= AGREEING]
     return {
         "points": np.concatenate([np.empty((0, 2), np.float32), *(p for p, _ in found)]),
         "descriptors": np.concatenate([np.empty((0, 32), np.uint8), *(d for _, d in found)]),
@@ -65,7 +68,24 @@ def keypoints(path: Path) -> Arrays:
     }
 
 
+def keypoints(path: Path) -> Arrays:
+    """The `points` and `descriptors` of a clip's keyframes, divided among them at `offsets`."""
+    return _described(_keyframes(path))
+
+
+def picture_keypoints(path: Path) -> Arrays:
+    """The same for a picture, which counts as a video of one keyframe."""
+    return _described([cv2.cvtColor(read_picture(path), cv2.COLOR_RGB2GRAY)])
+
+
 KEYPOINTS = Extractor("keypoints", 1, keypoints)
+PICTURE_KEYPOINTS = Extractor("picture-keypoints", 1, picture_keypoints)
+
+
+def pictures_as_media(videos: Collection) -> Collection:
+    """The collection to extract `PICTURE_KEYPOINTS` from: the pictures of videos with no clip."""
+    pictures = videos.pictures[~videos.pictures["video_id"].isin(videos.playable.index)]
+    return replace(videos, media=conform("media", pictures))
 
 
 def _same_picture(ours: Floats, theirs: Floats) -> bool:
@@ -124,7 +144,15 @@ def _promising(ours: Arrays, matched: Array) -> Ints:
 
 
 def near_duplicate_share(ours: Arrays, theirs: Arrays) -> float:
-    """The share of two videos' keyframes with a near-duplicate in the other; NaN without any."""
+    """VS of Wu et al.'s Eq. 1: the share of keyframes with a near-duplicate in the other video.
+
+    Both arguments come from `keypoints`. The result is NaN if either has no keyframe with points.
+
+    Example:
+        >>> noise = np.random.default_rng(0).integers(256, size=(2, 108, 192), dtype=np.uint8)
+        >>> near_duplicate_share(_described(noise), _described(noise[:1]))  # 2 of 3 keyframes
+        0.6666666666666666
+    """
     starts = ours["offsets"]
     here, there = np.zeros(len(starts) - 1, bool), np.zeros(len(theirs["offsets"]) - 1, bool)
     if not len(here) or not len(there):

@@ -1,7 +1,7 @@
 """Related links, and the breadth-first walk over them (Wu et al. 2.1)."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,19 +16,26 @@ NO_PARENT = -1
 class Pages:
     """Each video's links in page order, without repeats or links to itself.
 
-    A target is a row of the collection, or a higher number for a video outside it.
+    The links of video i are `targets[offsets[i]:offsets[i + 1]]`. A target is a row of the
+    collection, or a higher number for a video outside it. Links that are not `ranked` have no page
+    order: they are sorted by target, and all count as first on their page.
     """
 
     offsets: Ints
     targets: Ints
+    ranked: bool = True
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def sources(self) -> Ints:
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
     def inside(self) -> tuple[Ints, Ints, Ints]:
         """The source, target and place (from 1) of each link that stays in the collection."""
-        sources = np.repeat(np.arange(len(self)), np.diff(self.offsets))
-        places = np.arange(len(sources)) - self.offsets[sources] + 1
+        sources = self.sources
+        places = 1 + (np.arange(len(sources)) - self.offsets[sources]) * self.ranked
         stays = self.targets < len(self)
         return sources[stays], self.targets[stays], places[stays]
 
@@ -46,12 +53,12 @@ def pages_of(videos: Collection) -> Pages:
     sources = videos.ids.get_indexer(links["source"])
     targets = videos.ids.get_indexer(links["target"]).astype(np.int64)
     outside = targets < 0
-    targets[outside] = len(videos) + pd.factorize(links["target"][outside])[0]
-    order = np.lexsort((links["position"].to_numpy(), sources))
+    targets[outside] = len(videos) + pd.factorize(links["target"][outside], sort=True)[0]
+    order = np.lexsort((links["position"].to_numpy() if videos.links_ranked else targets, sources))
     table = pd.DataFrame({"source": sources[order], "target": targets[order]})
     table = table[table["source"] != table["target"]].drop_duplicates()
     counts = np.bincount(table["source"], minlength=len(videos))
-    return Pages(offsets_of(counts), table["target"].to_numpy())
+    return Pages(offsets_of(counts), table["target"].to_numpy(), videos.links_ranked)
 
 
 @dataclass(frozen=True)
@@ -65,10 +72,17 @@ class Walk:
 
 
 def breadth_first(pages: Pages, seeds: Ints, size: int) -> Walk:
-    """Read `size` pages breadth first, going on from the next unseen seed when links run dry.
+    """Read `size` pages breadth first (Wu et al. 2.1).
 
-    Videos beyond `size`, and outside the collection, are discovered but never read. Otherwise
-    `new` would measure the size limit and not the network.
+    Where the links run dry, the walk goes on from the next seed that it has not discovered. Videos
+    beyond `size`, and outside the collection, are discovered but never read. Otherwise `new` would
+    measure the size limit and not the network.
+
+    Example:
+        >>> pages = Pages(offsets=np.array([0, 2, 3, 3]), targets=np.array([2, 1, 2]))
+        >>> walk = breadth_first(pages, seeds=np.array([0]), size=3)
+        >>> walk.rows, walk.new, walk.known
+        (array([0, 2, 1]), array([2, 0, 0]), array([0, 0, 1]))
     """
     videos = len(pages)
     discovered: set[int] = set()
@@ -88,8 +102,20 @@ def breadth_first(pages: Pages, seeds: Ints, size: int) -> Walk:
     return Walk(*np.array(steps, dtype=np.int64).reshape(-1, 4).T)
 
 
-def shuffled_seeds(pages: Pages, seed: int) -> Ints:
-    """Every video as a possible seed, shuffled; those whose page leads nowhere come last."""
-    shuffled = np.random.default_rng(seed).permutation(len(pages))
+def from_random_seeds(pages: Pages, size: int, seed: int) -> Walk:
+    """Walk breadth first from random videos, taking those whose page leads nowhere last.
+
+    Links without a rank are followed in random order, so that the ids do not steer the walk.
+    """
+    rng = np.random.default_rng(seed)
+    shuffled = rng.permutation(len(pages))
     dead_end = np.bincount(pages.inside()[0], minlength=len(pages)) == 0
-    return shuffled[np.argsort(dead_end[shuffled], kind="stable")]
+    if not pages.ranked:
+        order = np.lexsort((rng.random(len(pages.targets)), pages.sources))
+        pages = replace(pages, targets=pages.targets[order])
+    return breadth_first(pages, shuffled[np.argsort(dead_end[shuffled], kind="stable")], size)
+
+
+def links_in_words(videos: Collection) -> str:
+    """Where a collection's links come from, and whether they lack a rank."""
+    return videos.link_origin + ("" if videos.links_ranked else ", without their order on the page")

@@ -8,12 +8,17 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab import text
-from vidrec_lab.arrays import Arrays, Floats, Ints
+from vidrec_lab.arrays import Array, Arrays, Floats, Ints
 from vidrec_lab.cache import cached
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError
-from vidrec_lab.media.extraction import features, obtainable
-from vidrec_lab.media.keypoints import KEYPOINTS, near_duplicate_share
+from vidrec_lab.media.extraction import Extractor, features, obtainable
+from vidrec_lab.media.keypoints import (
+    KEYPOINTS,
+    PICTURE_KEYPOINTS,
+    near_duplicate_share,
+    pictures_as_media,
+)
 from vidrec_lab.network.links import Pages
 from vidrec_lab.parallel import progress
 
@@ -22,16 +27,18 @@ _EDGES_AT_ONCE = 100_000
 
 @dataclass(frozen=True)
 class Signals:
-    """The inputs of Eq. 1 to 3. NaN marks what is unknown."""
+    """The inputs of Wu et al.'s Eq. 1 to 3. NaN marks what is unknown."""
 
-    views: Floats  # per video
+    # Of each video:
+    views: Floats
     comments: Floats
-    days: Floats  # from release to the crawl
-    links: Ints  # on its page, wherever they lead
-    edges: Ints  # per edge: its two videos, the lower first
+    days: Floats  # from its release to the crawl
+    links: Ints  # the number on its page, wherever they lead
+    # Of each edge:
+    edges: Ints  # its two videos, the lower row first
     places: Ints  # its best place on either page
-    text: Floats
-    visual: Floats
+    text: Floats  # TS
+    visual: Floats  # VS
 
     def within(self, rows: Ints) -> "Signals":
         """The videos at these ascending rows, numbered from 0, and the edges among them."""
@@ -55,13 +62,23 @@ class Signals:
         return {name: float(np.isfinite(v).sum() / max(len(v), 1)) for name, v in held.items()}
 
 
-def has_frames(videos: Collection) -> bool:
-    return videos.has("cuboid") and obtainable(videos, KEYPOINTS)
+def _keyframe_sources(videos: Collection) -> list[tuple[Collection, Extractor]]:
+    """Where keyframes come from: each video's clip, or else its picture."""
+    clips = (videos, KEYPOINTS) if videos.has("cuboid") else None
+    pictures = (pictures_as_media(videos), PICTURE_KEYPOINTS) if videos.has("image") else None
+    return [source for source in (clips, pictures) if source and obtainable(*source)]
+
+
+def by_picture(videos: Collection) -> Array:
+    """Whether each video's picture is its only keyframe, as it has no clip."""
+    pictures = pictures_as_media(videos)
+    used = videos.has("image") and obtainable(pictures, PICTURE_KEYPOINTS)
+    return np.asarray(videos.ids.isin(pictures.playable.index) & used)
 
 
 def keyframes_key(videos: Collection) -> list[object]:
     """A cache key for anything that depends on the visual term."""
-    return KEYPOINTS.key(videos) if has_frames(videos) else []
+    return [extractor.key(files) for files, extractor in _keyframe_sources(videos)]
 
 
 def signals_of(videos: Collection, pages: Pages, frames: bool = True) -> Signals:
@@ -79,7 +96,7 @@ def signals_of(videos: Collection, pages: Pages, frames: bool = True) -> Signals
         edges=edges,
         places=places,
         text=text_similarity(videos, edges) if videos.has("text") else unknown,
-        visual=visual_similarity(videos, edges) if frames and has_frames(videos) else unknown,
+        visual=visual_similarity(videos, edges) if frames and keyframes_key(videos) else unknown,
     )
 
 
@@ -99,7 +116,7 @@ def days_online(videos: Collection) -> Floats:
 
 
 def text_similarity(videos: Collection, edges: Ints) -> Floats:
-    """TS: the cosine of stemmed TF-IDF vectors; NaN if either video has no words."""
+    """TS of Eq. 1 for each edge: the cosine of stemmed TF-IDF, or NaN if a video has no words."""
     words = text.tfidf(videos.texts, stem=True)
     cosines = np.empty(len(edges))
     for start, stop in pairwise([*range(0, len(edges), _EDGES_AT_ONCE), len(edges)]):
@@ -111,10 +128,11 @@ def text_similarity(videos: Collection, edges: Ints) -> Floats:
 
 
 def visual_similarity(videos: Collection, edges: Ints) -> Floats:
-    """VS: the share of near-duplicate keyframes; NaN if either video has none to match."""
+    """VS of Eq. 1 for each edge: the share of near-duplicate keyframes, or NaN without any."""
 
     def match() -> Arrays:
-        found = list(features(videos, KEYPOINTS))
+        sources = (features(*source) for source in _keyframe_sources(videos))
+        found = [next(filter(None, own), None) for own in zip(*sources, strict=True)]
         shares = np.full(len(edges), np.nan)
         for at, (one, other) in enumerate(progress(edges.tolist(), label="Matching keyframes")):
             if (ours := found[one]) and (theirs := found[other]):

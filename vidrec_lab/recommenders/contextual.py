@@ -13,8 +13,8 @@ from vidrec_lab.cache import cached
 from vidrec_lab.collection import Collection
 from vidrec_lab.network import dex, partition, weights
 from vidrec_lab.network.graph import Choices, Network, undirected
-from vidrec_lab.network.links import Walk, breadth_first, shuffled_seeds
-from vidrec_lab.network.signals import Signals, keyframes_key, signals_of
+from vidrec_lab.network.links import Walk, from_random_seeds, links_in_words
+from vidrec_lab.network.signals import Signals, by_picture, keyframes_key, signals_of
 from vidrec_lab.recommenders.base import STRICT, Count, Seed, Share
 from vidrec_lab.recommenders.neighbours import Source, pages, with_links
 
@@ -102,8 +102,7 @@ class Contextual:
         def compute() -> Arrays:
             links = pages(linked)
             signals = signals_of(linked, links, frames=self.alpha < 1)
-            walk = breadth_first(links, shuffled_seeds(links, self.seed), len(links))
-            built = self.build(signals, walk)
+            built = self.build(signals, from_random_seeds(links, len(links), self.seed))
             return {
                 **{part: getattr(built.weights, part) for part in ("data", "indices", "indptr")},
                 "nodes": built.nodes,
@@ -118,7 +117,10 @@ class Contextual:
         graph = sparse.csr_array(parts, shape=(len(videos), len(videos)))
         network = Network(graph, stored["nodes"], stored["cliques"], str(stored["counted_by"][0]))
         count = f"cliques: {network.k:,}" + (network.counted_by and f", by {network.counted_by}")
-        return network, (f"links: {linked.link_origin}", count, *map(str, stored["notes"]))
+        notes = f"links: {links_in_words(linked)}", count, *map(str, stored["notes"])
+        if self.alpha < 1 and (pictured := by_picture(linked).sum()):
+            notes += (f"a picture stands in for the keyframes of {pictured:,} videos",)
+        return network, notes
 
     def _gaps(self, signals: Signals) -> list[str]:
         if not len(signals.edges):

@@ -22,6 +22,11 @@ class LinkOrder:
 
     def fit(self, videos: Collection) -> Ranker:
         linked = with_links(videos)
+        if not linked.links_ranked:
+            raise Unsupported(
+                f"the links of {videos.name} have no rank, so the site's own list is unknown; "
+                "give links.csv a position column"
+            )
         sources, targets, places = pages(linked).inside()
         order = sparse.csr_array((1 / places, (sources, targets)), shape=(len(videos), len(videos)))
         return Choices(order, notes=(f"links: {linked.link_origin}",))

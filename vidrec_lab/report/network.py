@@ -61,7 +61,9 @@ def cliques(network: Network, seed: int = 0) -> Figure:
         )
         label = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
         offset: Any = {"xytext": (3, 3), "textcoords": "offset points"}
-        axes.annotate(str(clique + 1), tuple(at[representative]), size=6, bbox=label, **offset)
+        axes.annotate(
+            str(clique + 1), tuple(at[representative]), size="small", bbox=label, **offset
+        )
     isolated = len(network.nodes) - len(linked)
     aside = f"; {isolated} isolated videos are not drawn" if isolated else ""
     axes.set_title(f"{len(linked)} videos in {network.k} cliques{aside}")
@@ -103,25 +105,6 @@ def log_views(table: pd.DataFrame) -> Figure:
         "whole crawl": axes.step(at, density["whole crawl"], where="mid", color=GREY)[0],
     }
     axes.set(xlabel="ln(views)", ylabel="density")
-    legend_above(figure, handles)
-    return figure
-
-
-@styled()
-def sweeps(table: pd.DataFrame) -> Figure:
-    """A column per parameter, with the betas together, and a row per metric."""
-    groups = table["parameter"].str.replace(r"beta\d", "betas", regex=True)
-    columns, metrics = list(groups.unique()), list(table["metric"].unique())
-    figure, panels = canvas(len(metrics), len(columns), 1.25, sharex="col", sharey="row")
-    look, handles = looks(list(table["parameter"].unique())), {}
-    for (parameter, metric), rows in table.groupby(["parameter", "metric"], sort=False):
-        row, column = metrics.index(metric), columns.index(groups[rows.index[0]])
-        axes = panels[row * len(columns) + column]
-        (handles[parameter],) = axes.plot(rows["setting"], rows["mean"], **look[parameter]._asdict())
-        band = rows["setting"], rows["low"], rows["high"]
-        axes.fill_between(*band, color=look[parameter].color, alpha=0.13, linewidth=0)
-        axes.set(xlabel=columns[column], ylabel=metric)
-        axes.label_outer()
     legend_above(figure, handles)
     return figure
 

@@ -152,11 +152,11 @@ def _ahead(tables: Tables, table: pd.DataFrame, rival: str, words: str) -> Findi
     own = matching(table, method=rival)
     row = where(judged.rows, method=rival, metric=MAP, cutoff=CUTOFF).iloc[0]
     found = baseline_leads(row)
-    measured = f"MAP at {CUTOFF} leads {words} by {found.measured}."
+    measured = f"The lead in MAP at {CUTOFF} over {words} is {found.measured}."
     beside = matching(own, asked=HUBS, cutoff=CUTOFF).set_index("metric")["difference"]
     measured += (
-        f" Precision leads by {-beside['precision']:+.3f}, and the lists are "
-        f"{-beside[LISTED]:+.1f} videos longer."
+        f" The lead in precision is {-beside['precision']:+.3f}, and the lists' lengths differ by "
+        f"{-beside[LISTED]:+.1f} videos."
     )
     others = own[(own["cutoff"] > LONG) & (own["metric"] != LISTED)]
     disagree = "The rival is not ahead in every other long list, set of queries and metric."

@@ -134,7 +134,7 @@ def test_equation_8():
     views = pd.Series([900, 5, 0, NAN, 70, 800], list("abcdef"))
     table = pd.DataFrame({"method": "m", "query": list("xxxxyyy"), "video": list("abcefdb")})
     found = tail.long_tail_strength(Run(table, {"m": ""}, list("xyz"), top=4), views, 0.4)
-    assert found.set_index("query")["value"].to_dict() == {"x": 3 / 4, "y": 1 / 2}
+    assert found["value"].tolist() == pytest.approx([3 / 4, 1 / 2, NAN], nan_ok=True)
     beyond = tail.long_tail(views.to_numpy(), 0.4)
     assert beyond == pytest.approx([0, 1, 1, NAN, 1, 0], nan_ok=True)
     lists = np.array([[0, 1, 2, 4], [5, 3, 1, -1], [-1, -1, -1, -1]])

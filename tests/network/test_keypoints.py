@@ -84,6 +84,7 @@ def test_matching_agrees_with_opencv():
     assert 5 < expected.count(-1) < 35
 
 
+@pytest.mark.slow
 def test_the_demo_has_every_signal_and_its_copies_look_alike(small_demo):
     signals = signals_of(small_demo, pages_of(small_demo))
     assert set(signals.known().values()) == {1}

@@ -102,9 +102,12 @@ def test_the_papers_point_of_a_sweep_is_the_method_as_run(pictured):
     assert (sweeps["difference"][own] == 0).all() and sweeps["difference"][~own].any()
 
 
+@pytest.mark.slow
 def test_links_and_views_alone_decide_nothing_of_the_method(tmp_path):
     videos = chain_of_cliques(6, 10, views=np.arange(60.0) + 1)
-    unlabelled = replace(videos, videos=conform("videos", videos.videos.assign(category="")))
+    # No link leaves a clique of the second, so all of its exploratory lists are empty.
+    apart = chain_of_cliques(6, 10, bridges=False, views=np.arange(60.0) + 1)
+    unlabelled = replace(apart, videos=conform("videos", apart.videos.assign(category="")))
     for name, one in {"labelled": videos, "unlabelled": unlabelled}.items():
         found = run_notebooks(one.save(tmp_path / name), tmp_path / f"{name}-run", cutoffs=[20])
         verdicts = {claim: ruling(claim, found).verdict for claim in CLAIMS}

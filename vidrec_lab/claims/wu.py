@@ -47,6 +47,10 @@ def _mean(row: pd.Series, form: str = ".3f") -> str:
     return with_interval(row["mean"], row["low"], row["high"], form)
 
 
+def _change(row: pd.Series) -> str:
+    return with_interval(row["difference"], row["difference_low"], row["difference_high"], "+.3f")
+
+
 def _first(table: pd.DataFrame, needs: str, **wanted: Any) -> pd.Series:
     """The first row with these values. Without one, the claim `needs` something that is absent."""
     if (rows := matching(table, **wanted)).empty:
@@ -230,15 +234,13 @@ def best_parameters(tables: Tables) -> Finding:
     sentences = []
     if len(tried := matching(table, metric=MAP)):
         best = tried.loc[tried["difference"].idxmax()]
-        gain = with_interval(*best[["difference", "difference_low", "difference_high"]], "+.3f")
         sentences.append(
             f"Of {len(tried)} points for {', '.join(tried['parameter'].unique())}, the best is "
-            f"{best['method']}, which changes MAP by {gain}. Judged by "
+            f"{best['method']}, which changes MAP by {_change(best)}. Judged by "
             f"{ORIGINS[best['judgments']]}."
         )
     for _, row in matching(table, metric="LTS", parameter="gamma", setting=1.0).iterrows():
-        change = with_interval(*row[["difference", "difference_low", "difference_high"]], "+.3f")
-        sentences.append(f"Raising gamma to 1 changes LTS by {change}.")
+        sentences.append(f"Raising gamma to 1 changes LTS by {_change(row)}.")
     if not sentences:
         raise NotTestable("it needs judgments, or views with titles or keyframes")
     found = Finding(Verdict.OBSERVATION, " ".join(sentences))

@@ -62,7 +62,7 @@ def long_tail_strength(lists: Run, views: pd.Series, mainstream: float = 0.1) ->
         LTS = |R ∩ NM| / |R|
 
     Args:
-        lists: A run. Its empty lists, and its videos with unknown views, are left out.
+        lists: A run. A video with unknown views is left out, and an empty list scores NaN.
         views: The views of every video in the collection, indexed by video id.
         mainstream: The most viewed share of the collection, as in `long_tail`.
 
@@ -78,7 +78,8 @@ def long_tail_strength(lists: Run, views: pd.Series, mainstream: float = 0.1) ->
     """
     in_tail = pd.Series(long_tail(views.to_numpy(float), mainstream), views.index)
     listed = lists.table.assign(value=in_tail.reindex(lists.table["video"]).to_numpy())
-    shares = listed.groupby(["method", "query"], sort=False, as_index=False)["value"].mean()
+    asked = pd.MultiIndex.from_product([lists.methods, lists.queries], names=["method", "query"])
+    shares = listed.groupby(["method", "query"])["value"].mean().reindex(asked).reset_index()
     return shares.assign(metric=LTS, cutoff=lists.top, mainstream=mainstream)
 
 

@@ -1,8 +1,10 @@
 """What notebook 09 measures of the relevant lists, beside the engine's scores (Wu et al. 5.2)."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,9 +53,9 @@ def moved(method: Relevant, setting: str, value: float) -> Relevant:
     0.25
     """
     rest = (3 - 3 * value) / 6  # in this form, a third leaves exactly a third
-    return replace(
-        method, **dict.fromkeys(BETAS if setting in BETAS else (), rest) | {setting: value}
-    )
+    changes: dict[str, Any] = dict.fromkeys(BETAS if setting in BETAS else (), rest)
+    changes[setting] = value
+    return replace(method, **changes)
 
 
 def work_saved(sample: Sample) -> dict[str, float]:
@@ -71,7 +73,7 @@ def work_saved(sample: Sample) -> dict[str, float]:
 def work_seconds(sample: Sample, cutoff: int) -> dict[str, float]:
     """The CPU time to weigh and cut a network, and to make the lists of all its videos."""
     network, everyone = sample.network(), np.arange(len(sample.rows))
-    steps = {
+    steps: dict[str, Callable[[], object]] = {
         "weigh and cut": partial(sample.settings.build, sample.signals, sample.walk),
         "list within cliques": partial(network.relevant(True).top, everyone, cutoff),
         "list among all neighbours": partial(network.relevant(False).top, everyone, cutoff),

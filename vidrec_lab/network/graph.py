@@ -38,7 +38,8 @@ class Choices:
         lines, popularity = np.full(size, count), None
         lines[rows] = np.arange(count) if self.lines is None else self.lines
         if self.popularity is not None:
-            popularity = np.bincount(rows, self.popularity, size)
+            popularity = np.zeros(size)
+            popularity[rows] = self.popularity
         return Choices(sparse.csr_array(parts, shape=(count + 1, size)), popularity, lines)
 
     def candidates(self, queries: Ints) -> sparse.csr_array:

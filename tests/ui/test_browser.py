@@ -69,7 +69,7 @@ def show(notebook, videos, code):
 
 
 def show_form(notebook, videos):
-    lists = 'vl.run({"SR": vl.Social(), "all": vl.Random()}, videos, ["query"])'
+    lists = 'vl.run({"random": vl.Random()}, videos, ["query"])'
     page = show(notebook, videos, f'study = vl.Study(videos, {lists})\nstudy.form("Bo")')
     expect(page.locator(".vl-form")).to_be_focused()
     return page
@@ -144,6 +144,18 @@ def test_an_open_form_follows_a_withdrawal(notebook, tiny):
     (tiny.folder / ratings.FILE).write_text("no longer a database" * 10)
     press(page, "3", done=1)
     expect(page.locator(".vl-status")).to_contain_text("Not saved: cannot use the ratings")
+
+
+def test_someone_from_ratings_csv_carries_on_in_the_form(notebook, tmp_path):
+    (source := tmp_path / "in").mkdir()
+    titles = "".join(f"{video},Title {video}\n" for video in ("query", *"abcde"))
+    (source / "videos.csv").write_text(f"video_id,title\n{titles}")
+    (source / "ratings.csv").write_text("query,video,rating,rater\nquery,a,2,BO\n")
+    videos = import_folder(source, tmp_path / "rated")
+    page = show_form(notebook, videos)
+    expect(page.locator(".vl-done")).to_have_text("1 of 5 rated")
+    press(page, "4", done=2)
+    assert vl.Study(videos).progress().to_numpy().tolist() == [["Bo", 2, 3, 0.4]]
 
 
 def test_two_kernels_rate_at_once(notebook, kit_notebook, tiny):
@@ -232,6 +244,13 @@ def test_a_column_says_that_the_query_has_no_media(notebook, tiny):
     for name in ("CR-DTW", "frame-hash"):
         expect(column(page, name)).to_contain_text("This video has no media.")
     expect(column(page, "SR").locator(".vl-result")).to_have_count(5)
+
+
+def test_why_shows_what_each_signal_of_csf_plus_gave(notebook, tiny):
+    page = show(notebook, tiny, 'explorer = vl.explore(videos, "query", ["CSF+"])\nexplorer')
+    names = vl.CSFPlus().fit(tiny.blind).terms(tiny.rows(["query"]))
+    assert len(names) > 1
+    expect(page.locator(".vl-legend > span")).to_contain_text(list(names))
 
 
 def test_quick_columns_and_the_controls_do_not_wait_for_a_slow_one(notebook, tiny):

@@ -73,6 +73,8 @@ def test_rating_from_the_first_pair_to_the_import(computer, page, study, tiny, t
     tab.save(saved := tmp_path / "saved.json")
     assert "New answers: 5." in vidrec_lab("study", "import", tiny.folder, saved).output
     assert grades(tiny) == {("Bo <i>", v): g for v, g in zip(order, [3, 2, 3, 4, 5], strict=True)}
+    remembered = vl.Study(vl.Collection.open(tiny.folder))
+    assert (list(remembered.lists.methods), *remembered.progress()["left"]) == (["CR", "SR"], 0)
 
 
 def test_keys_count_anywhere_on_the_page_but_never_for_an_unseen_pair(computer, page, tmp_path):

@@ -15,13 +15,7 @@ from vidrec_lab.cache import digest
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import MediaError
 from vidrec_lab.media import audio, metadata
-from vidrec_lab.media.decode import (
-    file_digest,
-    opened,
-    timed_frames,
-    upright,
-    video_stream,
-)
+from vidrec_lab.media.decode import file_digest, opened, shown, timed_frames, video_stream
 from vidrec_lab.media.encode import write_video
 from vidrec_lab.paths import cache_folder
 
@@ -70,15 +64,6 @@ def _cached(suffix: str, *key: object) -> Path:
     return cache_folder() / "previews" / f"{digest(VERSION, *key)}.{suffix}"
 
 
-def _shown(frame: Any, stream: Any, side: int) -> Array:
-    """Upright RGB with square pixels, and no side longer than `side`."""
-    width, height = frame.width * float(stream.sample_aspect_ratio or 1), frame.height
-    shrink = min(1.0, side / max(width, height))
-    size = (max(2, round(length * shrink)) for length in (width, height))
-    scaled = frame.reformat(*size, "rgb24", interpolation="AREA", threads=1)
-    return upright(frame, scaled.to_ndarray())
-
-
 def _sought(path: Path, time: float) -> Array | None:
     """The frame at `time`, decoded from the keyframe before it; None if seeking misses it."""
     with opened(path) as container:
@@ -95,7 +80,7 @@ def _sought(path: Path, time: float) -> Array | None:
             if frame.time is None or (not number and frame.time > wanted + 1e-3):
                 return None
             if frame.time >= wanted - 1e-3:
-                return _shown(frame, stream, STILL_SIDE)
+                return shown(frame, stream, STILL_SIDE)
     return None
 
 
@@ -110,7 +95,7 @@ def frame_at(path: Path, time: float) -> Array:
         for latest in timed_frames(container):
             if latest[0] >= time - 1e-3:
                 break
-        return _shown(latest[1], video_stream(container), STILL_SIDE)
+        return shown(latest[1], video_stream(container), STILL_SIDE)
 
 
 def _thumbnail(path: Path, duration: float) -> Array:
@@ -161,7 +146,7 @@ def plays_in_browsers(path: Path) -> bool:
 
 def _small_frames(container: Any) -> Iterator[tuple[float, Array]]:
     stream = video_stream(container)
-    return ((time, _shown(frame, stream, CLIP_SIDE)) for time, frame in timed_frames(container))
+    return ((time, shown(frame, stream, CLIP_SIDE)) for time, frame in timed_frames(container))
 
 
 def _as_it_is(path: Path) -> bool:

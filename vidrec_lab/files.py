@@ -42,23 +42,16 @@ def clear_leftovers(folder: Path) -> None:
     A folder's writer holds a lock for as long as it lives. A single file has none, and goes once
     nobody has written to it for a day.
     """
+    yesterday = time.time() - _DAY
     with suppress(OSError):
         for name in filter(_PARTIAL.fullmatch, os.listdir(folder)):  # noqa: PTH208
             path = folder.resolve() / name
             with suppress(OSError):  # It is in use, or someone else's, or gone by now.
-                if path.is_dir():
-                    if (
-                        not Path(f"{path}.lock").exists()
-                        and time.time() - path.stat().st_mtime < 3600
-                    ):
-                        continue  # GRACE
-                    if path not in _FILLING:
-                        with _claimed(path):
-                            shutil.rmtree(path)
-                elif (
-                    time.time() - path.stat().st_mtime > _DAY and not path.with_suffix("").is_dir()
-                ):
-                    path.unlink()
+                if path.is_dir() and path not in _FILLING:
+                    with _claimed(path):
+                        shutil.rmtree(path)
+                elif not path.with_suffix("").is_dir() and path.stat().st_mtime < yesterday:
+                    path.unlink()  # a partial file, or a lock whose folder is gone
 
 
 @contextmanager

@@ -34,8 +34,10 @@ def test_a_killed_writers_folder_is_cleared_and_a_live_ones_is_not(tmp_path):
         while_alive = list(tmp_path.glob(".partial-*/pseudonym.key"))
         writer.kill()
     assert len(while_alive) == 1
+    (folder / ".partial-0123456789ab").mkdir()  # as the first release left them, with no lock
     vl.Collection.open(folder)
     assert [path.name for path in tmp_path.iterdir()] == ["c"]
+    assert not list(folder.glob(".partial-*"))
 
 
 def test_a_writer_never_clears_its_own_work_however_old(tmp_path):

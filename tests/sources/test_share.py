@@ -11,6 +11,7 @@ from vidrec_lab import ratings
 from vidrec_lab.collection import store
 from vidrec_lab.media import extraction
 from vidrec_lab.media.keyframes import keyframes
+from vidrec_lab.media.keypoints import PICTURE_KEYPOINTS, pictures_as_media
 from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.sources.share import share
 
@@ -75,6 +76,7 @@ def test_the_copy_has_vectors_but_no_picture_and_no_models_folder(tmp_path):
     assert copy.fingerprint == videos.fingerprint and copy.signals == videos.signals
     assert list(copy.vector_notes.values()) == ["maker/model at 1a2b", "mine at 1a2b", "from mine"]
     assert set(copy.pictures["path"]) == {""} and not list(copy.folder.rglob("*.png"))
+    assert extraction.obtainable(pictures_as_media(copy.blind), PICTURE_KEYPOINTS)
 
 
 def test_a_damaged_cache_file_is_made_again_and_not_copied(tmp_path):

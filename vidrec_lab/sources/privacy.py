@@ -7,7 +7,6 @@ import pandas as pd
 
 from vidrec_lab.arrays import Array
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.collection.marks import marks, pseudonym  # noqa: F401  # MOVED
 from vidrec_lab.errors import InputError
 
 # One "[deleted]" under every video would link them all.

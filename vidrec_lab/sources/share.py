@@ -15,7 +15,7 @@ from vidrec_lab.files import atomic_folder, is_vacant
 from vidrec_lab.media import extraction
 from vidrec_lab.media.audio import TEMPO
 from vidrec_lab.media.keyframes import keyframes
-from vidrec_lab.media.keypoints import KEYPOINTS
+from vidrec_lab.media.keypoints import KEYPOINTS, PICTURE_KEYPOINTS, pictures_as_media
 from vidrec_lab.paths import user_path
 from vidrec_lab.sources.privacy import number_raters
 
@@ -33,8 +33,10 @@ def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collec
     to = user_path(to)
     if not is_vacant(to):
         raise InputError(f"{to} already exists; choose a new folder")
-    for extractor in EXTRACTORS:  # This also makes damaged features again.
-        extraction.extract(videos, extractor, jobs)
+    wanted = [(videos, extractor) for extractor in EXTRACTORS]
+    wanted.append((pictures_as_media(videos), PICTURE_KEYPOINTS))
+    for files, extractor in wanted:  # This also makes damaged features again.
+        extraction.extract(files, extractor, jobs)
     public = replace(
         videos,
         comments=videos.comments.assign(mark=0),
@@ -44,11 +46,11 @@ def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collec
         judged=_all_judgments(videos).assign(mark=0),
     )
     with atomic_folder(to) as home:
-        for extractor in EXTRACTORS:
-            for known in set(videos.playable["digest"]):
+        for files, extractor in wanted:
+            for known in set(files.playable["digest"]):
                 target = home / store.DERIVED / extractor.entry(known)
                 target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(extraction.locate(videos, extractor, known), target)
+                shutil.copyfile(extraction.locate(files, extractor, known), target)
         public.save(home)
         (home / store.LOCK).unlink(missing_ok=True)
     return Collection.open(to)

@@ -19,7 +19,7 @@ from vidrec_lab.files import write_text
 from vidrec_lab.judgments import HELD_OUT, ORIGINS, judgments_of
 from vidrec_lab.paths import runs_folder, shown, user_path
 from vidrec_lab.report import export, latex, modules, redraw, session, style
-from vidrec_lab.report.captions import caption
+from vidrec_lab.report.captions import caption, made_up
 from vidrec_lab.report.record import RECORD, Record, newest_run
 from vidrec_lab.sources.demo import demo
 
@@ -113,11 +113,10 @@ class Lab:
         the table's source, if that is not the collection.
         """
         rows = table.table if isinstance(table, Comparison) else table
-        stem, words = self._stem(name), self._caption(rows, note, data, title)
+        words = self._describe(name, rows, title, note, data)
         printed = latex.booktabs(rows, words, f"{self.folder.name}-{name}")
-        self._set_earlier_aside()
-        export.write_csv(rows, export.beside(stem, "csv"))
-        self._keep(name, rows, title, note, words, table=printed)
+        export.write_csv(rows, self.folder / f"{name}.csv")
+        self._keep(name, rows, table=printed)
 
     def figure(
         self,
@@ -132,14 +131,13 @@ class Lab:
 
         The other arguments are as in `table`.
         """
-        stem, words = self._stem(name), self._caption(table, note, data, title)
-        self._set_earlier_aside()
+        stem, words = self.folder / name, self._describe(name, table, title, note, data)
         export.save_figure(
             figure, stem, table, words, self.venue, label=f"{self.folder.name}-{name}"
         )
         self._record.figures[name] = redraw.keep_recipe(figure, stem, table)
         printed = export.beside(stem, "tex").read_text(encoding="utf-8")
-        self._keep(name, table, title, note, words, figure=printed)
+        self._keep(name, table, figure=printed)
         picture = export.beside(stem, "png").read_bytes()
         display(Image(picture, width=int(130 * figure.get_figwidth()), alt=words))
         session.show(f"Saved as {shown(stem)}.pdf, with .svg, .png, .csv and .tex beside it.")
@@ -159,32 +157,29 @@ class Lab:
             )
         return found or self.run_folder
 
-    def _stem(self, name: str) -> Path:
+    def _describe(self, name: str, table: pd.DataFrame, title: str, note: str, data: str) -> str:
+        """Record what a result is, and return its caption."""
         if not name or re.search(r"[/\\%#{}]", name):
             raise InputError(f"{name!r} cannot name a file for LaTeX; leave out / \\ % # {{ and }}")
-        return self.folder / name
-
-    def _caption(self, table: pd.DataFrame, note: str, data: str, title: str) -> str:
-        origins = dict(ORIGINS)
+        origins, label = dict(ORIGINS), self.videos.label
         if "judgments" in table and table["judgments"].eq(HELD_OUT).any():
             with suppress(Unsupported):  # the table may be of other data
                 origins[HELD_OUT] = judgments_of(self.videos, HELD_OUT)[1].origin
-        label = self.videos.label
-        if data and self.videos.origin != "real" and label not in data:
+        if data and made_up(label) and not made_up(data):
             data = f"{data}, in a run on {label}"
-        return caption(data or label, table, note, origins, title)
+        self._set_earlier_aside()
+        record = self._record
+        record.titles[name], record.notes[name], record.sources[name] = title, note, data
+        record.captions[name] = caption(data or label, table, note, origins, title)
+        return record.captions[name]
 
-    def _keep(
-        self, name: str, rows: pd.DataFrame, title: str, note: str, words: str, **printed: str
-    ) -> None:
+    def _keep(self, name: str, rows: pd.DataFrame, **printed: str) -> None:
         # A figure and a table of one name share their `.tex`, as they share their CSV.
         self._floats.setdefault(name, {}).update(printed)
         write_text(self.folder / f"{name}.tex", "\n".join(self._floats[name].values()))
-        record = self._record
-        record.titles[name], record.notes[name], record.captions[name] = title, note, words
-        record.tables[name] = export.text_columns(rows)
-        record.absent.pop(name, None)
-        record.skipped = ""
+        self._record.tables[name] = export.text_columns(rows)
+        self._record.absent.pop(name, None)
+        self._record.skipped = ""
         self._latest = self._follows[self._cell] = name
         self._save()
 

@@ -28,7 +28,7 @@ def videos_used(table: pd.DataFrame, data: str) -> str:
     if not {"videos", "queries"} <= set(table) or not is_numeric_dtype(table["videos"]):
         return ""
     span = _span(table["videos"], ",.0f")
-    return "" if f" {span} video" in data or span == "nan" else f"Videos used: {span}."
+    return "" if f" {span} video" in data or span == "nan" else span
 
 
 def _judged(table: pd.DataFrame) -> str:
@@ -60,11 +60,12 @@ def caption(
         said = "; ".join(words(str(value)) for value in values if value)
         return f"{column.capitalize()}: {said}." if said else ""
 
+    used = videos_used(table, data)
     parts = [
         title if title.endswith((".", "?")) or not title else f"{title}.",
         f"Data: {data}.",
         named("judgments", lambda kind: origins.get(kind, kind)),
-        videos_used(table, data),
+        used and f"Videos used: {used}.",
         _queries(table),
         _judged(table),
         named("content", signal_in_words),

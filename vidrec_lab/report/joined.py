@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -15,8 +16,9 @@ from vidrec_lab.report.page import small_png
 from vidrec_lab.report.record import Record
 from vidrec_lab.report.redraw import SHAPES, keep_recipe, overview, recipe_of
 from vidrec_lab.report.scores import MEASURED_BY, Methods
+from vidrec_lab.report.style import LINE
 
-_MOST_PANELS = {"curves": 9, "dots": 6}
+_TALLEST = 7.0  # inches of panels in one figure
 _LONGEST_NOTE = 300
 _SHORT = {
     Verdict.SUPPORTED: "yes",
@@ -24,6 +26,14 @@ _SHORT = {
     Verdict.INCONCLUSIVE: "?",
     Verdict.OBSERVATION: "obs.",
 }
+
+
+class _About(NamedTuple):
+    """What a caption says of one result. The last two are by the name of the data set."""
+
+    title: str
+    data: Mapping[str, str]
+    notes: Mapping[str, str]
 
 
 def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -84,21 +94,26 @@ class Joined:
     ) -> list[str]:
         """Join the result `name` of a notebook's folders. Returns the names that were written."""
         folder, first = next(iter(sources.values()))
-        stem, title, before = f"{folder.name}-{name}", first.title(name), set(self.record.tables)
-        notes = {data: record.notes.get(name, "") for data, (_, record) in sources.items()}
+        stem, before = f"{folder.name}-{name}", set(self.record.tables)
+        records = {data: record for data, (_, record) in sources.items()}
+        about = _About(
+            first.title(name),
+            {data: one.sources.get(name) or self.labels[data] for data, one in records.items()},
+            {data: one.notes.get(name, "") for data, one in records.items()},
+        )
         recipes = {data: recipe_of(record, at, name) for data, (at, record) in sources.items()}
         if drawn := {data: recipe for data, recipe in recipes.items() if recipe}:
             shape, _, options = next(iter(drawn.values()))
             rows = _stacked({data: recipe.table for data, recipe in drawn.items()})
             used = [options.get(axis) for axis in ("x", "line", "row")]
             rows = rows if "metric" in used else _headline(rows, deciding, "cutoff" in used)
-            self._figure(stem, plots.Recipe(shape, rows, options), title, notes)
+            self._figure(stem, plots.Recipe(shape, rows, options), about)
         elif name not in first.figures:
             rows = _stacked({data: record.read(at, name) for data, (at, record) in sources.items()})
             rows = _headline(rows, deciding)
-            self._table(stem, rows, title, notes)
+            self._table(stem, rows, about)
             if not deciding and (recipe := overview(rows)):
-                self._figure(f"{stem}-figure", recipe, title, notes)
+                self._figure(f"{stem}-figure", recipe, about)
         return [written for written in self.record.tables if written not in before]
 
     def verdicts(self, rows: pd.DataFrame, overall: pd.DataFrame) -> None:
@@ -125,35 +140,38 @@ class Joined:
         self.chose = True
         return self.methods
 
-    def _caption(self, rows: pd.DataFrame, title: str, notes: Mapping[str, str]) -> str:
+    def _caption(self, rows: pd.DataFrame, about: _About) -> str:
         def described(data: str, some: pd.DataFrame) -> str:
             signals = some.get("content", pd.Series()).dropna().unique()
             stand_ins = " and ".join(str(name) for name in signals if name not in ("", "cuboid"))
-            parts = [self.labels[data], videos_used(some, self.labels[data]).rstrip(".").lower()]
-            return ", ".join(filter(None, [*parts, stand_ins and f"with {stand_ins} for cuboids"]))
+            used = videos_used(some, about.data[data])
+            parts = [used and f"{used} of them used", stand_ins and f"{stand_ins} for cuboids"]
+            return ", with ".join(
+                filter(None, [about.data[data], " and ".join(filter(None, parts))])
+            )
 
         sets = dict(list(rows.groupby("data", sort=False)))
-        own = {data: notes[data] for data in sets if notes[data]}
+        own = {data: about.notes[data] for data in sets if about.notes[data]}
         note = " ".join(f"{data}: {text}" for data, text in own.items())
         if len(own) == len(sets) and len(set(own.values())) == 1:
             note = next(iter(own.values()))
         elif len(note) > _LONGEST_NOTE:
             note = "Each run's record has a note on its own settings."
         data = "; ".join(described(*one) for one in sets.items())
-        return caption(data, rows.drop(columns=["content", "videos"], errors="ignore"), note, title=title)
+        return caption(
+            data, rows.drop(columns=["content", "videos"], errors="ignore"), note, title=about.title
+        )
 
-    def _table(self, stem: str, rows: pd.DataFrame, title: str, notes: Mapping[str, str]) -> None:
+    def _table(self, stem: str, rows: pd.DataFrame, about: _About) -> None:
         rows = scores.chosen(rows, self._chosen(rows))
         if "mean" in rows and "metric" not in rows:
             rows = rows.assign(metric="mean")
         parts = _in_parts(rows, lambda part: layout.sheets(part)[0].fits)
         for at, part in enumerate(parts):
             name = f"{stem}-{at + 1}" if at else stem
-            self._save_table(name, part, title, self._caption(part, title, notes))
+            self._save_table(name, part, about.title, self._caption(part, about))
 
-    def _figure(
-        self, stem: str, recipe: plots.Recipe, title: str, notes: Mapping[str, str]
-    ) -> None:
+    def _figure(self, stem: str, recipe: plots.Recipe, about: _About) -> None:
         shape, rows, options = recipe
         panel = ["data", *(name for name in plots.listed(options.get("panel")) if name != "data")]
         used = [options.get(axis) for axis in ("x", "line", "row")]
@@ -161,11 +179,15 @@ class Joined:
         if methods := self._chosen(rows, plots.choosing_column(rows, options)):
             options["methods"] = methods
         apart = [name for name in {*panel, *MEASURED_BY} if name in rows and name not in used]
-        parts = _in_parts(
-            rows, lambda part: len(part[apart].drop_duplicates()) <= _MOST_PANELS[shape]
+        height = (
+            plots.CURVE_HEIGHT
+            if shape == "curves"
+            else plots.dots_height(rows, options.get("row", "method"), options.get("line"))
         )
+        room = options.get("across", 3) * max(1, int(_TALLEST / (height + LINE)))
+        parts = _in_parts(rows, lambda part: len(part[apart].drop_duplicates()) <= room)
         for at, part in enumerate(parts):
-            name, words = f"{stem}-{at + 1}" if at else stem, self._caption(part, title, notes)
+            name, words = f"{stem}-{at + 1}" if at else stem, self._caption(part, about)
             if methods:  # a part may lack a method that another has
                 names = scores.names_of(
                     methods, rows[column := plots.choosing_column(rows, options)]
@@ -177,7 +199,7 @@ class Joined:
             )
             png.write_bytes(small_png(png))
             self.record.figures[name] = keep_recipe(figure, path, part)
-            self._keep(name, part, title, words)
+            self._keep(name, part, about.title, words)
 
     def _save_table(self, name: str, table: pd.DataFrame, title: str, words: str) -> None:
         export.write_csv(table, self.folder / f"{name}.csv")

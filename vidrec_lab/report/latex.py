@@ -133,9 +133,10 @@ def skeleton(folder: str, names: Sequence[str]) -> str:
         r"\usepackage[textwidth=7.2in,textheight=9.5in,columnsep=0.16in]{geometry}",
         r"\usepackage{booktabs,graphicx}",
         rf"\graphicspath{{{{{folder}/}}}}",
+        r"\setlength{\belowcaptionskip}{4pt}",
         r"\begin{document}",
         r"\section{Results}",
-        r"Table~\ref{tab:verdicts} gives the verdict on each claim.",
+        "The first table gives the verdict on each claim. The rest set the data sets side by side.",
         *inputs,
         r"\end{document}",
     ]

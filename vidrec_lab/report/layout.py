@@ -180,7 +180,7 @@ def sheets(table: pd.DataFrame) -> list[Sheet]:
         return [_as_it_is(table)]
     rows = scores.telling(table)
     by = [name for name in ("data", *MEASURED_BY) if name in rows]
-    keys = scores.naming_columns(rows, by)
+    keys = scores.naming_columns(rows, by) or list(rows.columns.intersection(["method"]))
     if not keys or rows.duplicated([*keys, *by]).any():
         return [_as_it_is(table)]
     rows = _with_judged_share(rows).drop_duplicates([*keys, *by])

@@ -52,6 +52,8 @@ def summary(verdicts: pd.Series) -> str:
     >>> summary(pd.Series(["supported", "observation", "supported"]))
     'Of 3 claims, 2 are supported and 1 has only an observation.'
     """
+    if verdicts.isin(UNTESTED).all():
+        return f"None of the {len(verdicts)} claims was tested."
     parts = []
     for verdict in MEANINGS:
         if verdict not in UNTESTED and (n := int(verdicts.eq(verdict).sum())):
@@ -88,10 +90,9 @@ TEMPLATES.globals |= {"meanings": MEANINGS, "untested": UNTESTED, "key": KEY}
 
 def small_png(path: Path) -> bytes:
     """A figure in 256 colours, which takes about a third of the room."""
+    packed = io.BytesIO()
     with Image.open(path) as image:
-        image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(
-            packed := io.BytesIO(), "png"
-        )
+        image.convert("RGB").quantize().save(packed, "png")
     return packed.getvalue()
 
 

@@ -34,6 +34,7 @@ from vidrec_lab.report.style import (
 Columns = str | Sequence[str] | None
 Limits = Sequence[float | None] | None
 _Arguments = ParamSpec("_Arguments")
+CURVE_HEIGHT = 1.8  # of a panel, in inches
 _TOUCHING = 0.02  # of a panel's height
 _SHIFT = 3.5  # points between the markers of curves that coincide
 
@@ -228,7 +229,7 @@ def curves(
     """
     column = choosing_column(table, {"line": line, "panel": panel})
     table, look = _shown(table, line, column, methods)
-    figure, panels = _panels(table, panel, [x, line], across, 1.8)
+    figure, panels = _panels(table, panel, [x, line], across, CURVE_HEIGHT)
     handles = {}
     for axes, rows in panels:
         numeric = pd.api.types.is_numeric_dtype(rows[x])
@@ -264,6 +265,12 @@ def _say_if_empty(axes: Axes, values: pd.Series) -> None:
     if values.isna().all():
         axes.text(0.5, 0.5, "too few judgments", transform=axes.transAxes, ha="center")
         axes.grid(False)
+
+
+def dots_height(table: pd.DataFrame, row: str, line: str | None) -> float:
+    """The height of a panel of `dots`, in inches."""
+    markers = table[line].nunique() if line else 1
+    return float(0.55 + table[row].nunique(dropna=False) * (0.11 + 0.05 * markers))
 
 
 @_repeatable
@@ -302,7 +309,7 @@ def dots(
     names = list(table[row].unique())
     labels = [_label(row, name) for name in names]
     lines = list(table[line].unique()) if line else []
-    height = 0.55 + len(names) * (0.11 + 0.05 * max(len(lines), 1))
+    height = dots_height(table, row, line)
     margin = CHARACTER * max(map(len, labels), default=0)
     wide = True if margin > 1.5 else None
     figure, panels = _panels(

@@ -29,6 +29,7 @@ class Record:
     # The rest are by the name of a result, which is a figure or a table, and always has a CSV.
     tables: dict[str, list[str]] = field(default_factory=dict)  # the CSV's columns of text
     titles: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)  # the data, if not the collection
     notes: dict[str, str] = field(default_factory=dict)
     captions: dict[str, str] = field(default_factory=dict)
     figures: dict[str, dict[str, Any]] = field(default_factory=dict)  # how to draw it again

@@ -61,6 +61,7 @@ LOOKS = {
     "new and popular, site-wide": Look(BLUE, "d", "-."),
     "new and popular, in the network": Look(GREEN, "^", "--"),
     "exact Jaccard": Look(INK, "o", ":"),
+    "SAR": Look(ORANGE, "s", "--"),
     "figure3": Look(RED, "v", "-"),
     "spectral": Look(BLUE, "D", "--"),
     "louvain": Look(GREEN, "s", "-."),
@@ -126,7 +127,7 @@ def looks(names: Iterable[object]) -> dict[object, Look]:
     for name in (name for name in names if name not in chosen):
         start = zlib.crc32(str(name).encode())
         taken = {look[:2] for look in (*chosen.values(), *LOOKS.values())}
-        colour = _least_used(PALETTE, start, [look.color for look in chosen.values()])
+        colour = _least_used(PALETTE[:-1], start, [look.color for look in chosen.values()])
         free = [marker for marker in _MARKERS if (colour, marker) not in taken] or _MARKERS
         marker = _least_used(free, start, [look.marker for look in chosen.values()])
         dash = _least_used(_DASHES, start, [look.linestyle for look in chosen.values()])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -104,6 +105,9 @@ class Joined:
         recipes = {data: recipe_of(record, at, name) for data, (at, record) in sources.items()}
         if drawn := {data: recipe for data, recipe in recipes.items() if recipe}:
             shape, _, options = next(iter(drawn.values()))
+            # One data set may need panels that another does without.
+            panels = [plots.listed(recipe.options.get("panel")) for recipe in drawn.values()]
+            options = options | {"panel": list(dict.fromkeys(chain(["data"], *panels)))}
             rows = _stacked({data: recipe.table for data, recipe in drawn.items()})
             used = [options.get(axis) for axis in ("x", "line", "row")]
             rows = rows if "metric" in used else _headline(rows, deciding, "cutoff" in used)
@@ -173,9 +177,8 @@ class Joined:
 
     def _figure(self, stem: str, recipe: plots.Recipe, about: _About) -> None:
         shape, rows, options = recipe
-        panel = ["data", *(name for name in plots.listed(options.get("panel")) if name != "data")]
+        panel = options["panel"]
         used = [options.get(axis) for axis in ("x", "line", "row")]
-        options = options | {"panel": panel}
         if methods := self._chosen(rows, plots.choosing_column(rows, options)):
             options["methods"] = methods
         apart = [name for name in {*panel, *MEASURED_BY} if name in rows and name not in used]

@@ -7,8 +7,8 @@ from builders import collection_of, write_clip
 
 import vidrec_lab as vl
 from vidrec_lab.collection.schema import conform
+from vidrec_lab.evaluation.complete import telling_content, with_signals
 from vidrec_lab.experiments import breakdown, content_measures
-from vidrec_lab.experiments.common import telling_content, with_signals
 from vidrec_lab.experiments.comparison import Entrants, Tunable
 from vidrec_lab.experiments.support import lacks
 from vidrec_lab.media.encode import write_video

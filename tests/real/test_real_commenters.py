@@ -1,15 +1,15 @@
-from vidrec_lab.experiments.common import score
-from vidrec_lab.experiments.comparison import contests
+import vidrec_lab as vl
+from vidrec_lab.recommenders.grids import GRIDS
 from vidrec_lab.sources.microlens import import_microlens
 
 
-def test_csf_plus_leads_on_microlens(real_data, tmp_path):
+def test_csf_plus_leads_a_tuned_rival_on_microlens(real_data, tmp_path):
     videos = import_microlens(real_data / "microlens", tmp_path / "c")
-    margins = {"categories": ("P", 1.08), "held-out": ("hit", 1.15)}
-    found = contests(videos)
-    assert [contest.judged.kind for contest in found] == list(margins)
-    for contest in found:
-        metric, margin = margins[contest.judged.kind]
-        values = score(contest.methods, contest.visible, contest.judged, [10], [metric])
-        means = values.groupby("method")["value"].mean()
-        assert means.idxmax() == "CSF+" and means["CSF+"] >= margin * means["CSF"], means
+    views = {"related": (videos, vl.Judgments.by_category(videos)), "next": vl.hold_out(videos)}
+    for aim, rival, metric in ("related", "CSF", "P"), ("next", "window", "hit"):
+        visible, judged = views[aim]
+        tuned = vl.tune(rival, GRIDS[rival], visible, judged, queries=1000, widen=2)
+        methods = {"CSF+": vl.CSFPlus(aim=aim), rival: tuned.best}
+        lists = vl.run(methods, visible, tuned.reported.sample(5000).queries, top=10)
+        table = vl.compare(vl.evaluate(lists, judged, [10], [metric]), baseline=rival).table
+        assert table["difference_low"][0] > 0.05 * table["mean"][1], table

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 import vidrec_lab as vl
-from vidrec_lab.experiments.content_measures import copies
 from vidrec_lab.media import decode
 from vidrec_lab.media.keyframes import analyse
 from vidrec_lab.sources.copies import add_copies
@@ -43,6 +42,7 @@ def test_edited_web_clips_are_found(real_data, tmp_path):
     clips = import_folder(real_data / "web-clips", tmp_path / "clips")
     videos = add_copies(clips, tmp_path / "edited", min_seconds=7, min_fps=10)
     assert len(videos) == 93 + 21 * 11
-    overall, _ = copies(videos, {"CR": vl.Content(), "CSF+": vl.CSFPlus()})
-    means = overall[overall["cutoff"] == len(videos)].set_index("method")["mean"]
+    copies = vl.Judgments.stored(videos, "copies")
+    lists = vl.run({"CR": vl.Content(), "CSF+": vl.CSFPlus()}, videos, copies.queries, len(videos))
+    means = vl.evaluate(lists, copies, [len(videos)], ["MAP"]).groupby("method")["value"].mean()
     assert means["CR"] >= 0.95 and means["CSF+"] >= 0.98

@@ -211,7 +211,10 @@ def _thesis(tables: Tables) -> Finding:
     finding = _fusion_leads(found.deciding, ["looks", "users"])
     signal = _row(found.deciding, "looks")["content"]
     measured = f"{found.metric}, with the signal '{signal}' as looks: {finding.measured}"
-    return found.grade(finding._replace(measured=measured), needs=("cuboid", "picture"))
+    doubt = finding.doubt or "The paper's own cuboids might do better." * (signal != "cuboid")
+    return found.grade(
+        finding._replace(measured=measured, doubt=doubt), needs=("cuboid", "picture")
+    )
 
 
 _NOT_ONE_SIDED = f"These judgments never decide it: {', '.join(ONE_SIDED)}."
@@ -335,7 +338,7 @@ CLAIMS = [
         effect=EFFECT,
         signals=("cuboid signatures or picture vectors", "commenters"),
         rule=f"Eq. 9, with omega tuned on other queries or else 0.7, against each signal. {LEADS}"
-        f" {_NOT_ONE_SIDED}",
+        f" With picture vectors it never counts toward 'contradicted'. {_NOT_ONE_SIDED}",
         decide=_thesis,
     ),
 ]

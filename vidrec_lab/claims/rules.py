@@ -68,7 +68,7 @@ class Tables(dict[str, pd.DataFrame]):
         raise NotTestable(self.absent[name]) if name in self.absent else MissingTable(name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Claim:
     """One statement of a paper, with the rule that decides it."""
 
@@ -76,13 +76,13 @@ class Claim:
     where: str  # the paper's section or figure
     says: str
     notebook: str  # whose tables decide it
+    tables: tuple[str, ...]  # all that `decide` may read; the verdict links to the first
+    metric: str  # the one measure that decides it
+    effect: str  # the smallest effect that matters
+    signals: tuple[str, ...]  # what it is about, in words; a stand-in means grade C
     rule: str  # in words
     decide: Callable[[Tables], Finding]
     of_cost: bool = False  # such a claim is all that partly made-up data can decide
-    tables: tuple[str, ...] = ()  # all that `decide` may read; the verdict links to the first
-    metric: str = ""  # the one measure that decides it
-    effect: str = ""  # the smallest effect that matters
-    signals: tuple[str, ...] = ()  # what it is about, in words; a stand-in means grade C
     # The paper's settings. If one of the tables has such a column without that value, grade C.
     settings: Mapping[str, Any] = field(default_factory=dict)
 
@@ -223,10 +223,3 @@ def basis(table: pd.DataFrame, barred: Some[str] = tuple(ONE_SIDED)) -> Basis:
         ]
         raise NotTestable("; ".join(reasons) or "the collection has no judgments")
     return Basis(table[(table["judgments"] == kind) & (table["queries"] > 1)], kind)
-
-
-def best_judgments(
-    table: pd.DataFrame, barred: Sequence[str] = tuple(ONE_SIDED)
-) -> tuple[pd.DataFrame, str]:
-    found = basis(table, barred)  # MOVED
-    return found.rows, ORIGINS[found.kind]

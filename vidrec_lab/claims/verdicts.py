@@ -46,8 +46,7 @@ def _other_settings(claim: Claim, tables: Tables) -> str:
 
 def _find(claim: Claim, evidence: Evidence) -> Finding:
     """Apply the rule to the tables that the claim declares, and to no other."""
-    held = evidence.tables
-    names = claim.tables or [*held, *held.absent]
+    held, names = evidence.tables, claim.tables
     stopped = dict.fromkeys(names, evidence.skipped) if evidence.skipped else {}
     tables = Tables({name: held[name] for name in names if name in held}, stopped | held.absent)
     try:
@@ -55,8 +54,6 @@ def _find(claim: Claim, evidence: Evidence) -> Finding:
             raise MissingTable(missing[0])
         found = claim.decide(tables)
     except MissingTable as error:
-        if not claim.tables:  # MOVED
-            raise NotTestable(str(error)) from error
         raise MissingTable(
             f"the claim {claim.id} reads the table {error}, which the notebook {claim.notebook}"
             " neither saved nor declared absent; run that notebook to its end, or mend the name"
@@ -130,6 +127,6 @@ def verdicts(
     rows = []
     for claim in CLAIMS:
         found = evidence.get(claim.notebook)
-        shown = found is not None and any(name in found.tables for name in claim.tables[:1])
+        shown = found is not None and claim.tables[0] in found.tables
         rows.append(_row(claim, judge(claim, found, origin, videos), label, shown))
     return pd.DataFrame(rows).astype({"queries_needed": "Int64"})

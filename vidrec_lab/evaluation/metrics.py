@@ -10,7 +10,6 @@ from vidrec_lab import papers
 from vidrec_lab.arrays import Array, Floats, Ints
 from vidrec_lab.judgments import WORST
 
-CUTOFFS, PAPER_METRICS = papers.CUTOFFS, papers.METRICS
 METRICS = (*papers.METRICS, "P", "nDCG", "hit")
 Metric = str | Callable[[Floats], float]
 GOOD = 4.0  # AC and MAP want a grade above this; P, hit, recall and MRR want at least this
@@ -195,9 +194,3 @@ def list_metrics(
         found = lists.each(metric) if callable(metric) else LIST_METRICS[metric](lists)
         values[name] = np.where((lists.judged_share > 0) | (metric == "judged"), found, np.nan)
     return values
-
-
-def evaluate(*arguments: object, **named: object):  # type: ignore[no-untyped-def]  # MOVED
-    from importlib import import_module
-
-    return import_module("vidrec_lab" + ".evaluation.scoring"[:]).evaluate(*arguments, **named)

@@ -26,7 +26,7 @@ class _Cases:
     """What a list is judged against: its query, or under held-out comments each next video."""
 
     def __init__(self, judged: Judgments, queries: pd.Index, depth: int) -> None:
-        self.judged, self.weights = judged, None
+        self.judged, self._queries, self.weights = judged, queries, None
         if "weight" not in judged.table:
             least = np.nextafter(WORST, BEST) if judged.trec_eval else GOOD
             self._ideal = judged.ideal(queries, depth)
@@ -47,7 +47,8 @@ class _Cases:
         filled[cells] = True
         if self.weights is None:
             grades = np.full(shape, WORST)
-            grades[cells] = self.judged.grades(listed["query"], listed["video"])
+            asked = pd.Categorical.from_codes(cells[0], self._queries)
+            grades[cells] = self.judged.grades(asked, listed["video"])
         else:
             targets = np.full(shape, -1)
             targets[cells] = places(self._targets, listed["video"])
@@ -162,7 +163,7 @@ def evaluate(
     if not run.of_pairs and (min(cutoffs) < 1 or (run.fingerprint and max(cutoffs) > run.top)):
         raise InputError(f"cut-offs must lie between 1 and the run's top of {run.top}")
     queries = pd.Index(run.queries)
-    queries = queries[queries.isin(judged.queries)]
+    queries = queries[places(pd.Index(judged.queries).unique(), queries) >= 0]
     if queries.empty:
         raise InputError(f"none of the run's queries has judgments from {judged.origin}")
     table = run.table.assign(line=places(queries, run.table["query"]))

@@ -9,7 +9,6 @@ from vidrec_lab.judgments.kinds import (
     main_metric,
 )
 from vidrec_lab.judgments.model import BEST, HELD_OUT, ORIGINS, PAIRS, WORST, Judgments
-from vidrec_lab.papers import QUERIES as PAPER_QUERIES
 
 __all__ = [
     "BEST",
@@ -17,7 +16,6 @@ __all__ = [
     "ONE_SIDED",
     "ORIGINS",
     "PAIRS",
-    "PAPER_QUERIES",
     "WORST",
     "Judgments",
     "available_kinds",

@@ -110,9 +110,3 @@ def as_table(method: str, videos: Collection, queries: Ints, lists: Lists) -> pd
         "score": scores[line, place],
     }
     return pd.DataFrame(columns)
-
-
-def run(*arguments: Any, **named: Any) -> Any:  # MOVED: import it from recommenders.engine
-    from importlib import import_module
-
-    return import_module("vidrec_lab" + ".recommenders.engine"[:]).run(*arguments, **named)

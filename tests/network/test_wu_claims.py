@@ -179,9 +179,11 @@ def test_only_a_clear_reversal_on_data_like_the_papers_can_contradict(ideal):
     assert not ruling("P2-4b", with_tables(bad, precision_disagrees)).can_contradict
 
 
-def test_ratings_give_grade_a(ideal):
+def test_ratings_of_networks_as_large_as_the_papers_give_grade_a(ideal):
     rated = with_tables(bent(ideal, "P2-4a", YES), lambda _, t: t.assign(judgments="ratings"))
-    assert ruling("P2-4a", rated).grade == "A"
+    for claim in "P2-3b", "P2-4a":
+        assert ruling(claim, rated).grade == "A"
+        assert ruling(claim, with_crawl(rated, size=100)).grade == "B"
 
 
 def test_the_bound_on_normality_passes_a_rough_bell_and_no_other_shape():

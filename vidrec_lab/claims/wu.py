@@ -95,6 +95,7 @@ def _on_crawl(
     return finding._replace(
         measured=" ".join([finding.measured, *found]),
         replaced=_replaced(crawl, signals) or finding.replaced,
+        by_people=finding.by_people and size >= papers.NETWORK_VIDEOS,
         doubt=finding.doubt or ("The data is thus unlike the paper's." if found else ""),
     )
 
@@ -118,11 +119,11 @@ def normal_views(tables: Tables) -> Finding:
     return _on_crawl(tables, Finding(verdict, measured), ("views",))
 
 
-def dex_marks(what: str, tables: Tables) -> Finding:
+def dex_marks(what: str, tables: Tables, by_people: bool = False) -> Finding:
     row = _first(tables["dex_meaning"], "troughs in Dex, and for topics judgments", measure=what)
     lead, low, high = row[["mean", "low", "high"]] - 0.5
     found = leads(lead, low, high, ABOVE_CHANCE, queries=0)
-    found = found._replace(measured=f"The chance that {what} is {_mean(row)}.")
+    found = found._replace(measured=f"The chance that {what} is {_mean(row)}.", by_people=by_people)
     if not tables["crawl"].iloc[0]["ranked links"]:
         measured = f"{found.measured} The links have no rank, and were followed in random order."
         found = found._replace(measured=measured, doubt="The site's order could give another Dex.")
@@ -130,11 +131,11 @@ def dex_marks(what: str, tables: Tables) -> Finding:
 
 
 def peaks(tables: Tables) -> Finding:
-    found = dex_marks("peaks mark topic changes", tables)
-    if (kind := tables["dex_meaning"]["judgments"].iloc[0]) in ONE_SIDED:
+    kind = next(iter(tables["dex_meaning"]["judgments"]), "")
+    found = dex_marks("peaks mark topic changes", tables, by_people=kind == "ratings")
+    if kind in ONE_SIDED:
         raise NotTestable(f"{ORIGINS[kind]} do not say which videos share a topic")
-    measured = f"{found.measured} Judged by {ORIGINS[kind]}."
-    return found._replace(measured=measured, by_people=kind == "ratings")
+    return found._replace(measured=f"{found.measured} Judged by {ORIGINS[kind]}.")
 
 
 def troughs_give_k(tables: Tables) -> Finding:

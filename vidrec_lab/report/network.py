@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -43,9 +42,10 @@ def cliques(network: Network, seed: int = 0) -> Figure:
     at = np.zeros((len(network.nodes), 2))
     at[linked] = _layout(lengths[linked][:, linked], seed)
     figure, (axes,) = canvas(height=4.0, wide=True)
-    lines = np.stack([at[edges.row], at[edges.col]], axis=1)
-    axes.add_collection(LineCollection(list(lines[~inside]), colors="#DDDDDD", linewidths=0.2))
-    axes.add_collection(LineCollection(list(lines[inside]), colors="#999999", linewidths=0.3))
+    # One line with gaps is saved far faster than thousands of lines.
+    lines = np.stack([at[edges.row], at[edges.col], np.full((edges.nnz, 2), np.nan)], axis=1)
+    axes.plot(*lines[~inside].reshape(-1, 2).T, color="#DDDDDD", linewidth=0.2, zorder=1)
+    axes.plot(*lines[inside].reshape(-1, 2).T, color="#999999", linewidth=0.3, zorder=1)
     colours = PALETTE[:-1]
     for clique, representative in enumerate(network.representatives()):
         members = linked[network.cliques[linked] == clique]

@@ -18,13 +18,14 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Ranker, Recommender
 
 
-def _key(method: Recommender) -> Hashable:
+def _key(method: Any) -> Hashable:
     """Equal settings are one method. A user's method need not be hashable."""
     try:
         hash(method)
     except TypeError:
         return id(method)
-    return method
+    key: Hashable = method
+    return key
 
 
 def _parts(method: Recommender) -> dict[str, Recommender]:
@@ -111,7 +112,8 @@ class Memory:
         if self._only is not None and key not in self._only:
             return self._fit(method)
         with self._lock:
-            fit = self._fits[key] = self._fits.pop(key, None) or _Fit(method)
+            fit = self._fits.setdefault(key, _Fit(method))
+            self._fits.move_to_end(key)
             if len(self._fits) > self._most:
                 self._fits.popitem(last=False)
         with fit.lock:  # a slow fit holds up only the threads that need it

@@ -10,6 +10,7 @@ import pandas as pd
 from IPython import get_ipython
 from IPython.display import Image, display
 from matplotlib.figure import Figure
+from pydantic import ValidationError
 
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import InputError, Unsupported
@@ -18,6 +19,7 @@ from vidrec_lab.experiments.support import lacks
 from vidrec_lab.files import write_text
 from vidrec_lab.judgments import HELD_OUT, ORIGINS, judgments_of
 from vidrec_lab.paths import runs_folder, shown, user_path
+from vidrec_lab.recommenders.named import wrong_setting
 from vidrec_lab.report import export, latex, modules, redraw, session, style
 from vidrec_lab.report.captions import caption, made_up
 from vidrec_lab.report.record import RECORD, Record, newest_run
@@ -54,11 +56,12 @@ class Lab:
     def __init__(
         self, name: str, collection: str | Path = "", out: str | Path = "", venue: str = "acm"
     ) -> None:
-        export.check_venue(venue)
         if shell := get_ipython():
+            shell.set_custom_exc((InputError, ValidationError), self._stop)
             session.check_injected(shell.user_ns["In"])
             session.show_warnings_plainly()
             pd.set_option("display.html.use_mathjax", False)
+        export.check_venue(venue)
         mpl.rcParams.update(style.TRUETYPE)
         self.videos = open_collection(collection)
         self.venue = venue
@@ -75,7 +78,6 @@ class Lab:
         if not self._holds_earlier:
             self._save()
         if shell:
-            shell.set_custom_exc((Unsupported,), self._skip)
             shell.events.register("pre_run_cell", self._start_cell)
         if self.videos.origin == "synthetic":
             session.show(_SYNTHETIC)
@@ -207,8 +209,14 @@ class Lab:
         self._cell = cell.cell_id or cell.raw_cell
         self._said[self._cell] = {}
 
-    def _skip(self, *arguments: Any, **_: Any) -> None:
-        shell, _kind, error = arguments[:3]
+    def _stop(self, *arguments: Any, **_: Any) -> None:
+        """End the notebook in one line: as skipped, or as failed if the mistake is the user's."""
+        shell, _kind, error, traceback = arguments[:4]
+        if isinstance(error, ValidationError):
+            error = wrong_setting(error, error.title)
+        if not isinstance(error, Unsupported):
+            shell.showtraceback((type(error), error, traceback), exception_only=True)
+            return
         self._record.skipped = str(error)
         self._save()
         session.show(f"Skipped: {error}.")

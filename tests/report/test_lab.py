@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -69,19 +70,22 @@ def test_a_users_own_figure_has_no_type_3_font(tmp_path):
     assert b"Type3" not in (tmp_path / "own.pdf").read_bytes()
 
 
-def test_a_cell_that_is_run_again_replaces_its_sentence(tmp_path, monkeypatch):
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
     monkeypatch.setattr(session, "show_warnings_plainly", lambda: None)
-    shell = InteractiveShell.instance(user_ns={"vl": vl, "TABLE": TABLE}, ipython_dir=str(tmp_path))
-    try:
-        for cell, code in [
-            ("0", "lab = vl.Lab('mine', 'data/c', 'run')"),
-            ("1", "lab.table('t', TABLE); lab.say('first')"),
-            ("2", "lab.table('u', TABLE); lab.say('other')"),
-            ("1", "lab.table('t', TABLE); lab.say('second')"),
-        ]:
-            shell.run_cell(code, cell_id=cell).raise_error()
-    finally:
-        InteractiveShell.clear_instance()
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    yield InteractiveShell.instance(user_ns={"vl": vl, "TABLE": TABLE}, ipython_dir=str(tmp_path))
+    InteractiveShell.clear_instance()
+
+
+def test_a_cell_that_is_run_again_replaces_its_sentence(tmp_path, shell):
+    for cell, code in [
+        ("0", "lab = vl.Lab('mine', 'data/c', 'run')"),
+        ("1", "lab.table('t', TABLE); lab.say('first')"),
+        ("2", "lab.table('u', TABLE); lab.say('other')"),
+        ("1", "lab.table('t', TABLE); lab.say('second')"),
+    ]:
+        shell.run_cell(code, cell_id=cell).raise_error()
     assert Record.load(tmp_path / "run" / "mine").beside == {"second": "t", "other": "u"}
 
 
@@ -119,3 +123,11 @@ def test_a_figure_and_a_table_are_redrawn_with_chosen_methods(tmp_path):
     assert "below Content" in printed and "SR" not in printed
     refused = vidrec_lab("redraw", "run/mine/f.csv", "--to", "run/mine")
     assert refused.exit_code == 1 and "own results" in refused.stderr
+
+
+def test_a_wrong_setting_is_one_line_that_names_it_and_still_fails(shell, capsys):
+    shell.run_cell("lab = vl.Lab('mine', 'data/c', 'run')")
+    result = shell.run_cell("vl.Fusion(content=vl.Content(), social=vl.Social(), omega=7)")
+    printed = capsys.readouterr().out
+    assert not result.success and "omega" in printed
+    assert "Traceback" not in printed and "pydantic" not in printed

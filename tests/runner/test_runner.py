@@ -145,9 +145,10 @@ def test_the_table_of_support_has_the_notebooks_own_k():
     assert {name: min(d.get("ks") or [d["k"]]) for name, d in defaults.items()} == DEFAULT_K
 
 
-def test_a_parameter_may_have_an_annotation(tmp_path):
-    notebook = Notebook(write_notebook(tmp_path / "mine.ipynb", "top: int = 10", ""))
+def test_a_parameter_may_have_an_annotation_or_no_default(tmp_path):
+    notebook = Notebook(write_notebook(tmp_path / "mine.ipynb", "top: int = 10\na = None", ""))
     assert notebook.parameters({"top": "5"})["top"] == 5
+    assert [notebook.parameters({"a": text})["a"] for text in ("0.5", "007")] == [0.5, "007"]
 
 
 def test_only_paths_are_taken_out_of_a_text(tmp_path):

@@ -19,6 +19,7 @@ from vidrec_lab.report.redraw import SHAPES, keep_recipe, overview, recipe_of
 from vidrec_lab.report.scores import MEASURED_BY, Methods
 from vidrec_lab.report.style import LINE
 
+_OWN = {"data": "source"}  # a table's own column of that name makes way for the data set
 _TALLEST = 7.0  # inches of panels in one figure
 _LONGEST_NOTE = 300
 _SHORT = {
@@ -39,9 +40,7 @@ class _About(NamedTuple):
 
 def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Each data set's rows under its name. A setting that only some have stays before `mean`."""
-    parts = [
-        table.rename(columns={"data": "source"}).assign(data=name) for name, table in tables.items()
-    ]
+    parts = [table.rename(columns=_OWN).assign(data=name) for name, table in tables.items()]
     before = [
         c for part in parts if "mean" in part for c in part.columns[: part.columns.get_loc("mean")]
     ]
@@ -107,7 +106,9 @@ class Joined:
             shape, _, options = next(iter(drawn.values()))
             # One data set may need panels that another does without.
             panels = [plots.listed(recipe.options.get("panel")) for recipe in drawn.values()]
-            options = options | {"panel": list(dict.fromkeys(chain(["data"], *panels)))}
+            named = (_OWN.get(column, column) for column in chain(*panels))
+            options = options | {"panel": list(dict.fromkeys(["data", *named]))}
+            options |= {axis: "source" for axis in ("line", "row") if options.get(axis) == "data"}
             rows = _stacked({data: recipe.table for data, recipe in drawn.items()})
             used = [options.get(axis) for axis in ("x", "line", "row")]
             rows = rows if "metric" in used else _headline(rows, deciding, "cutoff" in used)

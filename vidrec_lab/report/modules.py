@@ -48,7 +48,7 @@ def unchanged(modules: Mapping[str, str], folders: Sequence[Path]) -> bool:
     """Whether an import from these folders would find each module as it was."""
 
     def current(file: str) -> str | None:
-        places = (Path(folder, file) for folder in (*folders, *sys.path))
+        places = (Path(folder, file) for folder in (*map(str, folders), *sys.path))
         return next((_digest(path) for path in places if path.is_file()), None)
 
     return all(current(file) == digest for file, digest in modules.items())

@@ -53,7 +53,9 @@ RECIPES: WeakKeyDictionary[Figure, Recipe] = WeakKeyDictionary()
 def _repeatable(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Figure]:
     @wraps(draw)
     def drawn(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> Figure:
-        options = dict(inspect.signature(draw).bind(*arguments, **keywords).arguments)
+        call = inspect.signature(draw).bind(*arguments, **keywords)
+        call.apply_defaults()
+        options = dict(call.arguments)
         with styled():
             figure = draw(*arguments, **keywords)
         RECIPES[figure] = Recipe(draw.__name__, options.pop("table"), options)
@@ -178,10 +180,8 @@ def _uncover(axes: Axes, lines: list[Line2D]) -> None:
     """Where curves coincide, set their markers side by side and widen the lower curves."""
     axes.autoscale_view()
     to_panel = axes.transScale + axes.transLimits
-    heights = [
-        dict(zip(line.get_xydata()[:, 0], to_panel.transform(line.get_xydata())[:, 1], strict=True))
-        for line in lines
-    ]
+    points = [np.asarray(line.get_xydata()) for line in lines]
+    heights = [dict(zip(xy[:, 0], to_panel.transform(xy)[:, 1], strict=True)) for xy in points]
 
     def coincide(a: dict[float, float], b: dict[float, float]) -> bool:
         near = [abs(a[x] - b[x]) < _TOUCHING for x in a if x in b]
@@ -192,7 +192,9 @@ def _uncover(axes: Axes, lines: list[Line2D]) -> None:
         over = sum(coincide(heights[at], other) for other in heights[at + 1 :])
         if under or over:
             shift = _SHIFT * (under - over) / 2
-            line.set_transform(offset_copy(axes.transData, axes.figure, shift, 0, "points"))
+            line.set_transform(
+                offset_copy(axes.transData, axes.get_figure(root=True), shift, 0, "points")
+            )
             line.set_linewidth(line.get_linewidth() + 0.7 * min(over, 3))
 
 

@@ -1,5 +1,6 @@
 """Draw a saved figure again, or print a saved table again, from its CSV."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from vidrec_lab.report import export, latex, plots, scores
 from vidrec_lab.report.record import DRAWN, RECORD, Record
 from vidrec_lab.report.scores import Methods
 
-SHAPES = {"curves": plots.curves, "dots": plots.dots}
+SHAPES: dict[str, Callable[..., Figure]] = {"curves": plots.curves, "dots": plots.dots}
 
 
 def keep_recipe(figure: Figure, stem: Path, table: pd.DataFrame) -> dict[str, Any]:

@@ -156,7 +156,8 @@ def reproduce_several(
     settings = settings or {}
     _checked(only, settings)
     names = distinct_names([open_collection(one).name for one in collections])
-    folder, outcomes, whole = _new_folder(out, "collated"), {}, []
+    folder, whole = _new_folder(out, "collated"), []
+    outcomes: dict[str, Outcome] = {}
     for name, collection in zip(names, collections, strict=True):
         tqdm.write(f"Running on {name}", file=sys.stderr)
         run, found = reproduce(collection, only, settings, folder / "runs" / name, jobs)

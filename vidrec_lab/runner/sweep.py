@@ -113,10 +113,10 @@ def sweep(
         (folder / stale).unlink(missing_ok=True)
     for videos in opened:
         prepare(videos, jobs, scheduler)
-    for point, outcome in parallel.each(
+    for done, outcome in parallel.each(
         _run_point, waiting, label="", jobs=jobs, scheduler=scheduler
     ):
-        where = ", ".join(f"{k}={v}" for k, v in point.values.items())
+        where = ", ".join(f"{k}={v}" for k, v in done.values.items())
         tqdm.write(f"{where}: {outcome}", file=sys.stderr)
     outcomes = pd.DataFrame(
         values | asdict(_outcome(job)) | {"folder": f"points/{job.folder.name}"}

@@ -9,7 +9,6 @@ dependencies:
   - av>=17
   - click>=8.2
   - filelock>=3.16
-  - implicit>=0.7.3
   - ipykernel>=6.29
   - ipython>=8.29
   - ipywidgets>=8.1
@@ -46,6 +45,7 @@ dependencies:
   - pip
   - pip:
       # conda-forge's builds of these lag behind, and sites change weekly.
+      - implicit>=0.7.3
       - usearch>=2.26
       - yt-dlp[default,deno]>=2026.12.12
       - --editable .

@@ -1,6 +1,6 @@
 """The settings that each baseline is tuned over. No method gets more than `BUDGET` points.
 
-A setting's values either reach the end of its valid range, or go well past its best value on the
+Most settings' values either reach the end of the valid range, or go past the best value on the
 tuning queries of the published data sets. docs/baselines.md gives the exceptions.
 """
 

@@ -19,7 +19,11 @@ from vidrec_lab.recommenders.social import inverted_index
 
 @dataclass(frozen=True, config=STRICT)
 class Random:
-    """A seeded shuffle of the collection, different for each query."""
+    """A seeded shuffle of the collection, different for each query.
+
+    >>> Random(seed=1)
+    Random(seed=1)
+    """
 
     seed: Seed = 0
 
@@ -33,7 +37,11 @@ class Random:
 
 @dataclass(frozen=True, config=STRICT)
 class Popularity:
-    """One list for every query: the videos with most users, or without users the most viewed."""
+    """One list for every query: the videos with the most users, or else the most viewed.
+
+    >>> Popularity()
+    Popularity()
+    """
 
     def fit(self, videos: Collection) -> Ranker:
         by_users = len(videos.comments) > 0
@@ -47,9 +55,16 @@ class Popularity:
 
 @dataclass(frozen=True, config=STRICT)
 class ItemKNN:
-    """Shared users over |Q|^(1 - alpha) |V|^alpha + shrink: the cosine, at alpha 0.5.
+    """The shrunk, asymmetric cosine of two videos' sets of users, Q and V.
 
-    `shrink` distrusts an overlap between small sets; a lower `alpha` favours popular videos.
+        score = |Q & V| / (|Q|^(1 - alpha) * |V|^alpha + shrink)
+
+    Args:
+        shrink: Lowers the score of an overlap between small sets.
+        alpha: At 0.5 the score is symmetric. A lower value favours popular videos.
+
+    >>> ItemKNN(shrink=0)  # the plain cosine
+    ItemKNN(shrink=0.0, alpha=0.5)
     """
 
     shrink: Annotated[float, Field(ge=0)] = 10.0
@@ -74,6 +89,9 @@ class RP3beta:
     """A random walk from video to user to video, less a penalty on the end's popularity.
 
     Each step's probability is raised to `alpha`, and the result is divided by popularity^`beta`.
+
+    >>> RP3beta(beta=0)  # the plain walk
+    RP3beta(alpha=1.0, beta=0.0)
     """
 
     alpha: Annotated[float, Field(ge=0, le=4)] = 1.0
@@ -91,7 +109,11 @@ class RP3beta:
 
 @dataclass(frozen=True, config=STRICT)
 class FrameHash:
-    """A perceptual hash of each keyframe; the query's keyframes each find their nearest."""
+    """Match each of the query's keyframes with a video's nearest one, by a perceptual hash.
+
+    >>> FrameHash()
+    FrameHash()
+    """
 
     def fit(self, videos: Collection) -> Ranker:
         resolve_signal(videos, "cuboid")

@@ -34,3 +34,8 @@ def test_any_table_can_be_swept(tmp_path, joined):
         1.5 if "seconds" in joined else 1
     ]
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "sweep.csv"), joined, check_dtype=False)
+
+
+def test_a_value_that_is_tuned_for_each_seed_does_not_part_the_seeds():
+    tuned = {"seed": [0, 0, 1, 1], "omega": [0.1, 0.2, 0.3, 0.4], "reading": [*"abab"], "mean": 1}
+    assert over_seeds(pd.DataFrame(tuned), ["seed"], "seed", "mean")["seeds"].tolist() == [2, 2]

@@ -80,11 +80,14 @@ def naming_columns(table: pd.DataFrame, given: Sequence[str], value: str = "mean
     def distinct(columns: list[str]) -> int:
         return len(table[columns].drop_duplicates()) if columns else 1
 
-    for name in sorted(dict.fromkeys(settings), key=lambda name: name != "method"):
+    # Words come before numbers, since a number may be a tuned value that only follows the words.
+    for name in sorted(
+        dict.fromkeys(settings), key=lambda name: (name != "method", name not in text)
+    ):
         known = [*given, *chosen]
         if name not in (*known, value) and distinct([*known, name]) > distinct(known):
             chosen.append(name)
-    return chosen
+    return sorted(chosen, key=lambda name: (name != "method", settings.index(name)))
 
 
 def names_of(methods: Methods, held: Iterable[object]) -> dict[str, str]:

@@ -49,7 +49,7 @@ def _label(table: pd.DataFrame, columns: list[str], named: list[str]) -> list[st
         return plain(value) if bare or pd.isna(value) else f"{column}={plain(value)}"
 
     rows = table.to_dict("records")
-    return [" ".join(filter(None, (word(name, row[name]) for name in columns))) for row in rows]
+    return [", ".join(filter(None, (word(name, row[name]) for name in columns))) for row in rows]
 
 
 def _first(table: pd.DataFrame, column: str, most: int) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from vidrec_lab.files import write_json
 from vidrec_lab.lab import open_collection
 from vidrec_lab.paths import runs_folder, user_path
 from vidrec_lab.report import export, modules
+from vidrec_lab.report.collate import MAIN_TABLE
 from vidrec_lab.report.record import RUN, distinct_names, records
 from vidrec_lab.report.sweep import FILES, save_sweep
 from vidrec_lab.runner.execute import Job, Outcome, execute, settings_among
@@ -27,6 +28,7 @@ from vidrec_lab.runner.notebooks import Notebook, check_settings, find
 from vidrec_lab.runner.reproduce import folder_of, job_for, prepare, provenance
 
 MAX_POINTS = 10_000
+_MAIN_TABLE = MAIN_TABLE.partition("/")[2]
 _OUTCOME = "outcome.json"
 
 
@@ -146,7 +148,7 @@ def _join(points: list[_Point], table: str | None) -> tuple[pd.DataFrame, list[s
     if table is not None and table not in tables:
         raise InputError(f"the notebook wrote no table {table!r}; it has {', '.join(tables)}")
     measured = (name for name, rows in tables.items() if {"metric", "mean"} <= set(rows))
-    table = table or next(measured, next(iter(tables)))
+    table = table or next(name for name in (_MAIN_TABLE, *measured, *tables) if name in tables)
     parts = [(values, rows[table]) for values, rows in found if table in rows]
     # A setting may share its name with a column, and not its values: `content=auto`, for one.
     taken = {column for _, rows in parts for column in rows}

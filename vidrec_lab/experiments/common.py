@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import Unsupported
-from vidrec_lab.evaluation.complete import telling_content, with_signals  # noqa: F401  # MOVED
 from vidrec_lab.judgments import PAIRS, Judgments, available_kinds, judgments_of
 
 View = tuple[Collection, Judgments]

@@ -15,6 +15,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.bench.costs import cpu_seconds
 from vidrec_lab.collection import Collection
 from vidrec_lab.compiled import thread_count
 from vidrec_lab.content import cuboids
@@ -86,9 +87,9 @@ def _scipy_scan(sized: Sized, row: int) -> Floats:
 
 def search(sized: Sized, scanned: int = 4) -> Figures:
     """Top 20 under kJ. The SciPy scan is slow, so it does only the first few of the queries."""
-    started = time.perf_counter()
-    cells, rows = CellIndex(**build_index(sized.series, 0)), sized.queries.tolist()
-    build, budget = time.perf_counter() - started, default_budget(len(sized.series))
+    built, build = cpu_seconds(lambda: build_index(sized.series, 0))
+    cells, rows = CellIndex(**built), sized.queries.tolist()
+    budget = default_budget(len(sized.series))
 
     def bounded(row: int) -> Floats:
         return exact.search(query_of(sized, row), TOP)

@@ -12,7 +12,7 @@ from vidrec_lab.content.scan import Measure, Scanner, length_bound
 from vidrec_lab.content.series import Series
 
 # A score is usually about 0.95 of its bound. These only say which bounds are worth tightening.
-_LOW_SHARE, _HIGH_SHARE = 0.94, 0.975
+_LOW_SHARE, _HIGH_SHARE = 0.94, 0.985
 
 
 @dataclass(frozen=True)

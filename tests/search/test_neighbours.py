@@ -69,3 +69,11 @@ def test_ties_go_to_the_lower_row_and_lists_are_padded(form):
     found, _ = nearest_neighbours(rows, 6)
     assert found[:, :3].tolist() == [[2, 4, -1], [-1] * 3, [0, 4, -1], [-1] * 3, [0, 2, -1]]
     assert nearest_neighbours(form(np.zeros((3, 1))), 2)[0].tolist() == [[-1, -1]] * 3
+
+
+def test_a_crowd_of_equal_vectors_does_not_hide_the_others(monkeypatch):
+    monkeypatch.setattr(neighbours, "EXACT_VECTORS", 0)
+    rows = vectors(1500)
+    rows[700:] = rows[1]
+    assert recall(rows, *nearest_neighbours(rows, 10)) > 0.95
+    assert (nearest_neighbours(np.zeros((3, 4)), 2)[0] == -1).all()

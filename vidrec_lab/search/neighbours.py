@@ -5,14 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.arrays import Array, Floats, Ints
+from vidrec_lab.arrays import Array, Floats, Ints, offsets_of
 from vidrec_lab.compiled import in_threads, kernel, thread_count
 from vidrec_lab.parallel import progress
 
 EXACT_VECTORS = 20_000  # up to this many, comparing every pair costs about as much as an index
 # A text may read this many entries of the inverted lists, or its share of the second number.
 ENTRIES_EACH, ENTRIES_IN_ALL = 6_000, 400_000_000
-_LINKS, _BUILD_BEAM, _SEARCH_BEAM = 16, 64, 64  # the usual settings of an HNSW graph
+_LINKS, _BUILD_BEAM, _SEARCH_BEAM = 16, 64, 72  # the settings of the HNSW graph
+_PIVOTS = 512
 _SAMPLED = 8  # about this many texts are scored in full for each place in a list
 _GRADES = 512  # steps into which partial cosines are sorted
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 4096, 8_000_000
@@ -31,7 +32,7 @@ def nearest_neighbours(rows: Floats | sparse.csr_array, k: int, seed: int = 0) -
     Args:
         rows: Shape (n, dimensions), dense or sparse. Each row has length 1, or is all zeros.
         k: The length of each list.
-        seed: Sets the order in which vectors join the graph. The same seed gives the same lists.
+        seed: Sets the order in which the vectors join the graph. The same seed gives the same lists.
 
     Returns:
         The neighbours' row numbers and their cosines, both of shape (n, k), best first. Ties go
@@ -52,7 +53,7 @@ def nearest_neighbours(rows: Floats | sparse.csr_array, k: int, seed: int = 0) -
         _search_texts(sparse.csr_array(rows), *lists)
     elif size <= EXACT_VECTORS:
         _compare_all(np.ascontiguousarray(rows), *lists)
-    else:
+    elif rows.any():
         _search_graph(np.ascontiguousarray(rows), seed, *lists)
     return lists
 
@@ -94,44 +95,79 @@ def _compare_all(vectors: Floats, found: Ints, best: Floats) -> None:
 
 
 @kernel(fastmath=True)
-def _rescore(vectors: Floats, asked: Ints, candidates: Ints, found: Ints, best: Floats) -> None:
-    for line, row in enumerate(asked):
-        for other in candidates[line]:
-            if other >= 0 and other != row:
-                cosine = 0.0
-                for axis in range(vectors.shape[1]):
-                    cosine += vectors[row, axis] * vectors[other, axis]
-                _offer(found[row], best[row], other, cosine)
+def _rescore(
+    vectors: Floats, members: Ints, starts: Ints, near: Ints, first: int, found: Ints, best: Floats
+) -> None:
+    """Score each member of the groups from `first` on against those of the groups `near` it."""
+    enough = found.shape[1] + 1
+    for line in range(len(near)):
+        for row in members[starts[first + line] : starts[first + line + 1]]:
+            for group in near[line]:
+                for other in members[
+                    starts[group] : min(starts[group + 1], starts[group] + enough)
+                ]:
+                    cosine = 0.0
+                    for axis in range(vectors.shape[1]):
+                        cosine += vectors[row, axis] * vectors[other, axis]
+                    # Offering each to the other finds neighbours that one search alone missed.
+                    for one, two in ((row, other), (other, row)):
+                        if one != two and cosine >= best[one, -1] and two not in found[one]:
+                            _offer(found[one], best[one], two, cosine)
+
+
+def _as_bytes(vectors: Floats) -> Ints:
+    return np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True))).astype(np.int8)
+
+
+def _groups(vectors: Floats, seed: int) -> tuple[Ints, Ints]:
+    """Group the rows that are equal as bytes, and give the members and where each group starts.
+
+    A crowd of equal vectors would cut the graph apart, so only one of them joins it. The groups
+    are ordered by their nearest among some random rows, which keeps the part of the graph that
+    is in use within the processor's cache.
+    """
+    rows = np.flatnonzero(vectors.any(axis=1))
+    pivots = vectors[np.random.default_rng(seed).permutation(rows)[:_PIVOTS]].T
+    parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+    nearest = np.concatenate([(vectors[part] @ pivots).argmax(axis=1) for part in parts])
+    firsts: dict[bytes, int] = {}
+    codes = (code for part in parts for code in _as_bytes(vectors[part]))
+    first = np.array([firsts.setdefault(code.tobytes(), at) for at, code in enumerate(codes)])
+    _, group, sizes = np.unique(
+        nearest[first] * len(rows) + first, return_inverse=True, return_counts=True
+    )
+    return rows[np.argsort(group, kind="stable")], offsets_of(sizes)
 
 
 def _search_graph(vectors: Floats, seed: int, found: Ints, best: Floats) -> None:
     from usearch.index import Index
 
-    usable = np.random.default_rng(seed).permutation(np.flatnonzero(vectors.any(axis=1)))
+    members, starts = _groups(vectors, seed)
+    leaders, groups = members[starts[:-1]], np.arange(len(starts) - 1)
     graph = Index(
         ndim=vectors.shape[1],
         metric="cos",
-        dtype="f16",
+        dtype="i8",
         connectivity=_LINKS,
         expansion_add=_BUILD_BEAM,
         expansion_search=_SEARCH_BEAM,
     )
-    wanted = found.shape[1] + 5  # the vector itself, and near ties that 16 bits put out of order
+    wanted = found.shape[1] + 10  # the vector itself, and near ties that bytes put out of order
 
     def add(at: slice) -> None:
         # With several threads the graph would depend on their timing.
-        graph.add(usable[at], vectors[usable[at]].astype(np.float32), threads=1)
+        graph.add(groups[at], _as_bytes(vectors[leaders[at]]), threads=1)
 
     def search(at: slice) -> None:
-        asked = usable[at]
         # USearch answers a batch of one in another form, so ask for one more.
-        batch = vectors[np.append(asked, asked[0])].astype(np.float32)
-        matches = graph.search(batch, wanted, threads=thread_count())
+        asked = np.append(groups[at], 0)
+        matches = graph.search(_as_bytes(vectors[leaders[asked]]), wanted, threads=thread_count())
         filled = np.arange(wanted) < matches.counts[:, None]
-        _rescore(vectors, asked, np.where(filled, matches.keys.astype(np.int64), -1), found, best)
+        near = np.where(filled, matches.keys.astype(np.int64), asked[:, None])[:-1]
+        _rescore(vectors, members, starts, near, at.start, found, best)
 
-    _in_batches(add, len(usable), _ROWS_AT_ONCE, "Indexing vectors")
-    _in_batches(search, len(usable), _ROWS_AT_ONCE, "Finding neighbours")
+    _in_batches(add, len(groups), _ROWS_AT_ONCE, "Indexing vectors")
+    _in_batches(search, len(groups), _ROWS_AT_ONCE, "Finding neighbours")
 
 
 def _parts(matrix: sparse.csr_array) -> tuple[Array, Array, Array]:

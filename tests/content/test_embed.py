@@ -1,0 +1,148 @@
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from builders import fill, vidrec_lab, write_clip
+from PIL import Image
+
+import vidrec_lab as vl
+from vidrec_lab.content import embed, encoders, stills
+from vidrec_lab.errors import MediaError
+from vidrec_lab.media import decode
+from vidrec_lab.media.encode import write_video
+from vidrec_lab.paths import cache_folder
+from vidrec_lab.sources.folder import import_folder
+
+TITLES = {
+    "plain": "a dog runs on the beach",
+    "boxed": "ein Hund rennt am Strand",
+    "other": "how to file your taxes",
+    "poster": "",
+    "bare": "",
+}
+
+
+def rewrite(source, target, change, black_frames=0):
+    frames = [change(frame) for _, frame in decode.frames(source)]
+    frames = [np.zeros_like(frames[0])] * black_frames + frames
+    write_video(target, ((at / 10, frame) for at, frame in enumerate(frames)), rate=10)
+
+
+def with_bars(frame):
+    return np.pad(frame, ((0, 0), (48, 48), (0, 0)))
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    fill(folder, {"videos.csv": "video_id,title\n" + "\n".join(map(",".join, TITLES.items()))})
+    write_clip(folder / "other.mp4", seed=1)
+    rewrite(write_clip(folder / "plain.mp4"), folder / "boxed.mp4", with_bars, black_frames=20)
+    (folder / "thumbnails").mkdir()
+    Image.fromarray(next(decode.frames(folder / "other.mp4"))[1]).save(
+        folder / "thumbnails" / "poster.png"
+    )
+    return folder
+
+
+@pytest.fixture
+def collection(files, tmp_path):
+    return import_folder(files, tmp_path / "collection").folder
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """The options that name two small models with random weights, in local folders."""
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    torch.manual_seed(0)
+    eyes, ears = (tmp_path_factory.mktemp("models") / name for name in ("eyes", "ears"))
+    size = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    transformers.ViTModel(transformers.ViTConfig(intermediate_size=16, **size)).save_pretrained(
+        eyes
+    )
+    fill(eyes, {"preprocessor_config.json": {"image_processor_type": "ViTImageProcessor"}})
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *sorted(set(" ".join(TITLES.values()).split()))]
+    config = transformers.BertConfig(vocab_size=len(words) + 1, intermediate_size=16, **size)
+    transformers.BertModel(config).save_pretrained(ears)
+    fill(ears, {"vocab.txt": "\n".join(words)})
+    return "--picture-model", eyes, "--sentence-model", ears, "--jobs", 1
+
+
+def test_stills_leave_out_a_black_intro_and_bars(files):
+    plain, boxed = (stills.video_stills(files / f"{name}.mp4") for name in ("plain", "boxed"))
+    assert [frame.shape for frame in boxed] == [plain[0].shape] * stills.FRAMES
+    assert min(frame.mean() for frame in boxed) > 80
+
+
+def test_a_file_with_nothing_to_see_gives_the_cause(files, tmp_path):
+    rewrite(files / "plain.mp4", tmp_path / "black.mp4", np.zeros_like)
+    with pytest.raises(MediaError, match="blank"):
+        stills.video_stills(tmp_path / "black.mp4")
+    with pytest.raises(MediaError, match="not a picture"):
+        stills.picture_stills(files / "videos.csv")
+
+
+def test_without_the_extra_one_line_says_how_to_get_it(collection, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    result = vidrec_lab("embed", collection)
+    assert result.exit_code == 1 and result.output.count("\n") == 1
+    assert "pip install '.[embed]'" in result.output
+
+
+@pytest.mark.slow
+def test_vectors_are_stored_with_their_model_and_no_local_path(collection, tiny):
+    assert vidrec_lab("embed", collection, *tiny).exit_code == 0
+    videos = vl.Collection.open(collection)
+    assert set(videos.vectors["picture"].index) == {"plain", "boxed", "other", "poster"}
+    assert set(videos.vectors["sentence"].index) == {"plain", "boxed", "other"}
+    assert np.linalg.norm(videos.vectors["picture"], axis=1) == pytest.approx(1, abs=1e-3)
+    assert videos.vector_notes["picture"].startswith("eyes@")
+    assert videos.vector_notes["sentence"].startswith("ears@")
+
+
+@pytest.mark.slow
+def test_a_run_resumes_and_heals_a_damaged_cache(collection, tiny, monkeypatch):
+    shutil.rmtree(cache_folder() / "embeddings", ignore_errors=True)
+    monkeypatch.setattr(embed, "_TEXTS_A_TASK", 1)
+    encode, asked = encoders.encode_sentences, []
+
+    def counted(model, texts):
+        asked.extend(texts)
+        if len(asked) == 2:
+            raise OSError("interrupted")
+        return encode(model, texts)
+
+    monkeypatch.setattr(encoders, "encode_sentences", counted)
+    command = "embed", collection, "--only", "sentence", *tiny
+    assert [vidrec_lab(*command).exit_code for _ in range(3)] == [1, 0, 0]
+    assert len(asked) == 4 and asked.count(asked[0]) == 1
+    whole = vl.Collection.open(collection).fingerprint
+    next((cache_folder() / "embeddings").rglob("*.npz")).write_bytes(b"PK")
+    assert vidrec_lab(*command).exit_code == 0 and len(asked) == 5
+    assert vl.Collection.open(collection).fingerprint == whole
+
+
+@pytest.mark.slow
+def test_a_text_has_the_same_vector_whatever_shares_its_batch(tiny):
+    model = encoders.Model.named(str(tiny[3]))
+    alone, padded = (encoders.encode_sentences(model, t) for t in (["a"], ["a", TITLES["other"]]))
+    assert padded[0] == pytest.approx(alone[0], abs=1e-2)
+
+
+@pytest.mark.slow
+def test_a_model_of_the_wrong_kind_is_named(collection, tiny, tmp_path):
+    for model in tiny[3], tmp_path:
+        result = vidrec_lab("embed", collection, "--picture-model", model, "--jobs", 1)
+        assert result.exit_code == 1 and "cannot be used as a model of image" in result.output
+
+
+@pytest.mark.slow
+def test_the_real_models_see_through_bars_and_across_languages(collection):
+    pytest.importorskip("transformers")
+    assert vidrec_lab("embed", collection, "--jobs", 1).exit_code == 0
+    videos = vl.Collection.open(collection)
+    assert len(videos.vector_notes["picture"].removeprefix("facebook/dinov2-small@")) == 40
+    methods = {name: vl.Content(name) for name in ("picture", "sentence")}
+    assert list(vl.run(methods, videos, ["boxed"], top=1).table["video"]) == ["plain", "plain"]
+    assert list(vl.run(methods, videos, ["poster"], top=1).table["video"]) == ["other"]

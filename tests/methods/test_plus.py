@@ -4,37 +4,46 @@ import numpy as np
 import pandas as pd
 import pytest
 from builders import collection_of
+from scipy import ndimage, sparse
 
 import vidrec_lab as vl
-from vidrec_lab.social import histories
+from vidrec_lab.content.footage import without_bars
+from vidrec_lab.errors import InputError, Unsupported
+from vidrec_lab.media.encode import write_video
+from vidrec_lab.recommenders.plus import ablations
+from vidrec_lab.recommenders.plus.signals import best_in_rows
+from vidrec_lab.search.topk import best_rows
+from vidrec_lab.sources.assemble import Draft, assemble
+from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.text import tfidf
 
-
-def comments_of(users, videos, days=None, precision="day"):
-    time = pd.to_datetime(days or [None] * len(users), unit="D")
-    return pd.DataFrame({"user": users, "video": videos, "time": time, "time_precision": precision})
-
-
-def test_order_comes_from_times_or_from_a_file_that_lists_user_after_user():
-    mixed = [0, 1, 0, 1, 0], [5, 6, 7, 8, 5]
-    assert list(histories.in_order(comments_of(*mixed, [9, 4, 3, 5, 1]))["video"]) == [5, 7, 6, 8]
-    assert histories.in_order(comments_of(*mixed, [9, 4, 3, 5, 1], "year")) is None
-    assert histories.in_order(comments_of(*mixed)) is None
-    assert list(histories.in_order(comments_of([1, 1, 0], [7, 5, 6]))["video"]) == [7, 5, 6]
+TOPICS, EACH = 6, 20
+TOPIC = np.arange(TOPICS * EACH) // EACH
+IDS = [f"v{row:03}" for row in range(len(TOPIC))]
+EVERY = np.arange(len(IDS))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_closeness_equals_a_walk_along_each_history(seed):
+def world(users=700, seed=0):
+    """Each user walks round one topic's videos, mostly forward. Titles name the topic."""
     rng = np.random.default_rng(seed)
-    paths = [rng.permutation(20)[: rng.integers(1, 12)] for _ in range(rng.integers(1, 6))]
-    expected = np.zeros((20, 20))
-    for path in paths:
-        for at, video in enumerate(path):
-            for between, later in enumerate(path[at + 1 :][: histories.REACH]):
-                expected[video, later] += histories.DECAY**between
-    users = np.repeat(range(len(paths)), [len(path) for path in paths])
-    found = histories.closeness(comments_of(users, np.concatenate(paths)), 20)
-    assert found.toarray() == pytest.approx(expected)
+    places = rng.integers(EACH, size=(users, 1)) + rng.choice([1, 1, 2, 3], (users, 4)).cumsum(1)
+    paths = EACH * rng.integers(TOPICS, size=(users, 1)) + places % EACH
+    titles = [f"topic{'abcdef'[topic]} word{rng.choice(list('klmnopqrst'))}" for topic in TOPIC]
+    comments = {
+        "video_id": np.array(IDS)[paths.ravel()],
+        "user_id": np.repeat(np.arange(users), 4).astype(str),
+    }
+    draft = Draft(pd.DataFrame({"video_id": IDS, "title": titles}), pd.DataFrame(comments))
+    return replace(assemble(draft, "world", b"key"), histories=True)
+
+
+@pytest.fixture(scope="module")
+def walkers():
+    return world()
+
+
+def listed(videos, query, top=10, **settings):
+    return list(vl.run({"": vl.CSFPlus(**settings)}, videos, [query], top).table["video"])
 
 
 def test_phrases_tell_the_order_of_words_apart():
@@ -45,29 +54,156 @@ def test_phrases_tell_the_order_of_words_apart():
     assert not phrases[3].any()
 
 
-def test_csf_plus_says_when_it_reads_the_order_of_comments(small_demo):
-    undated = replace(small_demo, comments=small_demo.comments.assign(time=pd.NaT))
-    for videos, ordered in (small_demo, True), (undated, False):
-        ranker = vl.CSFPlus("text").fit(videos)
-        assert any(note.startswith("history") for note in ranker.notes) == ordered
-        without = vl.CSFPlus("text", history=0).fit(videos)
-        assert (ranker.scores(np.arange(5)) > without.scores(np.arange(5))).any()
+@pytest.mark.parametrize("seed", range(3))
+def test_the_best_of_sparse_rows_are_those_of_dense_ones(seed):
+    dense = np.random.default_rng(seed).integers(-2, 4, (12, 12)).clip(0) * (1 - np.eye(12))
+    found = best_in_rows(sparse.csr_array(dense), 5)
+    assert np.array_equal(found, best_rows(dense, np.arange(12), 5))
 
 
-@pytest.mark.parametrize(
-    "users", [{"a": "x"}, {"a": "x", "b": "y"}, {"a": "xy", "b": "x", "c": ""}]
-)
-def test_csf_plus_runs_on_the_smallest_collections(users):
-    videos = collection_of(users)
-    table = vl.run({"CSF+": vl.CSFPlus()}, videos, list(users)).table
-    linked = {("a", "b"), ("b", "a")} if len(users) == 3 else set()
-    assert set(zip(table["query"], table["video"], strict=True)) == linked
+@pytest.mark.parametrize("aim", ["related", "next"])
+def test_the_terms_add_up_to_the_score(walkers, aim):
+    ranker = vl.CSFPlus(aim=aim).fit(walkers)
+    terms = ranker.terms(EVERY[:4])
+    assert {"text", "commenters", "history", "joint graph"} <= set(terms)
+    assert sum(terms.values()) == pytest.approx(ranker.scores(EVERY[:4]), abs=1e-5)
 
 
-def test_content_alone_is_a_search_too(small_demo):
-    silent = replace(small_demo, comments=small_demo.comments[:0])
-    silent = replace(silent, videos=silent.videos.assign(owner=-1))
-    plain = vl.CSFPlus(graph=0, calibrate=False, appearance=False, normalise=False, excerpts=False)
-    lists = vl.run({"CSF+": plain, "CR": vl.Content()}, silent, silent.ids[:3]).table
-    ours, papers = (list(rows["video"]) for _, rows in lists.groupby("method"))
-    assert ours == papers
+def test_vectors_that_nothing_confirms_get_little_weight(walkers):
+    noise = np.random.default_rng(0).normal(size=(len(IDS), 8))
+    telling = np.eye(TOPICS, 8)[TOPIC] + 0.2 * noise[::-1]
+    videos = walkers.with_vectors("noise", pd.DataFrame(noise, IDS))
+    videos = videos.with_vectors("telling", pd.DataFrame(telling, IDS))
+    terms = vl.CSFPlus().fit(videos).terms(EVERY)
+    assert terms["telling"].max() > 4 * terms["noise"].max()
+    terms = vl.CSFPlus(weigh=False).fit(videos).terms(EVERY)
+    assert terms["telling"].max() < 2 * terms["noise"].max()
+
+
+def test_a_shared_year_does_not_relate_two_titles():
+    titles = ["Heat (1995)", "Casino (1995)", "Heat Wave (2004)", "Up (2009)"]
+    assert listed(collection_of(dict.fromkeys("abcd", ""), title=titles), "a") == ["c"]
+
+
+@pytest.mark.parametrize("aim", ["related", "next"])
+def test_a_video_without_comments_is_served_and_listed(walkers, aim):
+    cold = replace(walkers, comments=walkers.comments[walkers.comments["video"] != 0])
+    assert set(listed(cold, IDS[0], aim=aim)) <= set(IDS[:EACH])
+    assert IDS[0] in listed(cold, IDS[1], top=len(IDS), aim=aim)
+
+
+def test_the_next_video_lies_ahead_of_the_query(walkers):
+    ranker = vl.CSFPlus(aim="next").fit(walkers)
+    assert "learned from" in ranker.notes[1]
+    first = best_rows(ranker.scores(EVERY), EVERY, 1)[0][:, 0]
+    assert np.mean(first == EACH * TOPIC + (EVERY + 1) % EACH) > 0.7
+
+
+@pytest.mark.parametrize("aim", ["related", "next"])
+@pytest.mark.parametrize("time", [pd.NaT, pd.Timestamp("2020-01-01")])
+def test_an_order_that_is_not_real_changes_nothing(aim, time):
+    videos = world(users=150)
+    # Within the year, the clock follows the rows, as when "2 years ago" is dated at download.
+    clock = pd.to_timedelta(np.arange(len(videos.comments)), unit="s")
+    scores = []
+    for comments in videos.comments, videos.comments.sort_values("video", ignore_index=True):
+        dated = comments.assign(time=time + clock if time is not pd.NaT else comments["time"])
+        dated.loc[:, "time_precision"] = "year"
+        ranker = vl.CSFPlus(aim=aim).fit(replace(videos, comments=dated, histories=False))
+        assert "history" not in ranker.notes[0]
+        scores.append(ranker.scores(EVERY))
+    assert scores[0] == pytest.approx(scores[1])
+
+
+def test_a_shared_owner_is_no_evidence():
+    users = {"a": "", "b": "", "c": "xy", "d": "xz", "e": "yz"}
+    titles = ["red fox", "tax law", "red hen", "old cars", "new cars"]
+    videos = collection_of(users, title=titles, owner=["o", "o", "p", "q", "r"])
+    found = listed(videos, "a")
+    assert found[0] == "c" and "b" not in found
+
+
+def test_links_alone_are_enough():
+    links = pd.DataFrame({"source": list("aabdd"), "target": list("bccef"), "position": 1})
+    videos = replace(collection_of(dict.fromkeys("abcdef", "")), links=links)
+    assert set(listed(videos, "b", top=2)) == {"a", "c"}
+
+
+@pytest.mark.parametrize("aim", ["related", "next"])
+def test_the_smallest_collections_give_lists_or_a_reason(aim):
+    assert listed(collection_of({"a": "xy", "b": "x", "c": "y"}), "b", aim=aim)[0] == "a"
+    with pytest.raises(Unsupported, match="commenters"):
+        vl.CSFPlus(aim=aim).fit(collection_of({"a": "x", "b": "y"}))
+
+
+def test_a_signal_to_leave_out_must_exist(walkers):
+    with pytest.raises(InputError, match="'txt' is no signal"):
+        vl.CSFPlus(without="txt").fit(walkers)
+
+
+def test_every_ablation_changes_the_scores(small_demo):
+    rows, variants = np.arange(5), ablations(small_demo)
+    assert {"without cuboid", "without text", "without history"} <= set(variants)
+    whole = vl.CSFPlus().fit(small_demo).scores(rows)
+    for name, variant in variants.items():
+        assert not np.allclose(variant.fit(small_demo).scores(rows), whole), name
+    assert list(ablations(small_demo, vl.CSFPlus(aim="next"))) == [
+        "aim=related",
+        "commenters alone",
+    ]
+
+
+def test_one_signal_with_every_idea_off_ranks_as_that_signal(walkers):
+    plain = vl.CSFPlus(graph=0, history=0, calibrate=False, shrink=False, without="text")
+    assert plain.fit(walkers).scores(EVERY) == pytest.approx(vl.Social().fit(walkers).scores(EVERY))
+
+
+def test_bars_are_taken_out_of_block_means():
+    ramp = np.tile(np.linspace(60, 200, 8)[:, None], (3, 1, 8)).astype(np.float32)
+    boxed = ramp * [0, 0, 0.3, 1, 1, 0.3, 0, 0]
+    assert without_bars(boxed.reshape(3, 64)) == pytest.approx(ramp.reshape(3, 64), abs=0.01)
+    assert (without_bars(ramp.reshape(3, 64)) == ramp.reshape(3, 64)).all()
+
+
+def scene(seed, seconds=5, speed=None):
+    """Upright frames of a drifting landscape, at five a second."""
+    rng = np.random.default_rng(seed)
+    land = ndimage.gaussian_filter(rng.normal(size=(400, 48, 3)), (7, 9, 0))
+    land = np.clip(130 + land / land.std() * rng.uniform(25, 60), 30, 250).astype(np.uint8)
+    speed = rng.uniform(0.5, 4) if speed is None else speed
+    return [land[round(at * speed) :][:80] for at in range(5 * seconds)]
+
+
+def first_for(clips, queries, folder):
+    (folder / "in").mkdir()
+    for name, frames in clips.items():
+        write_video(
+            folder / "in" / f"{name}.mp4", ((t / 5, f) for t, f in enumerate(frames)), rate=5
+        )
+    videos = import_folder(folder / "in", folder / "out")
+    table = vl.run({"CR": vl.Content(), "CSF+": vl.CSFPlus()}, videos, queries, top=1).table
+    return table.groupby("method")["video"].agg(list).to_dict()
+
+
+def test_side_bars_do_not_relate_two_clips(tmp_path):
+    clips = {f"plain{n}": scene(n) for n in range(4)}
+    for n in range(4):
+        clips[f"boxed{n}"] = [np.pad(f, ((0, 0), (48, 48), (0, 0))) for f in clips[f"plain{n}"]]
+    found = first_for(clips, [f"boxed{n}" for n in range(4)], tmp_path)
+    assert found["CSF+"] == [f"plain{n}" for n in range(4)] != found["CR"]
+
+
+def test_unrelated_slide_shows_do_not_come_first(tmp_path):
+    def slides(*seeds):
+        return [frame for seed in seeds for frame in scene(seed, seconds=2, speed=0)]
+
+    clips = {"show": slides(1, 2, 3), "unrelated": slides(4, 5, 6), "part": slides(1, 2)}
+    clips |= {f"moving{n}": scene(n) for n in (7, 8)}
+    assert first_for(clips, ["show"], tmp_path) == {"CR": ["unrelated"], "CSF+": ["part"]}
+
+
+def test_a_shared_black_intro_does_not_come_first(tmp_path):
+    black = [np.zeros((80, 48, 3), np.uint8)] * 50
+    clips = {"query": black + scene(1), "unrelated": black + scene(2), "same": scene(1)}
+    clips |= {f"moving{n}": scene(n) for n in (7, 8)}
+    assert first_for(clips, ["query"], tmp_path) == {"CR": ["unrelated"], "CSF+": ["same"]}

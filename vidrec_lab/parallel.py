@@ -9,7 +9,7 @@ import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import BrokenExecutor, as_completed
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from contextvars import ContextVar
 from itertools import chain, repeat
 from typing import Any, TypeVar
@@ -20,6 +20,8 @@ from vidrec_lab.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# A process has one pool in joblib, so threads, such as the explorer's, take turns with it.
+_POOL_IN_USE = threading.RLock()
 
 
 # A widget sets this to receive, as text, the progress of the work that it starts.
@@ -108,13 +110,14 @@ def _locally(
         initializer=_start_worker,
         initargs=(os.getpid(), dict(os.environ), call),
     )
-    results = pool(joblib.delayed(_numbered)(function, *pair) for pair in enumerate(items))
-    try:
-        for result in results:  # noqa: UP028, since `yield from` would close it with a warning
-            yield result
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # that the rest was cancelled
-            results.close()
+    with _POOL_IN_USE if pool.n_jobs > 1 else nullcontext():
+        results = pool(joblib.delayed(_numbered)(function, *pair) for pair in enumerate(items))
+        try:
+            for result in results:  # noqa: UP028, since `yield from` would close it with a warning
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that the rest was cancelled
+                results.close()
 
 
 def _on_cluster(

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,11 @@ list(parallel.each(work, range(9), label="", jobs=2))
         parent.send_signal(getattr(signal, stop))
         # The pipe closes only once every process that holds it has ended.
         assert parent.communicate(timeout=60)[0] == b""
+
+
+def test_two_threads_may_ask_for_workers_at_once():
+    def count(_):
+        return len(list(parallel.each(time.sleep, [0.02] * 12, label="", jobs=2)))
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(count, range(2))) == [12, 12]

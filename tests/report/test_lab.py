@@ -113,14 +113,14 @@ def test_what_papermill_misreads_is_refused(given, message):
 def test_a_figure_and_a_table_are_redrawn_with_chosen_methods(tmp_path):
     lab = vl.Lab("mine", "data/c", "run")
     lab.figure("f", plots.dots(TABLE.assign(mean=[4, 5, 6])), TABLE)
-    lab.table("t", TABLE.assign(baseline="CR", difference=1, p_holm=0.01))
+    lab.table("t", TABLE.assign(baseline="CR", difference=1, p_holm=0.01), title="Against CR")
     choice = ("--to", "paper", "--method", "mine=Ours", "--method", "CR=Content")
     assert vidrec_lab("redraw", "run/mine/f.csv", "run/mine/t.csv", *choice).exit_code == 0
     drawn = pd.read_csv(tmp_path / "paper" / "f.csv")
     assert drawn[["method", "mean"]].to_numpy().tolist() == [["Ours", 6], ["Content", 4]]
     assert "Ours" in (tmp_path / "paper" / "t-figure.svg").read_text()
     printed = (tmp_path / "paper" / "t.tex").read_text()
-    assert "below Content" in printed and "SR" not in printed
+    assert "below Content" in printed and "Against Content" in printed and "SR" not in printed
     refused = vidrec_lab("redraw", "run/mine/f.csv", "--to", "run/mine")
     assert refused.exit_code == 1 and "own results" in refused.stderr
 

@@ -38,6 +38,10 @@ class _About(NamedTuple):
     notes: Mapping[str, str]
 
 
+def _renamed(about: _About, methods: Methods, rows: pd.DataFrame) -> _About:
+    return about._replace(title=scores.renamed_in(about.title, methods, rows.get("method", ())))
+
+
 def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Each data set's rows under its name. A setting that only some have stays before `mean`."""
     parts = [table.rename(columns=_OWN).assign(data=name) for name, table in tables.items()]
@@ -168,7 +172,8 @@ class Joined:
         )
 
     def _table(self, stem: str, rows: pd.DataFrame, about: _About) -> None:
-        rows = scores.chosen(rows, self._chosen(rows))
+        methods = self._chosen(rows)
+        about, rows = _renamed(about, methods, rows), scores.chosen(rows, methods)
         if "mean" in rows and "metric" not in rows:
             rows = rows.assign(metric="mean")
         parts = _in_parts(rows, lambda part: layout.sheets(part)[0].fits)
@@ -181,7 +186,7 @@ class Joined:
         panel = options["panel"]
         used = [options.get(axis) for axis in ("x", "line", "row")]
         if methods := self._chosen(rows, plots.choosing_column(rows, options)):
-            options["methods"] = methods
+            options["methods"], about = methods, _renamed(about, methods, rows)
         apart = [name for name in {*panel, *MEASURED_BY} if name in rows and name not in used]
         height = (
             plots.CURVE_HEIGHT

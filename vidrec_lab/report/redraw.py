@@ -67,9 +67,10 @@ def redraw(
         record.captions.get(name, f"Data: {record.data}."),
         f"{folder.resolve().name}-{name}",
     )
+    table, title = record.read(folder, name), record.titles.get(name, "")
+    words = words.replace(title, scores.renamed_in(title, methods, table.get("method", ())), 1)
     written: list[Path] = []
     if not (recipe := recipe_of(record, folder, name)):
-        table = record.read(folder, name)
         if name in record.figures:
             raise InputError(f"{name} has a drawing of its own; change it in its notebook")
         rows = scores.chosen(table, methods)

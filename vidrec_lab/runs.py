@@ -32,6 +32,8 @@ class Run:
     notes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the signals each one used
     settings: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by method
     videos: Collection | None = None  # what the methods saw
+    # The videos that move up into a list when those of the query's own group are taken out.
+    spare: pd.DataFrame | None = None
     of_pairs: bool = False  # whether given pairs were scored, and not the best videos sought
 
     def only(self, methods: Sequence[str]) -> "Run":

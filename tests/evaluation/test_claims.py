@@ -130,9 +130,27 @@ def test_a_stand_in_or_another_setting_gives_only_an_observation():
 
 
 def test_grade_a_needs_rated_lists_and_comparable_data():
-    rated = paper(judgments="ratings")
-    assert [ruling("P1-8", rated, videos=size).grade for size in (80, 2400)] == ["B", "A"]
-    assert ruling("P1-8", paper(), videos=2400).grade == "B"
+    for kind, used, grade in (
+        ("ratings", 2400, "A"),
+        ("ratings", 41, "B"),
+        ("categories", 2400, "B"),
+    ):
+        assert ruling("P1-8", paper(judgments=kind, videos=used), videos=2400).grade == grade
+
+
+def test_a_shallow_study_or_an_added_method_changes_no_verdict():
+    labels = paper()["paper_methods"]
+    shallow = paper(sr=0.8, judgments="ratings")["paper_methods"].assign(cutoff=5)
+    added = labels.query("method == 'CR'").assign(method="TF-IDF", content="text")
+    for more in shallow, added:
+        tables = {"paper_methods": pd.concat([labels, more])}
+        assert ruling("P1-8", tables) == ruling("P1-8", paper())
+
+
+def test_an_unrated_random_list_does_not_block_a_verdict():
+    tables = measures(0.2)
+    tables["measures"].loc[tables["measures"]["method"] == "random", "queries"] = 0
+    assert ruling("P1-5a", tables).verdict == Verdict.SUPPORTED
 
 
 def test_the_papers_csf_gets_the_kinder_of_its_two_readings():

@@ -105,3 +105,12 @@ def test_cuboids_are_absent_where_nothing_moves(tmp_path):
 
 def imported(folder):
     return assemble(read_folder(folder), "test", b"key")
+
+
+def test_a_method_keeps_its_defaults_where_its_lists_are_not_rated(topics):
+    ids = list(topics.ids)
+    rated = pd.DataFrame({"query": ids, "video": np.roll(ids, 1), "grade": 5.0})
+    entrants = Entrants.under(topics, vl.Judgments("ratings", "a test", ids, rated))
+    entrants.add({"kNN": Tunable(vl.ItemKNN, {"shrink": [0.0, 5.0]}), "SR": vl.Social()})
+    entrants.add({"kNN": vl.Random()})
+    assert entrants.methods["kNN"] == vl.ItemKNN() and entrants.best_of(["kNN", "SR"]) == "kNN"

@@ -288,3 +288,15 @@ def test_measures_of_the_catalogue():
     assert found["diversity"] == pytest.approx([1, np.nan, 0], nan_ok=True)
     assert found["novelty"][1] == pytest.approx(-np.log2(4 / 9))
     assert (found["coverage"], found["Gini"]) == ([1], [pytest.approx(3 / 20)])
+
+
+def test_listing_the_querys_own_group_gains_nothing_under_categories():
+    videos = collection_of(
+        dict.fromkeys("abcdefg", ""), category=list("xxxxyyx"), group=[*"ggg", "", "", "", ""]
+    )
+    others = np.array([0, 0, 0, 4, 3, 2, 1.0])
+    methods = {"plain": others, "group first": others + np.array([0, 9, 9, 0, 0, 0, 0])}
+    lists = vl.run({name: Table(row[None]) for name, row in methods.items()}, videos, ["a"], top=3)
+    assert lists.table["video"].tolist() == list("defbcd")
+    scores = vl.evaluate(lists, vl.Judgments.by_category(videos), [1, 3], ["P"])
+    assert scores["value"].tolist() == pytest.approx([1, 1 / 3] * 2)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from collections import namedtuple
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -42,6 +43,18 @@ def test_a_shared_part_is_fitted_and_scored_once(videos):
     methods = {f"{w}": vl.Fusion(part, vl.Social(), w) for w in (0, 0.3, 0.7)} | {"alone": part}
     vl.run(methods, videos, list("abcd"))
     assert part.calls == ["fit", "score"]
+
+
+def test_methods_of_two_classes_are_never_taken_for_one(videos):
+    def kind(scores):
+        fit = {
+            "fit": lambda *_: vl.Scorer(lambda rows: np.tile(scores, (len(rows), 1))),
+            "parts": 8,
+        }
+        return type("Mine", (namedtuple("Settings", "l2"),), fit)(l2=1)
+
+    lists = vl.run({"up": kind([1, 2, 3, 4]), "down": kind([4, 3, 2, 1])}, videos, ["a"], top=1)
+    assert lists.table["video"].tolist() == ["d", "b"]
 
 
 def test_a_memory_outlasts_a_run(videos):

@@ -29,6 +29,7 @@ from vidrec_lab.judgments import HELD_OUT, ONE_SIDED, PAIRS
 ROBUST_SHARE, FRAGILE_SHARE, FAR_AHEAD, SOCIAL_ONLY_SHARE = 0.8, 0.5, 0.1, 0.1
 NEAR_THE_PEAK = 0.101
 CLAIMED_EDITS = ("reencoded", "brightened", "contrast", "logo", "letterboxed", "cropped", "flipped")
+_PAPER_METHODS = (*papers.METHODS, "SR-SAR", "CSF-SAR")
 _ORDERED = ("CR-DTW", "CR-ERP")
 _METRIC = "MAP@10, or AUC on scattered pairs"
 _SIGNALS = ("cuboid signatures", "commenters")
@@ -100,7 +101,10 @@ def _kj_is_best(tables: Tables) -> Finding:
         for kind, rows in tables["measures"].query("queries > 1").groupby("judgments")
         if rows["queries"].max() >= papers.QUERIES
     ]
-    if best_rival < 2 * _row(found.deciding, "random")["mean"] and found.kind != PAIRS:
+    chance = matching(found.deciding, method="random")["mean"].max()
+    if pd.isna(chance):
+        doubt = "No random list was rated to compare with."
+    elif best_rival < 2 * chance and found.kind != PAIRS:
         doubt = "No measure is far above a random list here, so this judge hardly separates them."
     elif readings["mean"].max() >= best_rival:
         doubt = "Under another reading of Eq. 4, kJ is not behind."
@@ -108,8 +112,8 @@ def _kj_is_best(tables: Tables) -> Finding:
         doubt = "Another kind of judgment on this data does not agree."
     else:
         doubt = ""
-    chance = f"A random list has {_row(found.deciding, 'random')['mean']:.3f}."
-    measured = f"{found.metric}: {finding.measured} {chance}"
+    measured = f"{found.metric}: {finding.measured}"
+    measured += "" if pd.isna(chance) else f" A random list has {chance:.3f}."
     return found.grade(finding._replace(measured=measured, doubt=finding.doubt or doubt))
 
 
@@ -165,7 +169,7 @@ def _fusion_leads(rows: pd.DataFrame, rivals: Sequence[str], **effect: float) ->
 def _paper_rows(tables: Tables) -> Basis:
     if not tables["paper_methods"]["baseline"].str.startswith("CSF").any():
         raise NotTestable("CSF needs both content and commenters")
-    return basis(tables["paper_methods"])
+    return basis(tables["paper_methods"][tables["paper_methods"]["method"].isin(_PAPER_METHODS)])
 
 
 def _beats_social(tables: Tables) -> Finding:
@@ -193,7 +197,11 @@ def _social_only(tables: Tables) -> Finding:
     found = basis(matching(tables["social_only"], method="SR"))
     row = found.rows.iloc[0]
     precision = where(tables["paper_methods"], judgments=found.kind, metric="P", cutoff=10)
-    lucky = not _row(precision, "SR")["low"] > _row(precision, "random")["high"]
+    chance = _row(precision, "random")["high"]
+    lucky = not _row(precision, "SR")["low"] > chance
+    why = (
+        "No random list was rated." if pd.isna(chance) else "SR is not clearly above a random list."
+    )
     finding = Finding(
         by_interval(row["low"], row["high"], SOCIAL_ONLY_SHARE),
         f"{row['mean']:.0%} of SR's relevant results are ranked low by CR.",
@@ -203,11 +211,13 @@ def _social_only(tables: Tables) -> Finding:
         ),
     )
     # CR ranks most of a random list low too.
-    return found.grade(unless(lucky, "SR is not clearly better than a random list.", finding))
+    if finding.verdict == Verdict.SUPPORTED:
+        finding = unless(lucky, why, finding._replace(queries_needed=0))
+    return found.grade(finding)
 
 
 def _thesis(tables: Tables) -> Finding:
-    found = basis(tables["thesis"])
+    found = basis(tables["thesis"][tables["thesis"]["method"].isin(["looks", "users", "fused"])])
     finding = _fusion_leads(found.deciding, ["looks", "users"])
     signal = _row(found.deciding, "looks")["content"]
     measured = f"{found.metric}, with the signal '{signal}' as looks: {finding.measured}"

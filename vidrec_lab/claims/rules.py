@@ -45,6 +45,7 @@ class Finding(NamedTuple):
     # unsuitable, another reasonable reading disagrees, or the result is only a tie.
     doubt: str = ""
     queries_needed: int = 0  # for an inconclusive finding, if the measured effect holds
+    videos: int = 0  # how many the experiment used, if not the whole collection
 
 
 class NotTestable(Exception):
@@ -194,8 +195,8 @@ class Basis(NamedTuple):
     def grade(self, finding: Finding, needs: Some[str] = ("cuboid",)) -> Finding:
         """Add what the finding rests on. A `content` signal outside `needs` means grade C."""
         about = f"Judged by {ORIGINS[self.kind]}, on {self.rows['queries'].max():,} queries"
-        if "videos" in self.rows:
-            about += f" among {self.rows['videos'].max():,.0f} videos"
+        videos = int(self.rows["videos"].max()) if "videos" in self.rows else 0
+        about += f" among {videos:,} videos" if videos else ""
         used = set(self.rows["content"].dropna()) - {""} if "content" in self.rows else set()
         replaced = finding.replaced
         if needs and (stand_ins := sorted(used - set(needs))):
@@ -204,6 +205,7 @@ class Basis(NamedTuple):
             measured=f"{finding.measured} {about}.",
             replaced=replaced,
             by_people=self.kind == "ratings",
+            videos=videos,
         )
 
 
@@ -212,7 +214,11 @@ def basis(table: pd.DataFrame, barred: Some[str] = tuple(ONE_SIDED)) -> Basis:
 
     A kind needs as many queries as the papers had, and a row needs the two that give an interval.
     """
-    counts = table.groupby("judgments")["queries"].max()
+    counted = table["queries"]
+    if "metric" in table and table["metric"].eq("MAP").any():
+        # A shallow study has results at 5, and none at the cut-off that decides.
+        counted = counted.where(table["cutoff"].isin([0, 10]), 0)
+    counts = counted.groupby(table["judgments"].to_numpy()).max()
     kind = best_kind(counts.to_dict(), barred)
     if kind is None or counts[kind] < papers.QUERIES:
         few = f"under {papers.QUERIES} queries have results judged by"

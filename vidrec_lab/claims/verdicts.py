@@ -81,7 +81,7 @@ def judge(claim: Claim, evidence: Evidence | None, origin: str, videos: int = 0)
         return Ruling(Verdict.NOT_TESTABLE, f"{shown} {found.measured} {found.replaced}".strip())
     if found.replaced or found.verdict == Verdict.OBSERVATION:
         return Ruling(Verdict.OBSERVATION, f"{found.measured} {found.replaced}".strip(), "C")
-    comparable = origin == "real" and videos >= COMPARABLE_VIDEOS[claim.id[:2]]
+    comparable = origin == "real" and (found.videos or videos) >= COMPARABLE_VIDEOS[claim.id[:2]]
     grade = "A" if found.by_people and comparable else "B"
     if found.verdict == Verdict.NOT_REPRODUCED:
         measured = f"{found.measured} {found.doubt}".strip()

@@ -1,6 +1,7 @@
 """`evaluate`: the one place where a run meets the judgments."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -122,6 +123,20 @@ def _of_pairs(
         yield {"query": queries, "metric": name, "cutoff": NO_CUTOFF, "value": values}
 
 
+def outside_groups(run: Run, judged: Judgments) -> Run:
+    """Under categories, the lists without the query's own group, and filled up from below.
+
+    If those videos kept their places, a method that lists many of them would be scored on only its
+    first few other results.
+    """
+    if judged.kind != "categories" or judged.labels is None or run.spare is None:
+        return run
+    table = pd.concat([run.table, run.spare], ignore_index=True)
+    own = pd.Series(judged.labels.in_one_group(table["query"], table["video"]))
+    above = own.groupby([table["method"], table["query"]]).cumsum()
+    return replace(run, table=table.assign(rank=table["rank"] - above)[~own], spare=None)
+
+
 def evaluate(
     run: Run,
     judged: Judgments,
@@ -166,6 +181,7 @@ def evaluate(
     queries = queries[places(pd.Index(judged.queries).unique(), queries) >= 0]
     if queries.empty:
         raise InputError(f"none of the run's queries has judgments from {judged.origin}")
+    run = outside_groups(run, judged)
     table = run.table.assign(line=places(queries, run.table["query"]))
     method = places(pd.Index(list(run.methods)), table["method"])
     cases, parts = _Cases(judged, queries, max(cutoffs)), []

@@ -30,6 +30,10 @@ _WIDER = 3
 _MEASURED = ["judgments", "metric", "cutoff", "mean", "low", "high", "queries"]
 
 
+class Untunable(Unsupported):
+    """The tuning queries are too few, or too few of their results are judged."""
+
+
 @dataclass(frozen=True, eq=False)
 class Tuned:
     """The outcome of `tune`."""
@@ -76,7 +80,7 @@ def _beyond(build: Build, points: list[Point], best: int, name: str) -> Point | 
     """The best point with one setting moved past the grid's edge, if the method accepts that."""
     value, values = points[best][name], [point[name] for point in points]
     moved = value * _WIDER if (value == max(values)) == (value > 0) else value / _WIDER
-    moved = round(moved) if isinstance(value, int) else moved
+    moved = (round(moved) or value) if isinstance(value, int) else moved
     point = points[best] | {name: moved}
     return point if moved not in values and _accepts(build, point) else None
 
@@ -112,7 +116,7 @@ def tune(
     """
     tuning, reported = (judged, None) if judged.role == "tuning" else judged.split()
     if not tuning.queries:
-        raise Unsupported(f"tuning needs {FEWEST_TO_SPLIT} queries, so that some can be set aside")
+        raise Untunable(f"tuning needs {FEWEST_TO_SPLIT} queries, so that some can be set aside")
     grid = {name: [_plain(value) for value in values] for name, values in grid.items()}
     if not 0 < (size := prod(map(len, grid.values()))) <= MAX_POINTS:
         raise InputError(f"a grid must have from 1 to {MAX_POINTS:,} points, not {size:,}")
@@ -128,7 +132,7 @@ def tune(
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     measured = measure(points)
     if measured["mean"].isna().all():
-        raise Unsupported("no point of the grid has judged results on the tuning queries")
+        raise Untunable("no point of the grid has judged results on the tuning queries")
     best, edges = _winner(make, points, measured["mean"])
     for _ in range(widen):
         if not (further := [p for name in edges if (p := _beyond(make, points, best, name))]):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection as Some
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -10,15 +11,13 @@ import pandas as pd
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import DataWarning, Unsupported
 from vidrec_lab.evaluation.clicks import with_feedback
-from vidrec_lab.evaluation.tuning import Build, Grid, Tuned, tune
+from vidrec_lab.evaluation.tuning import Build, Grid, Tuned, Untunable, tune
 from vidrec_lab.judgments import Judgments
 from vidrec_lab.recommenders import own
 from vidrec_lab.recommenders.affrf import AFFRF
 from vidrec_lab.recommenders.base import Recommender, notes_of
 from vidrec_lab.recommenders.named import method
 from vidrec_lab.runs import Run
-
-_WIDEN = 4
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Tunable:
 
     build: Build
     grid: Grid
+    widen: int = 4  # how many times a winner on the grid's edge is followed outward
 
 
 Entry = Recommender | Tunable
@@ -35,7 +35,7 @@ Entry = Recommender | Tunable
 def named_entry(name: str) -> Entry:
     """A method by its name. A user's `module:Name` is tuned if it has an attribute `grid`."""
     if ":" in name and (grid := getattr(own.find(name), "grid", None)):
-        return Tunable(lambda **point: method(name, **point), grid)
+        return Tunable(lambda **point: method(name, **point), grid, widen=0)
     return method(name)
 
 
@@ -69,8 +69,13 @@ class Entrants:
         return cls(visible, tuning, reported.sample(queries, seed), seed, metric)
 
     def add(self, entries: Mapping[str, Entry]) -> None:
-        """Tune each method. Where there are too few queries for that, it keeps its defaults."""
+        """Tune each method. Where there are too few queries for that, it keeps its defaults.
+
+        A name that is already entered stays as it is.
+        """
         for name, entry in entries.items():
+            if name in self.notes:
+                continue
             try:
                 # The notes say what a warning would, such as the real number of sub-communities.
                 with warnings.catch_warnings(action="ignore", category=DataWarning):
@@ -87,27 +92,30 @@ class Entrants:
             return with_feedback(entry, self.visible, self.tuning, asked, self.seed), ""
         if not isinstance(entry, Tunable):
             return entry, ""
-        if not self.tuning.queries:
-            return entry.build(), "too few queries to tune on"
         grid = dict(entry.grid)
         if "k" in grid:  # there cannot be more sub-communities than users
             users = self.visible.counts()["users"]
             grid["k"] = [k for k in grid["k"] if k <= users] or grid["k"]
-        tuned = self._tune(entry.build, grid)
+        try:
+            tuned = self._tune(entry.build, grid, entry.widen)
+        except Untunable as reason:
+            return entry.build(), f"not tuned: {reason}"
         self.tried[name] = tuned.tried.assign(on_edge=tuned.tried["best"] & bool(tuned.on_edge))
         how = "tuned: " + ", ".join(f"{key}={value}" for key, value in tuned.settings.items())
         return tuned.best, how + " (on the grid's edge)" * bool(tuned.on_edge)
 
-    def _tune(self, build: Build, grid: Grid) -> Tuned:
+    def _tune(self, build: Build, grid: Grid, widen: int = 0) -> Tuned:
         visible, tuning = self.visible, self.tuning
-        return tune(build, grid, visible, tuning, metric=self.metric, widen=_WIDEN, seed=self.seed)
+        return tune(build, grid, visible, tuning, metric=self.metric, widen=widen, seed=self.seed)
 
     def best_of(self, names: Some[str]) -> str:
         """The best of these methods on the tuning queries, or without those the first."""
         ready = [name for name in names if name in self.methods]
-        if len(ready) < 2 or not self.tuning.queries:
-            return next(iter(ready), "")
-        return str(self._tune(lambda name: self.methods[name], {"name": ready}).settings["name"])
+        if len(ready) > 1:
+            with suppress(Untunable):
+                tuned = self._tune(lambda name: self.methods[name], {"name": ready})
+                return str(tuned.settings["name"])
+        return next(iter(ready), "")
 
     def without_repeats(self, lists: Run, droppable: Some[str]) -> Run:
         """The run without each `droppable` method whose lists equal those of an earlier method."""

@@ -44,6 +44,29 @@ def _ranked_pairs(
     return rows, best
 
 
+def _spare(ranker: Ranker, queries: Ints, listed: Ints, group: Ints) -> Lists:
+    """For each listed video of the query's own `group`, the next best video from outside it."""
+    top, own = listed.shape[1], group[queries, None]
+    rows, best = np.full(listed.shape, -1), np.zeros(listed.shape)
+    wanted = ((listed >= 0) & (group[listed] == own)).sum(axis=1)
+    if len(lines := np.flatnonzero(wanted)):
+        depth = min(top + np.bincount(group)[own[lines]].max(), len(group))
+        deeper = top_lists(ranker, queries[lines], depth, len(group))
+        for line, found, scores in zip(lines, *deeper, strict=True):
+            fresh = (found >= 0) & (group[found] != own[line]) & ~np.isin(found, listed[line])
+            kept = np.flatnonzero(fresh)[: wanted[line]]
+            rows[line, : len(kept)], best[line, : len(kept)] = found[kept], scores[kept]
+    return rows, best
+
+
+def _groups(videos: Collection) -> Ints | None:
+    """A number for each video's group, where categories are judged outside groups."""
+    named = videos.videos["group"]
+    if not (videos.has("category") and named[named != ""].duplicated().any()):
+        return None
+    return np.where(named == "", np.arange(len(named)), len(named) + pd.factorize(named)[0])
+
+
 def run(
     methods: Mapping[str, Recommender],
     videos: Collection,
@@ -93,6 +116,7 @@ def run(
         return _ranked_pairs(ranker, batch, candidates, top, size)
 
     tables: dict[str, list[pd.DataFrame]] = {name: [] for name in methods}
+    group, spare = _groups(videos) if pairs is None and memory is None else None, []
     settings = {name: settings_of(method) for name, method in methods.items()}
     notes: dict[str, tuple[str, ...]] = dict.fromkeys(methods, ())
     for names, fits in [(list(methods), memory)] if memory else sharing_groups(methods, videos):
@@ -100,7 +124,11 @@ def run(
         label = names[0] if len(names) == 1 else f"{len(names)} methods"
         for batch in progress(list(batches(rows, size)), label=label):
             for name, ranker in rankers.items():
-                tables[name].append(as_table(name, videos, batch, lists_of(ranker, batch)))
+                lists = lists_of(ranker, batch)
+                tables[name].append(as_table(name, videos, batch, lists))
+                if group is not None:
+                    more = as_table(name, videos, batch, _spare(ranker, batch, lists[0], group))
+                    spare.append(more.assign(rank=more["rank"] + lists[0].shape[1]))
         notes |= {name: notes_of(ranker) for name, ranker in rankers.items()}
         for name in names:
             settings[name] |= getattr(rankers[name], "settings", {})
@@ -115,5 +143,6 @@ def run(
         notes=notes,
         settings=pd.DataFrame(list(settings.values()), pd.Index(list(methods), name="method")),
         videos=videos.blind,
+        spare=pd.concat(spare, ignore_index=True) if spare else None,
         of_pairs=pairs is not None,
     )

@@ -6,7 +6,7 @@ A method that is built of others names their fields in `parts`, as `Fusion` does
 from collections import Counter, OrderedDict
 from collections.abc import Collection as Some
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import lru_cache
 from threading import Lock
 from typing import Any
@@ -24,12 +24,14 @@ def _key(method: Any) -> Hashable:
         hash(method)
     except TypeError:
         return id(method)
-    key: Hashable = method
-    return key
+    return type(method), method  # named tuples of two classes can be equal
 
 
-def _parts(method: Recommender) -> dict[str, Recommender]:
-    return {name: getattr(method, name) for name in getattr(type(method), "parts", ())}
+def _parts(method: Any) -> dict[str, Recommender]:
+    names = getattr(type(method), "parts", ())
+    if not is_dataclass(method) or "parts" in {one.name for one in fields(method)}:
+        return {}  # a user's method may have a setting of that name
+    return {name: getattr(method, name) for name in names}
 
 
 def _keys_within(method: Recommender) -> Iterator[Hashable]:

@@ -55,14 +55,16 @@ import os, signal, time
 from vidrec_lab import parallel
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def work(_):
-    print(os.getpid(), flush=True)
-    time.sleep(600)
+    os.write(1, b"%d " % os.getpid() + os.linesep.encode())
+    time.sleep(100)
 list(parallel.each(work, range(9), label="", jobs=2))
 """
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
-        for _ in range(2):
-            assert int(parent.stdout.readline()) != parent.pid
-        parent.send_signal(getattr(signal, stop))
+        try:
+            workers = {int(parent.stdout.readline()) for _ in range(2)}
+        finally:
+            parent.send_signal(getattr(signal, stop))
+        assert len(workers - {parent.pid}) == 2
         # The pipe closes only once every process that holds it has ended.
         assert parent.communicate(timeout=60)[0] == b""
 

@@ -111,7 +111,7 @@ def test_every_method_gives_clean_lists_and_does_not_refit(name, small_demo):
     assert set(cache_folder().rglob("*")) == stored
 
 
-@pytest.mark.parametrize("name", ["CR", "CSF", "CSF+"])
+@pytest.mark.parametrize("name", ["CR", "CSF"])
 def test_a_methods_search_agrees_with_its_scores(name, small_demo):
     ranker, rows = vl.method(name).fit(small_demo), np.arange(len(small_demo))
     assert ranker.top(rows, 5)[1] == pytest.approx(

@@ -30,7 +30,6 @@ SIGNALS = {
 }
 _NEEDS = {"cuboid": "playable media", "text": "titles", "features": "features.csv"}
 _FOR_CUBOIDS = ("scale", "threshold", "step", "q", "tolerance", "still", "normalise")
-SIGNAL_VERSIONS = ()  # MOVED
 
 
 def signal_in_words(signal: Signal) -> str:

@@ -13,7 +13,7 @@ dependencies:
   - ipython>=8.29
   - ipywidgets>=8.1
   - jinja2>=3.1
-  - joblib>=1.4
+  - joblib>=1.5
   - jupyter_client>=8.6
   - jupyter_core>=5.7
   - jupyterlab>=4.3
@@ -33,7 +33,7 @@ dependencies:
   - psutil>=6.1
   - py-opencv>=4.10=*headless*
   - pyarrow>=18
-  - pydantic>=2.10
+  - pydantic>=2.11
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn>=0.13

@@ -64,6 +64,12 @@ def test_the_cell_index_loses_little_by_trusting_its_bounds():
     assert shared >= 97
 
 
+@pytest.mark.parametrize("lengths", [[0, 5, 70, 0, 3], [0] * 5])
+def test_a_query_without_signatures_is_ranked_by_its_bonus(lengths):
+    query = exact.Query(0, random_series(lengths), Measure(), 0.3, np.arange(5) / 10)
+    assert top(exact.search(query, 2), 2) == [4, 3]
+
+
 def test_equal_videos_tie_by_row():
     one = random_series([5])
     clones = Series(np.tile(one.values, (40, 1)), np.arange(41) * 5, one.times, one.shots, "clones")

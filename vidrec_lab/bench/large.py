@@ -90,7 +90,7 @@ def _search(signal: str, titles: Sequence[str], count: int) -> Figures:
 
 
 def _fit(method: str, titles: Sequence[str], count: int) -> Figures:
-    fit = {"plus": CSFPlus(), "relevant": Relevant()}[method].fit
+    fit = CSFPlus().fit if method == "plus" else Relevant().fit
     fit(_collection(titles, _WARM_UP - 1))  # loading code would flatter the smaller size
     videos = _collection(titles, count)
     return {"cpu_seconds": cpu_seconds(lambda: fit(videos))[1]}
@@ -113,10 +113,10 @@ def _tenfold(step: Any, prefix: str, which: str, titles: Sequence[str], scale: f
 
 
 def neighbours(videos: Collection, scale: float = 1) -> Figures:
-    """Every video's 20 nearest by text, TF-IDF included, and by vectors."""
+    """Every video's 20 nearest by text, TF-IDF included, and by made-up vectors."""
     titles, origin = source_titles(videos)
     text, vectors = (_tenfold(_search, "neighbours", s, titles, scale) for s in ("text", "vectors"))
-    return text | vectors | {"neighbours_data": f"{origin}, and made-up vectors"}
+    return text | vectors | {"neighbours_data": origin}
 
 
 def fits(videos: Collection, scale: float = 1) -> Figures:

@@ -135,7 +135,7 @@ def write_page(folder: Path) -> Path:
         lines += ["", f"## {title}", ""]
         if headlines is FASTER:
             _draw(found, folder / "faster.png")
-            lines += [f"![The first row for each peer below](<{folder.name}/faster.png>)", ""]
+            lines += [f"![Each ratio below, beside its target](<{folder.name}/faster.png>)", ""]
         lines += ["| Work | Measured | Target | Data |", "|---|--:|---|---|"]
         for row in found.itertuples():
             target = HEADLINES[row.key].against_target(row.value)

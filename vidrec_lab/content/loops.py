@@ -20,6 +20,7 @@ LANES = 16  # 32-bit numbers in a vector
 SHORT_LANES = 32  # 16-bit numbers in a vector
 RUNS = 16  # numbers in the sketch of a signature
 SKETCH_ONE = 2046 * SHORT_LANES  # a SimC of 1 in 16 bits, of which the lowest five hold a place
+_BARE: Any = {"_nrt": False, "forceinline": True}  # no call, and no counting of references
 
 
 def _vector_form(name: str, kinds: tuple[Any, ...]) -> Callable[..., Any]:
@@ -30,12 +31,13 @@ def _vector_form(name: str, kinds: tuple[Any, ...]) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         return instructions(*arguments)
 
-    numba.njit(call, _nrt=False, no_cpython_wrapper=True).compile((numba.types.Tuple(kinds),))
+    trial: Any = _BARE | {"no_cpython_wrapper": True}
+    numba.njit(call, **trial).compile((numba.types.Tuple(kinds),))
     return call
 
 
 def _vectorised(plain: Callable[..., Any]) -> Any:
-    @overload(plain, strict=False, jit_options={"_nrt": False, "forceinline": True})
+    @overload(plain, strict=False, jit_options=_BARE)
     def choose(*kinds: Any) -> Callable[..., Any]:
         try:
             return _vector_form(plain.__name__, kinds)

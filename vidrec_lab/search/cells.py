@@ -135,7 +135,8 @@ def _repeats(members: Ints, edges: Ints) -> Ints:
 
 
 def build_index(series: Series, seed: int) -> Arrays:
-    points = sum(series.values[:, start::4] for start in range(4)) / np.float32(4)  # 16 run means
+    # Means over runs of four blocks are enough to tell cells apart.
+    points = np.asarray(sum(series.values[:, start::4] for start in range(4)) / 4)
     # SimC is most sensitive among small changes, so split those finely.
     warped = np.arcsinh(points)
     size, videos = len(points), np.repeat(np.arange(len(series), dtype=np.int32), series.lengths)
@@ -163,5 +164,6 @@ def build_index(series: Series, seed: int) -> Arrays:
     in_threads(plant, TREES, 1_000 * size)
     levels = [level for tree in broad for level in tree]
     counts, worth = map(np.concatenate, zip(*levels, strict=True))
-    in_cells = {"counts": np.minimum(counts, 0xFFFF).astype(np.uint16), "worth": np.float32(worth)}
+    counts = np.minimum(counts, 0xFFFF).astype(np.uint16)
+    in_cells: Arrays = {"counts": counts, "worth": worth.astype(np.float32)}
     return {"leaves": leaves, "members": members, "repeats": repeats, "edges": edges} | in_cells

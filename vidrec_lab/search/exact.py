@@ -60,7 +60,8 @@ def _kept(best: Floats, scores: Floats) -> Floats:
 
 def _bounds(query: Query, candidates: Ints, k: int, share: float) -> Floats:
     """A bound on each video's content score, tight for those that may be among the k best."""
-    bounds, likely = np.zeros(len(query.series)), np.zeros(k)
+    bounds = np.zeros(len(query.series))
+    likely: Floats = np.zeros(k)
     for rows in _waves(candidates, k, least=24):
         bounds[rows] = query.scanner.bounds(rows, query.needed(rows, likely[0]))
         likely = _kept(likely, query.total(rows, share * bounds[rows]))
@@ -75,7 +76,8 @@ def best_of(query: Query, candidates: Ints, k: int, certain: bool = True) -> Flo
     closer to its bound than those already solved did, which is quicker and rarely wrong.
     """
     candidates = candidates[candidates != query.row]
-    scores, best = np.zeros(len(query.series)), np.zeros(k)
+    scores = np.zeros(len(query.series))
+    best: Floats = np.zeros(k)
     if len(candidates) <= k or not query.scanner.is_bounded:
         scores[candidates] = query.scores(candidates)
         return scores

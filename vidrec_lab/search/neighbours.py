@@ -1,6 +1,7 @@
 """Every video's nearest neighbours by text or vectors, in close to linear time."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -32,7 +33,7 @@ def nearest_neighbours(rows: Floats | sparse.csr_array, k: int, seed: int = 0) -
     Args:
         rows: Shape (n, dimensions), dense or sparse. Each row has length 1, or is all zeros.
         k: The length of each list.
-        seed: Sets the order in which the vectors join the graph. The same seed gives the same lists.
+        seed: Sets the order in which vectors join the graph. The same seed gives the same lists.
 
     Returns:
         The neighbours' row numbers and their cosines, both of shape (n, k), best first. Ties go
@@ -161,7 +162,8 @@ def _search_graph(vectors: Floats, seed: int, found: Ints, best: Floats) -> None
     def search(at: slice) -> None:
         # USearch answers a batch of one in another form, so ask for one more.
         asked = np.append(groups[at], 0)
-        matches = graph.search(_as_bytes(vectors[leaders[asked]]), wanted, threads=thread_count())
+        codes = _as_bytes(vectors[leaders[asked]])
+        matches: Any = graph.search(codes, wanted, threads=thread_count())
         filled = np.arange(wanted) < matches.counts[:, None]
         near = np.where(filled, matches.keys.astype(np.int64), asked[:, None])[:-1]
         _rescore(vectors, members, starts, near, at.start, found, best)

@@ -16,7 +16,16 @@ Names = Array | Sequence[str]
 
 
 def shift_add_xor(name: str, size: int, seed: int = SEED) -> int:
-    """Eq. 7, on UTF-8 bytes and in unsigned 32-bit words: a bucket from 0 to size - 1."""
+    """Hash a name to a bucket from 0 to `size` - 1 (Zhou et al., Eq. 7).
+
+        h = seed;   for each byte c:  h = h xor ((h << 5) + (h >> 2) + c);   bucket = h mod size
+
+    The bytes are UTF-8, and the words are unsigned and of 32 bits. `ChainedHash` runs a compiled
+    copy, `_bucket`, in its place. The hash decides only how long a lookup takes, and no score.
+
+    >>> shift_add_xor("a", size=1000)  # 31 xor (992 + 7 + 97) is 1,111
+    111
+    """
     h = seed
     for c in name.encode():
         h ^= ((h << LEFT) + (h >> RIGHT) + c) & 0xFFFFFFFF
@@ -56,14 +65,13 @@ def _prime_from(least: int) -> int:
 
 
 class ChainedHash:
-    """Triads of key, part and next; a new one goes to the head of its bucket's chain.
+    """A table from user names to sub-communities. A new entry heads its bucket's chain.
 
     The number of buckets is a prime, never below the number of keys. `lookups` and `comparisons`
     count the names that `get` was asked for, and the string comparisons that they took.
 
-    Example:
-        table = ChainedHash(["ann", "bo"], [0, 1])
-        table.get(["bo", "cy"])  # [1, -1]
+    >>> ChainedHash(["ann", "bo"], parts=[0, 1]).get(["bo", "cy"]).tolist()
+    [1, -1]
     """
 
     def __init__(self, names: Names = (), parts: Ints | Sequence[int] = ()) -> None:

@@ -68,11 +68,12 @@ def test_a_bare_collection_is_described_too():
     ):
         assert table(videos).empty
     support = describe.supported(videos).set_index("notebook")
-    assert support["runs"]["collection"] == "yes" and "users" in support["lacks"]["silhouette"]
+    assert support["runs"]["collection"] == "yes" and "commenters" in support["lacks"]["silhouette"]
 
 
 def test_the_table_of_support_knows_what_makes_a_notebook_skip():
     lacks = describe.supported(collection_of(USERS)).set_index("notebook")["lacks"]
-    assert lacks["silhouette"] == "60 users, or a lower k" and lacks["rate"] == "media or titles"
+    assert lacks["silhouette"] == "60 users, or a lower k"
+    assert lacks["rate"] == "media, pictures or titles"
     bare = describe.supported(collection_of({"a": [], "b": []})).set_index("notebook")["lacks"]
     assert bare["quickstart"] == "content or users"

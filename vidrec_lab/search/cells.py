@@ -165,5 +165,5 @@ def build_index(series: Series, seed: int) -> Arrays:
     levels = [level for tree in broad for level in tree]
     counts, worth = map(np.concatenate, zip(*levels, strict=True))
     counts = np.minimum(counts, 0xFFFF).astype(np.uint16)
-    in_cells: Arrays = {"counts": counts, "worth": worth.astype(np.float32)}
-    return {"leaves": leaves, "members": members, "repeats": repeats, "edges": edges} | in_cells
+    in_leaves: Arrays = {"leaves": leaves, "members": members, "repeats": repeats, "edges": edges}
+    return {**in_leaves, "counts": counts, "worth": worth.astype(np.float32)}

@@ -13,7 +13,10 @@ const clock = (time) => `${Math.floor(time / 60)}:${String(Math.floor(time % 60)
 
 // Content and social have the colours of the quickstart's figure; other terms take the rest in turn.
 const COLOURS = { content: "#0072B2", social: "#009E73" };
-const OTHER_COLOURS = ["#D55E00", "#56B4E9", "#E69F00", "#CC79A7", "#6F5FC6", "#882255", "#999933", "#44AA99", "#777777"];
+const OTHER_COLOURS = [
+  "#D55E00", "#56B4E9", "#E69F00", "#CC79A7", "#6F5FC6", "#882255",
+  "#999933", "#44AA99", "#777777", "#F0E442", "#A6761D", "#EE6677",
+];
 const colourOf = (name, at) => (Object.hasOwn(COLOURS, name) ? COLOURS[name] : OTHER_COLOURS[at % OTHER_COLOURS.length]);
 
 /** A bar shows what counts for a video: its positive terms, or else its score. */

@@ -143,7 +143,7 @@ class Collection:
         levels = self.comments["time_precision"].cat.codes.clip(lower=0).to_numpy()
         for level, unit in enumerate(UNITS):
             whole = start[levels == level].astype(f"datetime64[{unit}]")
-            start[levels == level], end[levels == level] = whole, whole + np.timedelta64(1, unit)
+            start[levels == level], end[levels == level] = whole, whole + 1
         return pd.DataFrame({"start": start, "end": end}, self.comments.index)
 
     @property

@@ -146,7 +146,7 @@ def encode_pictures(model: Model, frames: Sequence[Array]) -> Array:
     by_shape = defaultdict(list)
     for at, frame in enumerate(frames):
         by_shape[frame.shape].append(at)
-    vectors = {}
+    vectors: dict[int, Array] = {}
     for places in by_shape.values():
         for start in range(0, len(places), _AT_ONCE):
             batch = places[start : start + _AT_ONCE]

@@ -81,5 +81,5 @@ def footage_of(videos: Collection, normalise: bool = True) -> tuple[Series, Arra
     key = digest(keyframes().key(videos), normalise, code_digest(pack))
     packed = cached("footage", key, pack)
     # Only the explorer asks when a signature shows, and it does not ask these.
-    untimed = np.zeros(len(packed["values"]), np.int32)
-    return Series(packed["values"], packed["offsets"], untimed, untimed, key), packed["looks"]
+    times, shots = np.zeros(len(packed["values"])), np.zeros(len(packed["values"]), np.int32)
+    return Series(packed["values"], packed["offsets"], times, shots, key), packed["looks"]

@@ -26,12 +26,12 @@ def inside_bars(brightest: Array, black: float = _BLACK) -> tuple[slice, slice]:
     (slice(0, 2, None), slice(1, 3, None))
     """
 
-    def inside(lit: Array) -> slice:
+    def inside(axis: int) -> slice:
+        lit = brightest.max(axis=axis) > black
         bar = int(min(lit.argmax(), lit[::-1].argmax()))
         return slice(bar, len(lit) - bar)
 
-    lit = brightest > black
-    return inside(lit.any(axis=1)), inside(lit.any(axis=0))
+    return inside(axis=1), inside(axis=0)
 
 
 def _without_bars(frames: Sequence[Array]) -> list[Array]:

@@ -18,7 +18,7 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Ranker, Recommender
 
 
-def _key(method: Any) -> Hashable:
+def _key(method: Any) -> Any:
     """Equal settings are one method. A user's method need not be hashable."""
     try:
         hash(method)

@@ -189,7 +189,7 @@ class Candidates:
         query, shape = queries[line], known["history: after"].shape
 
         def at(scores: Array | sparse.csr_array) -> Floats:
-            dense = scores.toarray() if sparse.issparse(scores) else scores
+            dense = scores if isinstance(scores, np.ndarray) else scores.toarray()
             return np.broadcast_to(dense, shape)[line, video]
 
         found = {name: at(scores) for name, scores in known.items()}

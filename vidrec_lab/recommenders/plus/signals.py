@@ -90,7 +90,7 @@ def _nearest(key: str, search: Callable[[], Lists]) -> sparse.csr_array:
 
 
 def _digest_of(*arrays: Array) -> str:
-    return digest([(a.shape, hashlib.sha256(np.ascontiguousarray(a)).hexdigest()) for a in arrays])
+    return digest([(a.shape, hashlib.sha256(a.tobytes()).hexdigest()) for a in arrays])
 
 
 def _of_vectors(name: str, vectors: Floats, seed: int) -> Signal:

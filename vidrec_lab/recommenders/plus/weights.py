@@ -64,6 +64,6 @@ def trust(signals: Sequence[Signal], videos: Collection, seed: int) -> dict[str,
         found[signal.name] = _agreement(signal, witnesses, seed) if witnesses else 0.0
     social = [signal.name for signal in signals if signal.family == "commenters"]
     if social:
-        best = max(_agreement_of_halves(videos, seed), *map(found.get, social))
+        best = max(_agreement_of_halves(videos, seed), *(found[name] for name in social))
         found |= dict.fromkeys(social, best)
     return {name: max(value, LEAST_AGREEMENT) ** 0.5 for name, value in found.items()}

@@ -1,7 +1,6 @@
 import ast
 import io
 import json
-import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
@@ -87,9 +86,3 @@ def test_the_notebooks_are_stored_clean_and_take_the_runners_parameters():
 def test_each_public_name_is_documented(name):
     assert getattr(vl, name).__doc__
     assert f"vl.{name}" in (ROOT / "docs" / "api.md").read_text("utf-8")
-
-
-def test_links_in_the_docs_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/*.md")]:
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -153,6 +153,15 @@ def test_every_ablation_changes_the_scores(small_demo):
     ]
 
 
+def test_commenters_alone_reads_no_views_or_dates(small_demo):
+    def features(method):
+        return set(method.fit(small_demo).candidates.describe(np.arange(5))[2])
+
+    whole = vl.CSFPlus(aim="next")
+    lost = features(whole) - features(ablations(small_demo, whole)["commenters alone"])
+    assert {"popularity: views", "dates: days later", "dates: age", "text: score"} <= lost
+
+
 def test_one_signal_with_every_idea_off_ranks_as_that_signal(walkers):
     plain = vl.CSFPlus(graph=0, history=0, calibrate=False, shrink=False, without="text")
     assert plain.fit(walkers).scores(EVERY) == pytest.approx(vl.Social().fit(walkers).scores(EVERY))

@@ -127,7 +127,8 @@ def test_the_default_is_the_papers_five_queries(site, tmp_path):
     result = vidrec_lab("crawl", "--to", tmp_path / "c", "--pause", 0)
     assert result.exit_code == 0 and "2 videos" in result.stdout
     assert {f"search {query}" for query in PAPER_QUERIES} <= set(site.asked)
-    assert vidrec_lab("recommend", tmp_path / "c", f"--video={A}", "--csv").stdout.count(C) == 1
+    lists = vidrec_lab("recommend", tmp_path / "c", "--method=SR", f"--video={A}", "--csv")
+    assert lists.stdout.count(C) == 1
 
 
 def test_urls_playlists_and_channels(site, tmp_path):

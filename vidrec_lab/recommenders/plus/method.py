@@ -21,7 +21,15 @@ from vidrec_lab.recommenders.plus.weights import trust
 
 # Keyframes are 8 by 8 grey blocks, which tell less than any other signal. The others start at 1.
 PRIORS = {"cuboid": 0.6, "appearance": 0.2}
+# What `aim=next` also reads about single videos, and the column that holds each.
+FACTS = {"views": "views", "dates": "published"}
 Weight = Annotated[float, Field(ge=0)]
+
+
+def _without_facts(videos: Collection, names: list[str]) -> Collection:
+    table, nowhere = videos.videos, np.zeros(len(videos), bool)
+    unknown = {FACTS[name]: table[FACTS[name]].where(nowhere) for name in filter(videos.has, names)}
+    return replace(videos, videos=table.assign(**unknown)) if unknown else videos
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -66,14 +74,15 @@ class CSFPlus:
     def signal_names(self, videos: Collection) -> list[str]:
         """The signals that a fit on this collection uses."""
         left_out = {name.strip() for name in self.without.split(",")} - {""}
-        known = [*dict.fromkeys([*SIGNALS, *videos.vectors]), "links", "commenters"]
+        known = [*dict.fromkeys([*SIGNALS, *videos.vectors]), "links", "commenters", *FACTS]
         if unknown := sorted(left_out - set(known)):
             raise InputError(
                 f"without: {unknown[0]!r} is no signal; choose from {', '.join(known)}"
             )
         one = self.signal != "auto"
         content = [resolve_signal(videos, self.signal)] if one else content_signals(videos)
-        names = [*content, *filter(videos.has, ("links", "commenters"))]
+        others = ["links", "commenters", *(FACTS if self.aim == "next" else ())]
+        names = [*content, *filter(videos.has, others)]
         return [name for name in names if name not in left_out]
 
     def _signals(self, videos: Collection, name: str) -> list[Signal]:
@@ -108,12 +117,14 @@ class CSFPlus:
             raise Unsupported(f"aim=next learns from commenters that videos of {videos.name} share")
         if not names:
             raise Unsupported(f"{videos.name} has no content, links or commenters left for CSF+")
-        signals = [signal for name in names for signal in self._signals(videos, name)]
+        of_pairs = [name for name in names if name not in FACTS]
+        signals = [signal for name in of_pairs for signal in self._signals(videos, name)]
         weights = self._weights(videos, signals)
         factors = {s.name: weights[s.name] / (s.unit if self.calibrate else 1) for s in signals}
         if self.aim == "next":
             content = [signal for signal in signals if signal.family != "commenters"]
-            return fit_next(videos, content, factors, self.history > 0, self.seed)
+            known = _without_facts(videos, [name for name in FACTS if name not in names])
+            return fit_next(known, content, factors, self.history > 0, self.seed)
         joint = joint_rows(signals, factors, self.seed) if self.graph else None
         # Without calibration, the graph is scaled to what a neighbour scores.
         factors[JOINT] = self.graph * sum(factors[s.name] * s.unit for s in signals)

@@ -25,6 +25,7 @@ from vidrec_lab.recommenders.named import method
 Build = Callable[..., Recommender]
 Grid = Mapping[str, Sequence[Any]]
 Point = dict[str, Any]
+Widen = int | Mapping[str, int]
 MAX_POINTS = 10_000
 _WIDER = 3
 _MEASURED = ["judgments", "metric", "cutoff", "mean", "low", "high", "queries"]
@@ -94,7 +95,7 @@ def tune(
     metric: Metric | None = None,
     cutoff: int = 10,
     queries: int = 2000,
-    widen: int = 0,
+    widen: Widen = 0,
     seed: int = 0,
 ) -> Tuned:
     """Try each point of a grid on the tuning queries, and keep the best.
@@ -111,7 +112,8 @@ def tune(
             and groups, and AUC for scattered pairs.
         cutoff: The list length that the metric looks at.
         queries: The most tuning queries to use; 0 for all.
-        widen: How many times a winner on an edge may be followed outward, by a factor of 3.
+        widen: How many times a winner on an edge may be followed outward, by a factor of 3. A
+            dictionary gives a number for each setting that may be followed.
         seed: Draws the queries.
     """
     tuning, reported = (judged, None) if judged.role == "tuning" else judged.split()
@@ -134,8 +136,10 @@ def tune(
     if measured["mean"].isna().all():
         raise Untunable("no point of the grid has judged results on the tuning queries")
     best, edges = _winner(make, points, measured["mean"])
-    for _ in range(widen):
-        if not (further := [p for name in edges if (p := _beyond(make, points, best, name))]):
+    times = dict.fromkeys(grid, widen) if isinstance(widen, int) else widen
+    for step in range(max(times.values(), default=0)):
+        followed = [name for name in edges if step < times.get(name, 0)]
+        if not (further := [p for name in followed if (p := _beyond(make, points, best, name))]):
             break
         try:
             measured = pd.concat([measured, measure(further)], ignore_index=True)

@@ -11,7 +11,7 @@ import pandas as pd
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import DataWarning, Unsupported
 from vidrec_lab.evaluation.clicks import with_feedback
-from vidrec_lab.evaluation.tuning import Build, Grid, Tuned, Untunable, tune
+from vidrec_lab.evaluation.tuning import Build, Grid, Tuned, Untunable, Widen, tune
 from vidrec_lab.judgments import Judgments
 from vidrec_lab.recommenders import own
 from vidrec_lab.recommenders.affrf import AFFRF
@@ -26,7 +26,7 @@ class Tunable:
 
     build: Build
     grid: Grid
-    widen: int = 4  # how many times a winner on the grid's edge is followed outward
+    widen: Widen = 4  # how many times a winner on the grid's edge is followed outward
 
 
 Entry = Recommender | Tunable
@@ -101,10 +101,11 @@ class Entrants:
         except Untunable as reason:
             return entry.build(), f"not tuned: {reason}"
         self.tried[name] = tuned.tried.assign(on_edge=tuned.tried["best"] & bool(tuned.on_edge))
-        how = "tuned: " + ", ".join(f"{key}={value}" for key, value in tuned.settings.items())
+        chosen = {k: f"{v:.4g}" if isinstance(v, float) else v for k, v in tuned.settings.items()}
+        how = "tuned: " + ", ".join(f"{key}={value}" for key, value in chosen.items())
         return tuned.best, how + " (on the grid's edge)" * bool(tuned.on_edge)
 
-    def _tune(self, build: Build, grid: Grid, widen: int = 0) -> Tuned:
+    def _tune(self, build: Build, grid: Grid, widen: Widen = 0) -> Tuned:
         visible, tuning = self.visible, self.tuning
         return tune(build, grid, visible, tuning, metric=self.metric, widen=widen, seed=self.seed)
 

@@ -178,6 +178,10 @@ def test_tuning_never_looks_at_a_reported_query(mine):
         vl.tune("my_methods:Near", {"target": [10, 100]}, videos, judged, cutoff=1)
     widened = vl.tune("my_methods:Near", {"target": [3, 100]}, videos, judged, cutoff=1, widen=2)
     assert (widened.tried["target"].tolist(), widened.on_edge) == ([3, 100, 300], ())
+    with pytest.warns(DataWarning, match="edge"):
+        grid = {"target": [3, 100]}
+        held = vl.tune("my_methods:Near", grid, videos, judged, cutoff=1, widen={"other": 2})
+    assert held.tried["target"].tolist() == [3, 100]
     with pytest.raises(vl.InputError, match="reporting part"):
         vl.tune("my_methods:Near", {"target": [10]}, videos, tuned.reported)
 

@@ -33,6 +33,9 @@ _TABLES = {
     "study (plan TEXT NOT NULL)": 2,
 }
 _TYPES = {"query": "str", "video": "str", "grade": "float64", "rater": "str"}
+# Made when first needed. Earlier readers of either format can do without it.
+_FORMER = "former (video TEXT PRIMARY KEY, file TEXT, title TEXT, picture TEXT)"
+IDENTITY = ["file", "title", "picture"]
 _ONE_ANSWER = ["query", "video", "rater"]
 
 
@@ -215,3 +218,18 @@ def remember_plan(folder: Path, plan: str) -> None:
 def remembered_plan(folder: Path) -> str | None:
     """What `remember_plan` last kept."""
     return next((plan for (plan,) in _read(folder, "SELECT plan FROM study", since=2)), None)
+
+
+def remember_videos(folder: Path, videos: pd.DataFrame) -> None:
+    """Keep the `IDENTITY` of rated videos, by id, when the collection is about to forget it."""
+    with _writing(folder) as store:
+        store.execute(f"CREATE TABLE IF NOT EXISTS {_FORMER}")
+        rows = videos[IDENTITY].itertuples()
+        store.executemany("INSERT OR REPLACE INTO former VALUES (?, ?, ?, ?)", rows)
+
+
+def remembered_videos(folder: Path) -> pd.DataFrame:
+    """What `remember_videos` last kept of each video."""
+    kept = _read(folder, "SELECT name FROM sqlite_master WHERE name = 'former'")
+    rows = _read(folder, "SELECT * FROM former") if kept else []
+    return pd.DataFrame(rows, columns=["video", *IDENTITY], dtype=str).set_index("video")

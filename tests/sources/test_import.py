@@ -163,6 +163,31 @@ def test_answers_outlive_an_overwrite_but_never_pass_to_other_videos(tmp_path):
     assert list(ratings.answers(again("Cats", overwrite=True).folder)["grade"]) == [4]
 
 
+@pytest.mark.parametrize("between", ["2,Dogs", "1,Cats\n2,Dogs", "1,\n2,Dogs"])
+@pytest.mark.parametrize("option", ["overwrite", "update"])
+def test_an_answer_does_not_pass_to_another_clip_in_two_steps(tmp_path, between, option):
+    def again(name, rows, seed=None, **options):
+        fill(tmp_path / name, {"videos.csv": f"video_id,title\n{rows}\n"})
+        if seed is not None:
+            write_clip(tmp_path / name / "1.mp4", seed=seed)
+        return import_folder(tmp_path / name, tmp_path / "c", **options)
+
+    both = "1,Cats\n2,Dogs"
+    ratings.add(again("first", both, 0).folder, [ratings.Answer("1", "2", 4, "Ann")])
+    for _ in range(2):
+        again("between", between, overwrite=True)
+    with pytest.raises(InputError, match="answers about '1', which now has another file"):
+        again("other", both, 1, **{option: True})
+    assert len(ratings.merged(again("same", both, 0, **{option: True}))) == 1
+
+    # The way out that the message offers, for a video that was only encoded anew.
+    (tmp_path / "c" / ratings.FILE).rename(tmp_path / "away")
+    again("other", both, 1, overwrite=True)
+    (tmp_path / "away").rename(tmp_path / "c" / ratings.FILE)
+    again("between", between, overwrite=True)
+    assert len(ratings.merged(again("other", both, 1, **{option: True}))) == 1
+
+
 def test_no_importer_takes_a_crawl_date_before_an_upload(tmp_path):
     fill(tmp_path, {"0.txt": "a\tann\t653\tMusic\t9\t1\t5\t1\t1\n"})
     words = ["import", "sfu", tmp_path / "0.txt", "--to", tmp_path / "c", "--crawled"]

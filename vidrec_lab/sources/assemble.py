@@ -162,15 +162,17 @@ def check_crawl_date(draft: Draft, crawled: str | None) -> None:
             raise InputError(f"a video was published on {day:%Y-%m-%d}, after --crawled {crawled}")
 
 
-def _other_video(old: Collection, new: Collection, grades: pd.DataFrame) -> str | None:
+def _identities(videos: Collection, grades: pd.DataFrame) -> pd.DataFrame:
+    """The file, title and picture of each graded id; "" for what the collection lacks."""
+    graded = pd.Index([*grades["query"], *grades["video"]], dtype=str).unique()
+    known = videos.contents.assign(title=videos.videos["title"].array)
+    return known[ratings.IDENTITY].reindex(graded, fill_value="")
+
+
+def _other_video(before: pd.DataFrame, after: pd.DataFrame) -> str | None:
     """A graded id that would mean another video: by its file, or else its title or its picture."""
-    graded = pd.Index([*grades["query"], *grades["video"]])
-    ids = old.ids.intersection(new.ids).intersection(graded)
-    before, after = (
-        side.contents.assign(title=side.videos["title"].array).loc[ids] for side in (old, new)
-    )
-    undecided = pd.Series(True, ids)
-    for column in ("file", "title", "picture"):
+    undecided = pd.Series(True, before.index)
+    for column in ratings.IDENTITY:
         known = undecided & before[column].ne("") & after[column].ne("")
         if (changed := known & (before[column] != after[column])).any():
             return f"{changed.idxmax()!r}, which now has another {column}"
@@ -178,21 +180,34 @@ def _other_video(old: Collection, new: Collection, grades: pd.DataFrame) -> str 
     return None
 
 
-def _check_answers_still_apply(old: Collection, new: Collection, folder: Path) -> None:
-    """A study's answers name videos by id, and outlive the tables that `new` will replace."""
-    if other := _other_video(old, new, ratings.answers(folder)):
+def _guard_answers(old: Collection | None, new: Collection, folder: Path) -> None:
+    """A study's answers name videos by id, and outlive the tables that `new` will replace.
+
+    What `new` drops of a rated video is kept with the answers, for the day that its id returns.
+    """
+    if (answers := ratings.answers(folder)).empty:
+        return
+    after = _identities(new, answers)
+    before = ratings.remembered_videos(folder).reindex(after.index, fill_value="")
+    if old is not None:
+        present = _identities(old, answers)
+        before = present.where(present.ne(""), before)
+    if other := _other_video(before, after):
         raise InputError(
             f"{folder / ratings.FILE} has answers about {other}. Choose a new folder; or, if it is"
             " the same video, move that file away and put it back afterwards"
         )
+    if (dropped := (before.ne("") & after.eq("")).any(axis=1)).any():
+        ratings.remember_videos(folder, before[dropped])
 
 
 def _check_replacement(new: Collection, folder: Path) -> None:
     try:
         old = Collection.open(folder)
     except InputError:  # importing again is how a damaged collection is mended
+        _guard_answers(None, new, folder)
         return
-    _check_answers_still_apply(old, new, folder)
+    _guard_answers(old, new, folder)
     if lost := sorted(old.vectors.keys() - new.vectors.keys()):
         message = (
             f"{folder} no longer has the vectors {', '.join(lost)}; import or embed them again"
@@ -239,8 +254,8 @@ def extend(draft: Draft, folder: str | Path, *, crawled: str | None = None) -> C
     with store.locked(folder):
         known = Collection.open(folder)
         merged = merge(known, later)
-        _check_answers_still_apply(known, merged, folder)
-        if other := _other_video(known, merged, known.judged):
+        _guard_answers(known, merged, folder)
+        if other := _other_video(*(_identities(side, known.judged) for side in (known, merged))):
             raise InputError(
                 f"{folder} has judgments about {other}. Give the new video an id of its own; or,"
                 " if it is the same video, import all the files together, with --overwrite"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pickle
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from typing import Any
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
 
 from vidrec_lab.errors import InputError
 
@@ -48,6 +50,17 @@ def _machine_code_folder(module: str) -> Path:
     return platformdirs.user_cache_path("vidrec-lab") / "numba" / digest
 
 
+class _MendingCache(FunctionCache):
+    """Numba's own cache raises for ever on a file that is empty or cut short."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (EOFError, pickle.UnpicklingError):
+            self.flush()
+            return None
+
+
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit`, keeping the machine code in the user's cache and not beside the source."""
 
@@ -55,7 +68,9 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         folder = _machine_code_folder(function.__module__)
         before, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
         try:
-            return numba.njit(cache=True, nogil=True, **options)(function)
+            dispatcher = numba.njit(nogil=True, **options)(function)
+            dispatcher._cache = _MendingCache(function)  # what `cache=True` does with its own class
+            return dispatcher
         finally:
             _config.CACHE_DIR = before
 

@@ -1,9 +1,12 @@
 import os
 
 import numpy as np
+import pytest
 from builders import vidrec_lab
 
+from vidrec_lab import compiled
 from vidrec_lab.cache import cached
+from vidrec_lab.files import atomic_folder
 
 
 def test_pruning_deletes_old_entries_and_nothing_of_the_users(tmp_path, monkeypatch):
@@ -24,3 +27,27 @@ def test_pruning_deletes_old_entries_and_nothing_of_the_users(tmp_path, monkeypa
     assert kinds() == {"new", "photos", "notes.txt"}
     vidrec_lab("cache", "--prune", "--days", 0)
     assert kinds() == {"photos", "notes.txt"}
+
+
+def test_pruning_takes_a_killed_writers_folder_and_spares_a_live_ones(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDREC_LAB_CACHE", str(tmp_path))
+    with atomic_folder(tmp_path / "fits" / ("a" * 32)) as partial:
+        (killed := partial.with_name(".partial-0123456789ab")).mkdir()
+        for days in (30, 0):
+            assert vidrec_lab("cache", "--prune", "--days", days).exit_code == 0
+            assert partial.is_dir() and not killed.exists()
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_damaged_machine_code_is_compiled_again(tmp_path, monkeypatch, suffix, share):
+    def double(x):
+        return 2 * x
+
+    monkeypatch.setattr(compiled, "_machine_code_folder", lambda _: tmp_path)
+    compiled.kernel()(double)(1)
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    os.truncate(file, int(share * file.stat().st_size))
+    assert compiled.kernel()(double)(2) == 4
+    mended = compiled.kernel()(double)
+    assert mended(3) == 6 and mended.stats.cache_hits

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -6,8 +9,15 @@ from builders import vidrec_lab, write_clip
 
 import vidrec_lab as vl
 from vidrec_lab import ratings
+from vidrec_lab.media.edits import write_copy
 from vidrec_lab.sources.copies import add_copies
 from vidrec_lab.sources.folder import import_folder
+
+CLEAR = """
+import pathlib, sys
+from vidrec_lab.files import clear_leftovers
+clear_leftovers(pathlib.Path(sys.argv[1]))
+"""
 
 
 @pytest.fixture
@@ -69,3 +79,16 @@ def test_no_worker_outlives_an_interrupted_edit(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         add_copies(videos, tmp_path / "new")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["c", "in"]
+
+
+def test_other_commands_leave_an_edit_in_progress_alone(own, tmp_path, monkeypatch):
+    def among_other_commands(*job):
+        write_copy(*job)
+        for path in tmp_path.glob(".partial-*"):
+            os.utime(path, (0, 0))
+        vl.Collection.open(own.folder)
+        subprocess.run([sys.executable, "-c", CLEAR, tmp_path], check=True)
+
+    monkeypatch.setattr("vidrec_lab.sources.copies.write_copy", among_other_commands)
+    edited = add_copies(own, tmp_path / "edited", ["flipped"])
+    assert len(list((edited.folder / "media").iterdir())) == len(edited.judged) == 2

@@ -39,6 +39,14 @@ def test_an_old_format_becomes_a_whole_mp4_once(tiny, clips, video):
     assert preview.clip(tiny, video).stat().st_mtime_ns == written
 
 
+@pytest.mark.parametrize("share", [0, 0.7])
+@pytest.mark.parametrize("make", [preview.still, preview.clip])
+def test_a_damaged_preview_is_made_again(tiny, make, share):
+    whole = (file := make(tiny, "old")).read_bytes()
+    file.write_bytes(whole[: int(share * len(whole))])
+    assert make(tiny, "old").read_bytes() == whole
+
+
 def test_a_playable_file_is_converted_only_if_large_and_keeps_its_sound(tmp_path, monkeypatch):
     frames = [(n / 5, np.full((400, 800, 3), 20 * n, np.uint8)) for n in range(10)]
     write_video(tmp_path / "a.mp4", frames, 0.5 * np.sin(np.arange(32_000) / 5), rate=5)

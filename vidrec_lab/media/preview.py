@@ -15,7 +15,7 @@ from vidrec_lab.cache import digest
 from vidrec_lab.collection import Collection
 from vidrec_lab.errors import MediaError
 from vidrec_lab.media import audio, metadata
-from vidrec_lab.media.decode import file_digest, opened, shown, timed_frames, video_stream
+from vidrec_lab.media.decode import file_digest, opened, probe, shown, timed_frames, video_stream
 from vidrec_lab.media.encode import write_video
 from vidrec_lab.paths import cache_folder
 
@@ -24,6 +24,7 @@ STILL_SIDE, PICTURE_SIDE, CLIP_SIDE = 400, 640, 640
 # A clip reaches the notebook in one message, so a larger file is shrunk even if it would play.
 MAX_UNTOUCHED_BYTES = 48 * 2**20
 _YCGCO = 8
+_END_OF_JPEG = b"\xff\xd9"
 _BLANK = 4.0  # the spread of a frame's grey levels
 
 
@@ -62,6 +63,17 @@ def checked_file(files: dict[str, tuple[str, str]], video: str) -> tuple[Path, s
 
 def _cached(suffix: str, *key: object) -> Path:
     return cache_folder() / "previews" / f"{digest(VERSION, *key)}.{suffix}"
+
+
+def _is_whole(preview: Path) -> bool:
+    """Whether a cached still or clip is there, and has not been cut short."""
+    try:
+        if preview.suffix == ".jpg":
+            return preview.read_bytes().endswith(_END_OF_JPEG)
+        probe(preview)
+    except (FileNotFoundError, MediaError):
+        return False
+    return True
 
 
 def _sought(path: Path, time: float) -> Array | None:
@@ -120,7 +132,7 @@ def still(videos: Collection, video: str, time: float | None = None) -> Path:
     pictured = time is None and video in picture_files(videos)
     path, known = checked_file((picture_files if pictured else clip_files)(videos), video)
     target = _cached("jpg", known, time)
-    if not target.exists():
+    if not _is_whole(target):
         if pictured:
             pixels = _small_picture(path)
         elif time is None:
@@ -155,7 +167,7 @@ def _as_it_is(path: Path) -> bool:
 
 def _converted(path: Path, known: str) -> Path:
     target = _cached("mp4", known)
-    if not target.exists():
+    if not _is_whole(target):
         with opened(path) as container:
             rate = min(float(video_stream(container).guessed_rate or 25), 60.0)
             write_video(target, _small_frames(container), audio.read_sound(path), audio.RATE, rate)

@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from vidrec_lab.files import clear_leftovers
 from vidrec_lab.paths import cache_folder
 
 # `VIDREC_LAB_CACHE` may name a folder that holds other things, so only the kit's own names count.
-_ENTRY = re.compile(r"([0-9a-f]{32}(-[\w.]+)?|\.partial-[0-9a-f]{12})(\.(?!lock)\w+)?")
+_ENTRY = re.compile(r"[0-9a-f]{32}(-[\w.]+)?(\.(?!lock)\w+)?")
 _OF_TOOLS = ("numba", "yt-dlp")
 _DAY = 24 * 3600
 
@@ -37,6 +38,9 @@ def entries() -> list[Entry]:
 
 
 def delete(some: Iterable[Entry]) -> None:
+    """Delete these entries, and what killed writers left. Work in progress stays."""
+    for kind in cache_folder().glob("*/"):
+        clear_leftovers(kind)
     for entry in some:
         if entry.path.is_dir() and not entry.path.is_symlink():
             shutil.rmtree(entry.path)

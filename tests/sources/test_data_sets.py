@@ -116,6 +116,13 @@ def test_recbole_fields_can_be_mapped_or_left_out(load):
         "u c\nu 007\nv 007\nw\n",
         'My export\nUser ID,items\nu,"[c, 007]"\nv,"[\'007\']"\n',
         "user;item1;item2\nu;c;007\nv;007;\n",
+        ",user,items\n0,u,c 007\n1,v,007\n",
+        '"","user","item1","item2"\n"1","u","c","007"\n"2","v","007",\n',
+        "\tuser\titems\n0\tu\tc 007\n1\tv\t007\n",
+        "# Exported: 2024-12-10\n#\nu c 007\nv 007\n",
+        "user,items\nAnn Lee,c 007\nAnn Li,007\n",
+        '"Lee, Ann",c,007\n"Lee, Bo",007\n',
+        ",u,c,007\n,v,007,\n",
     ],
 )
 def test_a_history_a_line(load, text):
@@ -128,6 +135,25 @@ def test_a_history_a_line(load, text):
 def test_a_table_with_other_columns_is_not_taken_for_histories(load, header):
     with pytest.raises(InputError, match="line 1: a history is a user, then their videos"):
         load({"histories.csv": f"{header}\n1,2,3\n"})
+
+
+@pytest.mark.parametrize("text", ["user,items\nu,a b\n,c d\n", "u\ta\tb\n\tc\td\n"])
+def test_a_history_without_a_user_does_not_take_its_first_video_for_one(load, text):
+    with pytest.warns(DataWarning, match="left out 2 comment"):
+        assert watched(load({"histories.txt": text})) == [(0, "a"), (0, "b")]
+
+
+def test_a_spreadsheets_totals_and_padding_in_histories_are_named(load):
+    with pytest.raises(InputError, match="row 3: user 'Total' seems to be a row of totals"):
+        load({"histories.csv": "u,1,2\nv,3,4\nTotal,4,6\n"})
+    with pytest.warns(DataWarning, match="2 histories end in 'NA', which counts as a video"):
+        load({"histories.csv": "u,1,2,3\nv,3,NA,NA\nw,1,2,NA\n"})
+
+
+def test_rated_films_that_the_list_lacks_are_counted(load):
+    files = {"ratings.dat": lines(RATED, "::"), "movies.dat": "1::A::Action\n"}
+    with pytest.warns(DataWarning, match="lacks 1 rated film.*such as 2"):
+        load(files, import_movielens)
 
 
 def test_histories_in_several_files_take_the_order_that_the_user_gives(load):

@@ -121,6 +121,8 @@ def test_info_counts_a_studys_answers(load):
         ("007,", "7,u", "'007' and '7' count as two videos"),
         ("-a,", "'-a,u", "and '-a' count as two videos"),
         ("a,50.0", "a,50", "'50.0' and '50' count as two users"),
+        ("1302,", '"1,302",u', "'1,302' and '1302' count as two videos"),
+        ("a,Zo\u00eb", "a,Zoe\u0308", "count as two users"),
     ],
 )
 def test_an_id_that_one_table_changed_is_named(load, video, comment, message):

@@ -1,25 +1,32 @@
 """Files with one user's history a line: the user, then their videos, oldest first."""
 
 import re
+import warnings
 from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.errors import InputError
+from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.tables import Column, check_size, open_text
 from vidrec_lab.tables.sheet import HEADER_WITHIN
 
 # Quotes and brackets count as gaps, so that a list saved from Python or JSON reads too.
 _GAP = r"""[\s,;|"'\[\]]+"""
+_SEPARATOR = "[,;|\t]"
 _USER = r"(?:user|session)(?:[ _-]?id)?"
+_PADDING = ("NA", "NaN", "nan", "None", "null", "NULL")
 
 
-def _without_header(lines: pd.Series, path: Path) -> pd.Series:
-    """A header, where there is one, must show that nothing but videos follows the user."""
+def _without_header(lines: pd.Series, path: Path) -> tuple[pd.Series, str]:
+    """The lines below the header, where there is one, and the separator that it shows.
+
+    A header must show that nothing but videos follows the user.
+    """
     for number, line in lines.head(HEADER_WITHIN).items():
-        cells = re.split("[,;|\t]" if re.search("[,;|\t]", line) else " +", line.lower().strip())
-        names = [name for cell in cells if (name := cell.strip("\"' "))]
+        found = re.search(_SEPARATOR, line)
+        cells = [c.strip("\"' ") for c in re.split(_SEPARATOR if found else " +", line.lower())]
+        names = list(filter(None, cells))
         if any(re.fullmatch(_USER, name) for name in names):
             # `item1`, `item2` and so on are one kind of column.
             kinds = {name.rstrip("0123456789") for name in names[1:]}
@@ -28,8 +35,28 @@ def _without_header(lines: pd.Series, path: Path) -> pd.Series:
                     f"{path}, line {number}: a history is a user, then their videos, and this"
                     f" header is {line[:80]!r}; a table with a row for each video is `comments`"
                 )
-            return lines[(lines.index > number) & (lines.str.lstrip("\ufeff") != line)]
-    return lines
+            lines = lines[(lines.index > number) & (lines.str.lstrip("\ufeff") != line)]
+            if not found:
+                return lines, ""
+            if numbered := cells.index(names[0]):  # Columns without a name hold row numbers.
+                row_numbers = f"^(?:[^{found[0]}]*[{found[0]}]){{{numbered}}}"
+                lines = lines.str.replace(row_numbers, "", regex=True)
+            return lines, found[0] if len(names) > 1 else ""
+    return lines, ""
+
+
+def _users_and_videos(lines: pd.Series, separator: str) -> tuple[pd.Series, pd.Series]:
+    """Each line's user and the rest of it. A user who has a cell to themselves may be any text."""
+    lines = lines[lines.str.replace(_GAP, "", regex=True) != ""]
+    if not separator and lines.str.match(_SEPARATOR).all():  # an empty first column
+        lines = lines.str.lstrip(",;|\t")
+    cell = f'[^"{separator}]*' if separator else ""
+    whole = lines.str.extract(rf'^ *("[^"]*"|{cell})[{separator or _SEPARATOR[1:-1]}](.*)$')
+    # A line that is quoted as a whole is one cell of a spreadsheet, and no user's name.
+    apart = whole[1].str.replace(_GAP, "", regex=True).fillna("").ne("")
+    words = lines.str.replace(_GAP, " ", regex=True).str.strip().str.extract("^([^ ]*)(.*)$")
+    users = whole[0].str.strip("\"' ").where(apart, words[0])
+    return users, whole[1].str.replace(_GAP, " ", regex=True).where(apart, words[1])
 
 
 def read_histories(path: Path) -> Draft:
@@ -38,12 +65,20 @@ def read_histories(path: Path) -> Draft:
     with open_text(path) as file:
         lines = pd.Series(file.read().split("\n"), dtype=str)
     lines.index += 1
-    lines = _without_header(lines, path).str.replace(_GAP, " ", regex=True).str.strip()
-    fields = lines[lines != ""].str.split(" ")
-    videos = fields.str[1:].explode().dropna().astype(str)
+    lines = lines[~lines.str.match(r"#(?:\s|$)")]
+    names, rest = _users_and_videos(*_without_header(lines, path))
+    videos = rest.str.split().explode().dropna().astype(str)
     if videos.empty:
         raise InputError(f"{path} has no history: a line is a user, then their videos")
-    users = Column(str(path), "user", fields.str[0].astype(str)).ids(optional=True)
+    users = Column(str(path), "user", names[names != ""]).ids().reindex(names.index, fill_value="")
     ids = Column(str(path), "video", videos).ids()
+    last = ids[~ids.index.duplicated(keep="last")]
+    if len(padded := last[last.isin(_PADDING)]) > 1:
+        warnings.warn(
+            f"{path}: {len(padded):,} histories end in {padded.iloc[0]!r}, which counts as a video;"
+            " if it only fills short rows, save those cells empty",
+            DataWarning,
+            stacklevel=2,
+        )
     rows = {"video_id": ids.array, "user_id": users.loc[ids.index].array}
     return Draft(comments=pd.DataFrame(rows), histories=True)

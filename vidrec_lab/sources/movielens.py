@@ -5,12 +5,13 @@ tags are left out, since they would tell a method which films a held-out user ha
 """
 
 import re
+import warnings
 from pathlib import Path
 
 import pandas as pd
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.errors import InputError
+from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.paths import user_path
 from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.sources.input_tables import one_row_each
@@ -70,6 +71,9 @@ def read_movielens(folder: Path) -> Draft:
     rows = {"video_id": _numbers(sheet["movieId"]), "user_id": _numbers(sheet["userId"])}
     comments = pd.DataFrame(rows).assign(time=time, time_precision=precision)
     videos = _videos(_films(films[0]))
+    if unlisted := sorted(set(comments["video_id"].unique()) - set(videos["video_id"])):
+        message = f"{films[0]} lacks {len(unlisted):,} rated film(s), such as {unlisted[0]}"
+        warnings.warn(f"{message}; they have no title or genres", DataWarning, stacklevel=2)
     posters, others = pictures_of(files, {}, set(videos["video_id"]))
     unread = set(others) - {found[0], films[0]}
     name_unread([p for p in unread if not re.fullmatch(_NOT_NEEDED, p.name.lower())], folder)

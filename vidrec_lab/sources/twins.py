@@ -1,6 +1,7 @@
 """One video or user under two ids, as when a tool has taken an id for a number."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from decimal import Decimal
@@ -11,7 +12,9 @@ from vidrec_lab.errors import DataWarning
 
 _CHANNEL = r"^(?:(?:https?://)?(?:www\.|m\.)?youtube\.com)?/?channel/(UC[\w-]+)/?$"
 _ADDRESS = r"https?://\S*(?:[?&]v=|youtu\.be/|/shorts/)([\w-]{11})\S*"
-_ODD = rf"0[0-9]+|[0-9]+\.0|'.+|=-.*|[0-9]{{16,25}}|{_ADDRESS}"
+_THOUSANDS = "[1-9][0-9]{0,2}(?:[,. \u00a0\u202f][0-9]{3})+"
+_ACCENT_APART = ".*[\u0300-\u036f\u1160-\u11ff\u3099\u309a].*"  # as macOS may store a name
+_ODD = rf"0[0-9]+|[0-9]+\.0|'.+|=-.*|[0-9]{{16,25}}|{_ADDRESS}|{_THOUSANDS}|{_ACCENT_APART}"
 
 
 def without_address(users: pd.Series) -> pd.Series:
@@ -29,6 +32,10 @@ def without_address(users: pd.Series) -> pd.Series:
 def _other_spellings(id_: str) -> list[str]:
     if address := re.fullmatch(_ADDRESS, id_):
         return [address[1]]
+    if re.fullmatch(_THOUSANDS, id_):
+        return [re.sub("[^0-9]", "", id_)]
+    if re.fullmatch(_ACCENT_APART, id_):
+        return [unicodedata.normalize("NFC", id_)]
     if re.fullmatch("[1-9][0-9]{15,}", id_):
         # What a spreadsheet's 15 digits leave of it, and what a float does, in full or printed.
         rounded = (Decimal(f"{Decimal(id_):.14e}"), float(id_), Decimal(repr(float(id_))))

@@ -61,7 +61,7 @@ def test_joined_recordings_last_as_long_as_they_play(tmp_path, second_starts):
 @pytest.mark.parametrize(("name", "other_frames"), [("two.mkv", 10), ("two.mp4", 1)])
 def test_the_stream_is_the_one_that_a_player_picks(tmp_path, name, other_frames):
     def mark_default(streams):
-        streams[other_frames > 1].disposition = av.stream.Disposition.default
+        streams[other_frames > 1].disposition = av.stream.Disposition.default.value
 
     clips = [write_clip(tmp_path / f"{count}.mp4", (count,)) for count in (other_frames, 30)]
     assert decode.probe(remux(clips, tmp_path / name, change=mark_default)).frames == 30

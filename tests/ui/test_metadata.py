@@ -21,7 +21,6 @@ def tagged(path, trimmed=0):
     with av.open(str(plain)) as source, av.open(str(path), "w") as target:
         target.metadata.update(artist=SECRET, location="+48.8577+002.2950/")
         copies = [target.add_stream_from_template(stream) for stream in source.streams]
-        copies[0].set_display_rotation(90)
         for copy in copies:
             copy.metadata["handler_name"] = SECRET
         for old in filter(lambda packet: packet.size, source.demux()):
@@ -29,8 +28,14 @@ def tagged(path, trimmed=0):
             new, shift = av.Packet(extra + bytes(old)), round(trimmed / old.time_base)
             new.pts, new.dts, new.time_base = old.pts - shift, old.dts - shift, old.time_base
             new.is_keyframe, new.stream = old.is_keyframe, copies[old.stream.index]
+            new.duration = old.duration
             target.mux(new)
-    assert path.read_bytes().count(SECRET.encode()) > 10
+    # An MP4 track holds its display matrix as nine numbers, 44 bytes after the name `tkhd`.
+    content = bytearray(path.read_bytes())
+    start, quarter_turn = content.index(b"tkhd") + 44, np.array([0, -1, 0, 1, 0, 0, 0, 0, 2**14])
+    content[start : start + 36] = (quarter_turn * 2**16).astype(">i4").tobytes()
+    path.write_bytes(content)
+    assert content.count(SECRET.encode()) > 10
     return path
 
 

@@ -167,7 +167,8 @@ def _scalable(frame: Any) -> Any:
     """The frame in a colour space that FFmpeg's scaler can turn into RGB."""
     if frame.colorspace == _YCGCO:
         graph = av.filter.Graph()
-        graph.threads = 1
+        if hasattr(graph, "threads"):  # PyAV 17.0 has no such setting.
+            graph.threads = 1
         graph.link_nodes(
             graph.add_buffer(template=frame, time_base=frame.time_base),
             graph.add("colorspace", "ispace=ycgco:iall=bt709:all=bt709:fast=1"),

@@ -10,6 +10,7 @@ import av
 import cv2
 import numpy as np
 from av.bitstream import BitStreamFilterContext
+from PIL import Image, ImageOps
 
 from vidrec_lab.arrays import Array
 from vidrec_lab.errors import MediaError
@@ -52,6 +53,9 @@ def read_picture(source: Path) -> Array:
     pixels = cv2.imdecode(data, cv2.IMREAD_COLOR) if len(data) else None
     if pixels is None:
         raise MediaError("not a picture, or damaged")
+    if data[8:12].tobytes() == b"WEBP":  # OpenCV 4.10 does not heed its orientation.
+        with Image.open(source) as picture:
+            return np.array(ImageOps.exif_transpose(picture).convert("RGB"))
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))
 
 

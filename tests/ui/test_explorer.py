@@ -125,8 +125,17 @@ class Mine:
     assert best[["video", "score", "words", "age"]].tolist() == ["words", 4.5, 5, -0.5]
 
 
-def test_the_terms_of_csf_plus_add_up_to_its_score(small_demo):
-    lists = vl.explore(small_demo, methods=["CSF+"]).lists()
+def test_the_slider_moves_a_hybrid(tiny):
+    """Notebook 12 reports every column with both terms under the slider's omega."""
+    shown = vl.explore(tiny, "query", ["hybrid"], omega=0.2).lists()
+    plain = vl.run({"hybrid": vl.method("hybrid", omega=0.2)}, tiny, ["query"], top=10).table
+    pd.testing.assert_frame_equal(shown[LISTED], plain[LISTED], check_dtype=False)
+
+
+@pytest.mark.parametrize("aim", ["related", "next"])
+def test_the_terms_of_csf_plus_add_up_to_its_score(small_demo, aim):
+    lists = vl.explore(small_demo, methods={"CSF+": vl.CSFPlus(aim=aim)}).lists()
+    assert len(lists) == 10
     terms = lists.loc[:, "content":].dropna(axis=1)
     assert terms.shape[1] > 2
     np.testing.assert_allclose(terms.sum(axis=1), lists["score"], rtol=1e-5)

@@ -14,6 +14,7 @@ from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.content import Content, resolve_signal
 from vidrec_lab.recommenders.engine import Memory, run
 from vidrec_lab.recommenders.fusion import Fusion
+from vidrec_lab.recommenders.hybrid import Hybrid
 from vidrec_lab.recommenders.sar import SAR
 from vidrec_lab.recommenders.social import Social
 from vidrec_lab.ui.widget import Json, cards, explained
@@ -29,13 +30,13 @@ _NOTHING: Json = {"results": [], "notes": [], "problem": "", "settings": {}}
 
 def _with_sliders(method: Recommender, omega: float, k: int) -> Recommender:
     """The method with the sliders' values, wherever it has a fusion or sub-communities."""
-    if isinstance(method, Fusion):
+    if isinstance(method, Fusion | Hybrid):
         return replace(method, social=_with_sliders(method.social, omega, k), omega=omega)
     return replace(method, k=k) if isinstance(method, SAR) else method
 
 
 def _sliders_of(method: Recommender) -> Json:
-    if isinstance(method, Fusion):
+    if isinstance(method, Fusion | Hybrid):
         return {"omega": method.omega} | _sliders_of(method.social)
     return {"k": method.k} if isinstance(method, SAR) else {}
 

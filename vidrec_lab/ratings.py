@@ -161,6 +161,11 @@ def _one_scale(rows: list[tuple[str]], folder: Path) -> None:
         )
 
 
+def scale_of(folder: Path) -> str | None:
+    """The scale of the stored answers, if there are any."""
+    return next((scale for (scale,) in _read(folder, "SELECT scale FROM answers LIMIT 1")), None)
+
+
 def check_scale(folder: Path, scale: str) -> None:
     """Refuse a scale that the stored answers are not on."""
     _one_scale([*_read(folder, "SELECT DISTINCT scale FROM answers"), (scale,)], folder)

@@ -45,7 +45,7 @@ def test_sources_are_the_marked_ones_or_each_category_in_turn(tiny):
 def test_the_default_study_leaves_out_only_what_the_collection_cannot_support():
     videos = collection_of({"a": "", "b": ""}, title=["red car", "red bus"])
     with pytest.warns(DataWarning, match="leaves out (SR|CR-DTW)"):
-        assert list(vl.Study(videos).lists.methods) == ["AFFRF", "CR", "random"]
+        assert list(vl.Study(videos).lists.methods) == ["AFFRF", "CR", "random", "CSF+"]
     with pytest.raises(vl.Unsupported, match="no commenters"):
         study_lists(videos, ["CR", "SR"])
     with pytest.raises(vl.Unsupported, match="no media or titles"):
@@ -58,9 +58,22 @@ def test_the_default_pool_passes_over_gaps_and_uses_picture_vectors():
     videos = collection_of(people, title=["red car", "red bus", "tan car", "red car!"])
     videos = videos.with_vectors("picture", pd.DataFrame(np.eye(3) + 1, index=list("abc")))
     lists = study_lists(videos)
-    assert set(lists.table["video"]) == set("abc")
+    listed = lists.table.groupby(lists.table["method"].eq("CSF+"))["video"].agg(set)
+    assert listed.to_dict() == {False: set("abc"), True: {*"abc", "silent"}}
     assert {"CR picture", "CSF picture"} <= set(lists.methods)
     assert study_lists(videos, sources=["silent"]).queries == ["silent"]
+
+
+@pytest.mark.filterwarnings("ignore:the study leaves out")
+def test_extra_methods_see_every_video_as_in_notebook_05():
+    people = {"a": "xy", "b": "yz", "c": "zx", "silent": ""}
+    videos = collection_of(people, title=["red car", "red bus", "tan car", "red car!"])
+    lists = study_lists(videos, extra=["TF-IDF", "CR"])
+    alone = vl.run({name: vl.method(name) for name in ("CSF+", "TF-IDF")}, videos, lists.queries)
+    pooled = lists.only(alone.methods).table.reset_index(drop=True)
+    pd.testing.assert_frame_equal(pooled, alone.table)
+    assert list(lists.settings.index) == list(lists.methods)
+    assert not lists.table.duplicated(["method", "query", "rank"]).any()
 
 
 def test_progress_coverage_and_agreement(study):
@@ -138,6 +151,13 @@ def test_the_two_scales_are_never_mixed(study, tiny, tmp_path):
     graded = replace(tiny, judged=conform("judged", pd.DataFrame([row])))
     with pytest.raises(vl.InputError, match="has ratings from 1 to 5"):
         vl.Study(graded, study.lists, "binary").form()
+
+
+def test_a_new_pool_keeps_the_scale_of_the_answers_so_far(study, tiny, tmp_path):
+    vl.Study(tiny, study.lists, "binary").rate("Ann", "query", "copy", 5)
+    assert vl.Study(tiny, study_lists(tiny, ["random"])).scale == "binary"
+    vidrec_lab("study", "export", tiny.folder, "--to", tmp_path / "page", "--method", "SR")
+    assert vl.Study(tiny).scale == "binary"
 
 
 def test_the_page_is_the_same_whichever_method_listed_what(study, tiny, tmp_path):

@@ -27,7 +27,11 @@ def study() -> None:
 @click.option(
     "--top", type=click.IntRange(min=1), default=max(papers.CUTOFFS), show_default=True, metavar="K"
 )
-@click.option("--scale", type=click.Choice(["five", "binary"]), default="five", show_default=True)
+@click.option(
+    "--scale",
+    type=click.Choice(["five", "binary"]),
+    help="Default: that of the answers so far, or else five.",
+)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option("--rater", "raters", multiple=True, help="Repeatable: split the pairs among these.")
 @click.option(
@@ -43,7 +47,7 @@ def export(
     methods: tuple[str, ...],
     queries: Path | None,
     top: int,
-    scale: str,
+    scale: str | None,
     seed: int,
     raters: tuple[str, ...],
     overlap: float | None,

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,17 @@ def _listed(given: Iterable[object] | str | int) -> list[str]:
     return [str(one) for one in given]
 
 
+def _joined(first: Run, second: Run) -> Run:
+    """The lists of two runs for the same queries. The second may have seen more videos."""
+    return replace(
+        second,
+        table=pd.concat([first.table, second.table], ignore_index=True),
+        methods=first.methods | second.methods,
+        notes=first.notes | second.notes,
+        settings=pd.concat([first.settings, second.settings]),
+    )
+
+
 def study_lists(
     videos: Collection,
     methods: Sequence[str] = (),
@@ -104,11 +116,12 @@ def study_lists(
     Args:
         videos: The collection.
         methods: Names, `module:Name` among them. By default, the methods and settings that
-            notebooks 02 to 05 compare for Zhou et al.'s figures, as far as the collection
-            supports them. As there, they then run on the videos that have both signals.
+            notebooks 02 to 05 compare for Zhou et al.'s figures, and CSF+, as far as the
+            collection supports them. As there, the paper's methods then run on the videos that
+            have both signals, and CSF+ on all.
         sources: The ids of the source videos; by default `source_videos(videos)`.
         top: The length of each list.
-        extra: Names of methods to pool as well.
+        extra: Names of methods to pool as well. They run on all videos.
 
     >>> from vidrec_lab.collection.schema import conform
     >>> titles = {"video_id": ["1", "2", "3"], "title": ["red fox", "blue whale", "red bird"]}
@@ -119,15 +132,20 @@ def study_lists(
     queries = _listed(sources)
     videos.rows(queries)  # A wrong id or name should not wait for the fits.
     chosen, added = ({name: method(name) for name in _listed(names)} for names in (methods, extra))
-    if not chosen:
-        videos = _as_in_the_notebooks(videos, queries)
-    memory = Memory(videos, fits=64)
-    if not chosen:
-        named = {name: method(name) for name in NAMED_METHODS}
-        chosen = _supported(named | swept_methods() | by_picture(videos), memory)
-        if set(chosen | added) == {"random"}:
-            raise Unsupported(f"{videos.name} supports none of {', '.join(papers.METHODS)}")
-    return run(chosen | added, videos, queries or source_videos(videos), top, memory=memory)
+    of_all = Memory(videos, fits=64)
+    if chosen:
+        return run(chosen | added, videos, queries or source_videos(videos), top, memory=of_all)
+    complete = _as_in_the_notebooks(videos, queries)
+    memory = of_all if complete is videos else Memory(complete, fits=64)
+    named = {name: method(name) for name in NAMED_METHODS}
+    chosen = _supported(named | swept_methods() | by_picture(complete), memory)
+    if set(chosen | added) == {"random"}:
+        raise Unsupported(f"{videos.name} supports none of {', '.join(papers.METHODS)}")
+    lists = run(chosen, complete, queries or source_videos(complete), top, memory=memory)
+    added = _supported({"CSF+": method("CSF+")}, of_all) | added
+    if added := {name: one for name, one in added.items() if name not in chosen}:
+        return _joined(lists, run(added, videos, lists.queries, top, memory=of_all))
+    return lists
 
 
 def pool(lists: Run) -> pd.DataFrame:

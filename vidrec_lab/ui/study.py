@@ -72,7 +72,8 @@ class Study:
         videos: The collection.
         lists: Any run. By default the remembered study goes on, with its scale and raters; without
             one, `pooling.study_lists(videos)` gives the lists that the notebooks will compare.
-        scale: "five" (the default) for grades from 1 to 5, or "binary".
+        scale: "five" for grades from 1 to 5, or "binary". By default it is that of the answers so
+            far, or else of the remembered study, or else "five".
         seed: Shuffles each rater's pairs.
         raters: Names among which to split the pairs. By default everyone rates every pair.
         overlap: The share of the pairs that all of those raters get; by default 0.2.
@@ -104,6 +105,8 @@ class Study:
         if overlap is not None and not settings.raters:
             raise InputError("an overlap needs the raters among whom to split the pairs")
         overlap = settings.overlap if overlap is None else overlap
+        if scale is None and videos.folder is not None:
+            scale = ratings.scale_of(videos.folder)
         settings = replace(settings, scale=scale or settings.scale, overlap=overlap)
         self.videos, self.lists, self.seed = videos, lists, seed
         self.scale, self.raters = settings.scale, settings.raters

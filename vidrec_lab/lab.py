@@ -40,7 +40,8 @@ class Lab:
     """Opens a notebook's collection, and saves what the notebook finds under `out/name`.
 
     From then on an `Unsupported` error ends the notebook as skipped, with its reason. The results
-    of an earlier run stay until this one saves something, and then move to `out/name/previous`.
+    of an earlier run stay until this one saves a table or a figure, or finds that it cannot. They
+    then move to `out/name/previous`.
 
     Args:
         name: The folder for this notebook's results.
@@ -74,7 +75,9 @@ class Lab:
         self._cell = self._latest = ""
         self._said: dict[str, dict[str, str]] = {}
         self._follows: dict[str, str] = {}
-        self._holds_earlier = (self.folder / RECORD).exists()
+        self._holds_earlier = (self.folder / RECORD).exists() and bool(
+            Record.load(self.folder).tables
+        )
         if not self._holds_earlier:
             self._save()
         if shell:
@@ -91,7 +94,8 @@ class Lab:
         text = " ".join(filter(None, sentences))
         follows = self._follows.setdefault(self._cell, self._latest)
         self._said.setdefault(self._cell, {})[text] = follows
-        self._save()
+        if not self._holds_earlier:  # A sentence alone is no reason to give up earlier figures.
+            self._save()
         session.show(text)
 
     def absent(self, name: str, why: str) -> None:

@@ -36,10 +36,19 @@ def test_paths_start_in_one_place_and_expand_the_home_folder(tmp_path):
 def test_earlier_results_stay_until_there_are_new_ones_and_never_pass_for_them():
     vl.Lab("mine", "data/c", "run").table("old", TABLE)
     lab = vl.Lab("mine", "data/c", "run")
+    lab.say("As notebook 03 does, before it meets a wrong omega.")
     assert list(Record.load(lab.folder).read_tables(lab.folder)) == ["old"]
+    assert not Record.load(lab.folder).said
     lab.table("new", TABLE)
+    assert len(Record.load(lab.folder).said) == 1
     assert list(Record.load(lab.folder).tables) == ["new"] and not (lab.folder / "old.csv").exists()
     assert (lab.folder / "previous" / "old.csv").exists()
+
+
+def test_a_notebook_of_sentences_alone_replaces_them():
+    for sentence in ("First.", "Second."):
+        (lab := vl.Lab("mine", "data/c", "run")).say(sentence)
+    assert Record.load(lab.folder).said == ["Second."]
 
 
 def test_a_caption_names_only_the_judgments_that_the_table_has():

@@ -253,6 +253,21 @@ def test_why_shows_what_each_signal_of_csf_plus_gave(notebook, tiny):
     expect(page.locator(".vl-legend > span")).to_contain_text(list(names))
 
 
+def test_a_signal_has_one_colour_in_every_column(notebook, tiny):
+    methods = '{"all": vl.CSFPlus(), "some": vl.CSFPlus(without="cuboid")}'
+    page, colours = show(notebook, tiny, f'vl.explore(videos, "query", {methods})'), {}
+    for name in ("all", "some"):
+        column(page, name).locator(".vl-ask").first.click()
+        expect(page.locator(".vl-why")).to_contain_text(f"Why number 1 in {name}")
+        colours[name] = dict(
+            page.locator(".vl-legend > span").evaluate_all(
+                "all => all.map(k => [k.innerText.split(' ')[0], k.firstChild.style.cssText])"
+            )
+        )
+    assert colours["some"].items() < colours["all"].items()
+    assert len(set(colours["all"].values())) == len(colours["all"])
+
+
 def test_quick_columns_and_the_controls_do_not_wait_for_a_slow_one(notebook, tiny):
     notebook.execute(f"import vidrec_lab as vl{SLOW}")
     page = show(notebook, tiny, 'vl.explore(videos, "query", {"slow": Slow(), "SR": "SR"})')

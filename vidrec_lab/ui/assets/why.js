@@ -11,13 +11,19 @@ const MEASURES = {
 const digits = (score) => (Math.abs(score) >= 1000 || !score ? score.toFixed(0) : score.toPrecision(3));
 const clock = (time) => `${Math.floor(time / 60)}:${String(Math.floor(time % 60)).padStart(2, "0")}`;
 
-// Content and social have the colours of the quickstart's figure; other terms take the rest in turn.
-const COLOURS = { content: "#0072B2", social: "#009E73" };
+// Content and social have the colours of the quickstart's figure. Any other term takes the next
+// colour when it is first drawn, and keeps it in every column.
+const colours = new Map([["content", "#0072B2"], ["social", "#009E73"]]);
 const OTHER_COLOURS = [
   "#D55E00", "#56B4E9", "#E69F00", "#CC79A7", "#6F5FC6", "#882255",
-  "#999933", "#44AA99", "#777777", "#F0E442", "#A6761D", "#EE6677",
+  "#999933", "#44AA99", "#777777", "#F0E442", "#A6761D", "#EE6677", "#332288", "#BBCCEE",
 ];
-const colourOf = (name, at) => (Object.hasOwn(COLOURS, name) ? COLOURS[name] : OTHER_COLOURS[at % OTHER_COLOURS.length]);
+let coloursTaken = 0;
+
+function colourOf(name) {
+  if (!colours.has(name)) colours.set(name, OTHER_COLOURS[coloursTaken++ % OTHER_COLOURS.length]);
+  return colours.get(name);
+}
 
 /** A bar shows what counts for a video: its positive terms, or else its score. */
 const pieces = (result) => (result.terms.length ? result.terms.map(([, value]) => value) : [result.score]).map((value) => Math.max(value, 0));
@@ -26,7 +32,7 @@ const barLength = (result) => pieces(result).reduce((sum, value) => sum + value)
 /** A result's score as a bar, split into its terms, on which `full` would fill the width. */
 function scoreBar(result, full) {
   const piece = (value, at) => {
-    const colour = result.terms.length ? colourOf(result.terms[at][0], at) : "var(--muted)";
+    const colour = result.terms.length ? colourOf(result.terms[at][0]) : "var(--muted)";
     return element("span", { style: `width: ${full ? (100 * value) / full : 0}%; background: ${colour}` });
   };
   return element("div.vl-bar", {}, ...pieces(result).map(piece));
@@ -36,9 +42,9 @@ function shares(result) {
   if (!result.terms.length) return [element("p.vl-muted", {}, "This method does not split its score into terms.")];
   // Shares mean nothing where some terms count against a video.
   const plain = result.score > 0 && result.terms.every(([, value]) => value >= 0);
-  const legend = result.terms.map(([name, value], at) => {
+  const legend = result.terms.map(([name, value]) => {
     const words = plain ? `${name} ${Math.round((100 * value) / result.score)}% (${digits(value)})` : `${name} ${digits(value)}`;
-    return element("span", {}, element("i.vl-swatch", { style: `background: ${colourOf(name, at)}` }), words);
+    return element("span", {}, element("i.vl-swatch", { style: `background: ${colourOf(name)}` }), words);
   });
   return [scoreBar(result, barLength(result)), element("div.vl-legend", {}, ...legend)];
 }

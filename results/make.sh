@@ -41,7 +41,7 @@ social=collection,omega_sweep,k_sweep,method_comparison,silhouette
 clips=collection,content_measures,method_comparison
 network=collection,contextual_network,long_tail
 run microlens $social
-run films $social,social_updates --set content=picture --set queries=0
+run films $social --set content=picture --set queries=0
 run movielens collection,method_comparison --set queries=0
 run channel-comments $social,social_updates --set queries=0
 for name in ucf-actions msrvtt-topics web-clips real-copies; do

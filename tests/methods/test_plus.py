@@ -11,6 +11,7 @@ from vidrec_lab.content.footage import without_bars
 from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.media.encode import write_video
 from vidrec_lab.recommenders.plus import ablations
+from vidrec_lab.recommenders.plus.candidates import expected_audience
 from vidrec_lab.recommenders.plus.signals import best_in_rows
 from vidrec_lab.search.topk import best_rows
 from vidrec_lab.sources.assemble import Draft, assemble
@@ -216,3 +217,15 @@ def test_a_shared_black_intro_does_not_come_first(tmp_path):
     clips = {"query": black + scene(1), "unrelated": black + scene(2), "same": scene(1)}
     clips |= {f"moving{n}": scene(n) for n in (7, 8)}
     assert first_for(clips, ["query"], tmp_path) == {"CR": ["unrelated"], "CSF+": ["same"]}
+
+
+def test_a_new_video_is_expected_to_draw_the_audience_of_its_kind():
+    ids = [f"v{row:02}" for row in range(42)]
+    # Long videos draw twelve users and short ones two. The last two have no comments yet.
+    users = {video: range(12 if row % 2 else 2) for row, video in enumerate(ids[:40])}
+    videos = collection_of(users | dict.fromkeys(ids[40:], ()))
+    videos = replace(videos, videos=videos.videos.assign(duration=[30.0, 900.0] * 21))
+    expected = expected_audience(videos, alike=sparse.csr_array((42, 42)))
+    assert expected[40:] == pytest.approx([2 / 7, 12 / 7])
+    scores = vl.CSFPlus(aim="next").fit(videos).scores(np.array([0]))[0]
+    assert scores[41] > scores[40]

@@ -73,6 +73,7 @@ BUILT_IN: dict[str, Callable[["Collection"], Array]] = {
     "commenters": _commenters,
     "times": _times,
     "dates": lambda videos: _telling(videos.videos["published"]),
+    "durations": lambda videos: _telling(videos.videos["duration"]),
     "links": _links,
     "views": lambda videos: _telling(videos.videos["views"]),
     "category": lambda videos: _telling(videos.videos["category"]),

@@ -60,6 +60,22 @@ def _recent_comments(videos: Collection, memory: float) -> Floats:
     return counts / counts.mean()
 
 
+def expected_audience(guests: Collection, alike: sparse.csr_array) -> Floats:
+    """Each video's audience, as a multiple of the mean, guessed without its own comments.
+
+    A small tree learns it from the video's duration, and from the audiences of videos with like
+    content. That is all there is to go by for a video that nobody has commented on yet.
+    """
+    from sklearn.tree import DecisionTreeRegressor
+
+    users = np.diff(guests.incidence.indptr)
+    known = users > 0
+    of_alike = alike @ np.log1p(users) / np.maximum(alike @ known, 1e-9)
+    clues = np.column_stack([of_alike, guests.videos["duration"].fillna(-1)])
+    tree = DecisionTreeRegressor(max_leaf_nodes=8, min_samples_leaf=10, random_state=0)
+    return tree.fit(clues[known], users[known] / users[known].mean()).predict(clues)
+
+
 def first_estimate(pairs: pd.DataFrame | Arrays) -> Floats:
     """A plain estimate of the chance of each move: its count, smoothed by three wider guesses."""
     count = pairs["history: after"] + _BACKWARD * pairs["history: before"]
@@ -122,6 +138,11 @@ class Candidates:
         self._close = _shares(as_graph(stored["rows"], stored["scores"]))
         self._habits = [unit_rows(stored["habits"][:, :dimensions]) for dimensions in sizes]
         self._about = self._of_videos(guests)
+        self._about["popularity: expected"] = expected_audience(guests, self._alike)
+        # What a video without comments may draw, once it gets some.
+        self._promise = self._about["popularity: expected"] * (
+            self._about["popularity: users"] == 0
+        )
         dated = videos.has("dates")
         since = videos.videos["published"].max() - videos.videos["published"]
         self._days_old = (since / pd.Timedelta(days=1)).to_numpy() if dated else None
@@ -145,7 +166,7 @@ class Candidates:
         after, before = self._after[queries], self._before[queries]
         closeness = self._joint[queries] @ self._joint.T
         popular = self._about.get("popularity: lately", self._about["popularity: users"])
-        near = np.exp(6 * closeness) * np.sqrt(popular + 0.1, dtype=np.float32)
+        near = np.exp(6 * closeness) * np.sqrt(popular + self._promise + 0.1, dtype=np.float32)
         return {
             "history: after": after.toarray(),
             "history: before": before.toarray(),
@@ -164,6 +185,7 @@ class Candidates:
             (first_estimate(known), _BY_ESTIMATE),
             (known["joint graph: near"], _BY_CLOSENESS),
             (self._alike[queries].toarray(), _BY_OTHERS // 2),
+            (np.broadcast_to(self._promise, shape), _BY_OTHERS),
         ]
         if "popularity: lately" in self._about:
             sources.append((np.broadcast_to(self._about["popularity: lately"], shape), _BY_OTHERS))

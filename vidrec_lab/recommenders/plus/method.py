@@ -22,7 +22,7 @@ from vidrec_lab.recommenders.plus.weights import trust
 # Keyframes are 8 by 8 grey blocks, which tell less than any other signal. The others start at 1.
 PRIORS = {"cuboid": 0.6, "appearance": 0.2}
 # What `aim=next` also reads about single videos, and the column that holds each.
-FACTS = {"views": "views", "dates": "published"}
+FACTS = {"views": "views", "dates": "published", "durations": "duration"}
 Weight = Annotated[float, Field(ge=0)]
 
 

@@ -140,7 +140,7 @@ def fit_next(
     lessons = pd.DataFrame(stored["values"], columns=stored["names"])
     candidates, chance = candidates_in(videos), _learn(lessons, seed)
     used = [signal.name for signal in content] + ["commenters"] + ["history"] * candidates.in_order
-    used += filter(videos.has, ("views", "dates"))
+    used += filter(videos.has, ("views", "dates", "durations"))
     moves = np.count_nonzero(lessons["went"])
     how = (
         "too few moves to learn from"

@@ -45,6 +45,7 @@ def with_interval(value: float, low: float, high: float, form: str = ".3f") -> s
     """A figure and its interval, for a sentence."""
     if np.isnan(value):
         return "an amount that cannot be measured"
+    form = form.replace(".", "z.")  # no "-0.000"
     bounds = "too few values for an interval" if np.isnan(low) else f"{low:{form}} to {high:{form}}"
     return f"{value:{form}} ({bounds})"
 

@@ -60,16 +60,21 @@ def test_the_tutorial_ends_in_a_figure_and_a_table(tmp_path, monkeypatch):
     comments = {"video_id": ids[visits["video"]], "user_id": visits["user"], "time": visits["time"]}
     pd.DataFrame(comments).to_csv("my-videos/comments.csv", index=False)
     titles, topics, visits = viewers(1)
-    movies = {"movieId": range(80), "title": titles, "genres": topics}
+    movies = {"movieId": range(1, 81), "title": titles, "genres": topics}
     pd.DataFrame(movies).to_csv("ml-latest-small/movies.csv", index=False)
+    visits[["user", "video"]] += 1
     visits.columns = ["userId", "movieId", "timestamp"]
     visits.assign(rating=4.0).to_csv("ml-latest-small/ratings.csv", index=False)
 
     follow("tutorial.md")
 
-    table = Path("paper/joined/all_methods.tex").read_text(encoding="utf-8")
+    table = Path("paper/joined/method_comparison-all_methods.tex").read_text(encoding="utf-8")
     assert all(word in table for word in ("Ours", "Jaccard", "movielens", r"\label"))
-    assert Path("paper/joined/all_methods-figure.pdf").read_bytes().startswith(b"%PDF")
+    assert (
+        Path("paper/joined/method_comparison-all_methods-figure.pdf")
+        .read_bytes()
+        .startswith(b"%PDF")
+    )
     assert "mine:Shared" in set(pd.read_csv("runs/mine/method_comparison/tuning.csv")["method"])
     for result in "all_methods", "fig10", "baselines", "variety", "cold_start", "ablation":
         rows = pd.read_csv(f"runs/mine/method_comparison/{result}.csv")

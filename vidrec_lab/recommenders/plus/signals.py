@@ -36,7 +36,8 @@ BUSIEST_USER = 5_000  # videos; the pairs among them grow as the square, and say
 _HISTORY_WINDOW = 7, 0.7  # steps, and the share of the weight that is left after each
 _PROBES = 16  # queries that show what an unrelated video scores
 _NUMBER = re.compile(r"\b\d+\b")
-_FAMILIES = {"sentence": "text", "appearance": "cuboid", "history": "commenters"}
+# Motion and looks are two families: copies agree in both, whatever their titles say.
+_FAMILIES = {"sentence": "text", "history": "commenters"}
 Scores = Callable[[Ints], Floats]
 
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the published results from the data sets in the folder $1. Further arguments name the runs
-# to make again; the default is all of them, and the benchmarks.
+# to make again, or `benchmarks`; the default is all of them.
 set -euo pipefail
 source=$(cd "$1" && pwd)
 shift
@@ -22,7 +22,9 @@ embedded() { # NAME COMMAND...: the same, and store its learned vectors
 run() { # NAME NOTEBOOKS SETTINGS...
   wanted "$1" || return 0
   rm -rf "${runs:?}/$1"
-  vidrec-lab reproduce "$data/$1" --only "$2,verdicts" "${@:3}" --out "$runs/$1"
+  local only=(--only "$2,verdicts")
+  [ "$2" != all ] || only=()
+  vidrec-lab reproduce "$data/$1" "${only[@]}" "${@:3}" --out "$runs/$1"
 }
 
 for name in films ucf-actions msrvtt-topics web-clips real-copies channel-comments links-2016 links-2020; do
@@ -40,7 +42,7 @@ collection msrvtt-topics-edited edit "$source/msrvtt-topics" --min-seconds 15 "$
 social=collection,omega_sweep,k_sweep,method_comparison,silhouette
 clips=collection,content_measures,method_comparison
 network=collection,contextual_network,long_tail
-run microlens $social
+run microlens all
 run films $social --set content=picture --set queries=0
 run movielens collection,method_comparison --set queries=0
 run channel-comments $social,social_updates --set queries=0
@@ -57,4 +59,15 @@ run links-2016 $network --set networks=50
 run links-2020 $network,method_comparison --set networks=50
 
 vidrec-lab collate "$runs"/* --to results
-BENCH
+
+bench() { # NAME OPTIONS...
+  vidrec-lab bench "$data/$1" "${@:2}" --json >"$runs.json"
+  mv "$runs.json" "results/benchmarks/$1.json"
+}
+
+if wanted benchmarks; then
+  bench msrvtt-topics --only={emd,search,ingest,figure3,evaluate}
+  bench microlens --only={social,viral,neighbours,fits,million}
+  bench web-clips --only={growth,decoding,network}
+  vidrec-lab bench --summarise results/benchmarks
+fi

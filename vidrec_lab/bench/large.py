@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from vidrec_lab import papers
 from vidrec_lab.arrays import Floats
@@ -93,7 +94,8 @@ def _fit(method: str, titles: Sequence[str], count: int) -> Figures:
     fit = CSFPlus().fit if method == "plus" else Relevant().fit
     fit(_collection(titles, _WARM_UP - 1))  # loading code would flatter the smaller size
     videos = _collection(titles, count)
-    return {"cpu_seconds": cpu_seconds(lambda: fit(videos))[1]}
+    with threadpool_limits(1):  # idle threads of BLAS spin, and the CPU clock would count that
+        return {"cpu_seconds": cpu_seconds(lambda: fit(videos))[1]}
 
 
 def _size(count: int, scale: float) -> int:

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import lobpcg
+from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 from vidrec_lab.arrays import Floats, Ints, shares_by_size
 
@@ -99,8 +101,6 @@ def normalised_cut(weights: sparse.csr_array, k: int, seed: int = 0) -> Ints:
 
 
 def _k_means(points: Floats, k: int, seed: int) -> Ints:
-    from sklearn.cluster import KMeans
-
     return np.asarray(KMeans(k, n_init=STARTS, random_state=seed % 2**32).fit_predict(points))
 
 
@@ -137,7 +137,9 @@ def partition(
     `choose` gives a K for each connected component.
     """
     connected = components(weights)
-    cliques = _cut_each(weights, connected, choose(connected), seed)
+    # A large graph becomes thousands of small problems, on which threads mostly wait.
+    with threadpool_limits(1):
+        cliques = _cut_each(weights, connected, choose(connected), seed)
     _rejoin_strays(weights, cliques)
     found = sorted(groups(cliques), key=lambda members: (-len(members), members[0]))
     for number, members in enumerate([m for m in found if cliques[m[0]] != ISOLATED]):

@@ -22,9 +22,7 @@ embedded() { # NAME COMMAND...: the same, and store its learned vectors
 run() { # NAME NOTEBOOKS SETTINGS...
   wanted "$1" || return 0
   rm -rf "${runs:?}/$1"
-  local only=(--only "$2,verdicts")
-  [ "$2" != all ] || only=()
-  vidrec-lab reproduce "$data/$1" "${only[@]}" "${@:3}" --out "$runs/$1"
+  vidrec-lab reproduce "$data/$1" --only "$2,verdicts" "${@:3}" --out "$runs/$1"
 }
 
 for name in films ucf-actions msrvtt-topics web-clips real-copies channel-comments links-2016 links-2020; do
@@ -42,7 +40,7 @@ collection msrvtt-topics-edited edit "$source/msrvtt-topics" --min-seconds 15 "$
 social=collection,omega_sweep,k_sweep,method_comparison,silhouette
 clips=collection,content_measures,method_comparison
 network=collection,contextual_network,long_tail
-run microlens all
+run microlens $social
 run films $social --set content=picture --set queries=0
 run movielens collection,method_comparison --set queries=0
 run channel-comments $social,social_updates --set queries=0
@@ -50,7 +48,7 @@ for name in ucf-actions msrvtt-topics web-clips real-copies; do
   run $name $clips --set queries=0
 done
 for name in ucf-actions-edited msrvtt-topics-edited; do
-  run $name content_measures --set queries=0 --set judgments=copies
+  run $name content_measures,method_comparison --set queries=0 --set judgments=copies
 done
 run web-clips-edited content_measures,method_comparison,efficiency --set judgments=copies \
   --set hours=50,100,150,200 --set timed_queries=20 --set repeats=1 --set budget=150

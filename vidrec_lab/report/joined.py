@@ -166,7 +166,7 @@ class Joined:
             note = next(iter(own.values()))
         elif len(note) > _LONGEST_NOTE:
             note = "Each run's record has a note on its own settings."
-        data = "; ".join(described(*one) for one in sets.items())
+        data = "; ".join(dict.fromkeys(described(*one) for one in sets.items()))
         return caption(
             data, rows.drop(columns=["content", "videos"], errors="ignore"), note, title=about.title
         )

@@ -92,7 +92,8 @@ def small_png(path: Path) -> bytes:
     """A figure in 256 colours, which takes about a third of the room."""
     packed = io.BytesIO()
     with Image.open(path) as image:
-        image.convert("RGB").quantize().save(packed, "png")
+        # The default method would turn a colour that few pixels have into grey.
+        image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(packed, "png")
     return packed.getvalue()
 
 

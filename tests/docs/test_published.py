@@ -52,7 +52,8 @@ def findings(page):
 def test_each_number_comes_from_a_published_table(page):
     prose, whole = findings(page)
     sources = {name: (page.parent / file, title) for name, file, title in SOURCE.findall(whole)}
-    assert (cited := CITED.findall(prose))
+    cited = CITED.findall(prose)
+    assert cited
     for text, name in cited:
         assert text == written_like(text, published(*sources[name])), name
     # What remains may name a claim, a data set, a year, a metric's cut-off or a command.

@@ -26,6 +26,7 @@ _SIGNAL_WORDS = {
     "commenters": "a commenter in common with another video",
     "times": "a dated comment",
     "dates": "a date of publication",
+    "durations": "a duration",
     "links": "a link to or from another video",
     "views": "a view count",
     "category": "a category",

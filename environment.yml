@@ -12,7 +12,7 @@ dependencies:
   - ipykernel>=6.29
   - ipython>=8.29
   - ipywidgets>=8.1
-  - jinja2>=3.1
+  - jinja2>=3.1.5
   - joblib>=1.5
   - jupyter_client>=8.6
   - jupyter_core>=5.7
@@ -23,8 +23,8 @@ dependencies:
   - nbclient>=0.10
   - nbformat>=5.10
   - networkx>=3.4
-  - numba>=0.61
-  - numpy>=2.1
+  - numba>=0.61.2
+  - numpy>=2.2
   - pandas>=3.0
   - papermill>=2.6
   - pillow>=11

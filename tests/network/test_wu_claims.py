@@ -97,7 +97,9 @@ def test_a_crawl_with_pictures_and_unranked_links(pictured):
 
 def test_the_papers_point_of_a_sweep_is_the_method_as_run(pictured):
     sweeps = pictured["contextual_network"].tables["sweeps"]
-    own = np.isclose(sweeps["setting"], sweeps["parameter"].map(vars(vl.Relevant())), atol=1e-3)
+    own = np.isclose(
+        sweeps["setting"], sweeps["parameter"].map(vars(vl.Relevant())).astype(float), atol=1e-3
+    )
     assert sweeps["parameter"][own].nunique() == 6
     assert (sweeps["difference"][own] == 0).all() and sweeps["difference"][~own].any()
 

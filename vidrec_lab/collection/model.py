@@ -147,6 +147,11 @@ class Collection:
         return pd.DataFrame({"start": start, "end": end}, self.comments.index)
 
     @property
+    def is_dated(self) -> bool:
+        """Whether most comments have a time, so that the times give their order."""
+        return bool(2 * self.comments["time"].count() > len(self.comments))
+
+    @property
     def features(self) -> pd.DataFrame:
         """The vectors that came from `features.csv`, indexed by video id; empty if none did."""
         return self.vectors.get(FEATURES, pd.DataFrame())

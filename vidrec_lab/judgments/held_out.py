@@ -16,13 +16,9 @@ Split = Literal["auto", "date", "last"]
 HIDDEN_SHARE = 0.2  # of the dated comments, under a split at a date
 
 
-def _is_dated(videos: Collection) -> bool:
-    return bool(2 * videos.comments["time"].count() > len(videos.comments))
-
-
 def _spans(videos: Collection) -> pd.DataFrame:
     """The `start` and `end` of the span in which each comment was made. Without times, its row."""
-    if _is_dated(videos):
+    if videos.is_dated:
         return videos.comment_spans
     start = (np.arange(len(videos.comments)) * videos.histories).astype("datetime64[ms]")
     return pd.DataFrame({"start": start, "end": start + np.timedelta64(1, "ms")})
@@ -82,7 +78,7 @@ def hold_out(
     steps = _steps(videos, spans, seed)
     if steps.empty:
         raise Unsupported(f"no user of {videos.name} commented on two videos")
-    by_date = split != "last" and _is_dated(videos)
+    by_date = split != "last" and videos.is_dated
     date = _date_to_split_at(spans["start"].to_numpy()) if by_date else None
     # A stored count would still include the hidden comments.
     unknown = {"comment_count": np.nan}

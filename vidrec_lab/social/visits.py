@@ -19,7 +19,7 @@ def ordered_visits(videos: Collection) -> pd.DataFrame | None:
     that are equal at their precision share a step.
     """
     comments = videos.comments
-    if 2 * comments["time"].count() > len(comments):
+    if videos.is_dated:
         moments = videos.comment_spans["start"].to_numpy()
     elif videos.histories:
         moments = np.arange(len(comments))

@@ -14,15 +14,13 @@ from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.recommenders.base import STRICT, Ranker, Seed
 from vidrec_lab.recommenders.content import SIGNALS, content_signals, resolve_signal
 from vidrec_lab.recommenders.plus import signals as build
-from vidrec_lab.recommenders.plus.next_comment import fit_next
+from vidrec_lab.recommenders.plus.next_comment import FACTS, fit_next
 from vidrec_lab.recommenders.plus.related import JOINT, RelatedRanker, joint_rows
 from vidrec_lab.recommenders.plus.signals import Signal
 from vidrec_lab.recommenders.plus.weights import trust
 
 # Keyframes are 8 by 8 grey blocks, which tell less than any other signal. The others start at 1.
 PRIORS = {"cuboid": 0.6, "appearance": 0.2}
-# What `aim=next` also reads about single videos, and the column that holds each.
-FACTS = {"views": "views", "dates": "published", "durations": "duration"}
 Weight = Annotated[float, Field(ge=0)]
 
 

@@ -17,6 +17,8 @@ from vidrec_lab.recommenders.plus.candidates import Candidates, first_estimate
 from vidrec_lab.recommenders.plus.related import joint_graph
 from vidrec_lab.recommenders.plus.signals import Signal
 
+# What `aim=next` also reads about single videos, and the column that holds each.
+FACTS = {"views": "views", "dates": "published", "durations": "duration"}
 LEAST_MOVES = 200  # with fewer to learn from, the first estimate stands
 _MOST_CELLS, _LEAST_QUERIES = 300_000_000, 2_000  # bound the queries that are learned from
 _MISSES = 120_000  # about this many candidates that nobody went to are kept
@@ -140,7 +142,7 @@ def fit_next(
     lessons = pd.DataFrame(stored["values"], columns=stored["names"])
     candidates, chance = candidates_in(videos), _learn(lessons, seed)
     used = [signal.name for signal in content] + ["commenters"] + ["history"] * candidates.in_order
-    used += filter(videos.has, ("views", "dates", "durations"))
+    used += filter(videos.has, FACTS)
     moves = np.count_nonzero(lessons["went"])
     how = (
         "too few moves to learn from"

@@ -7,10 +7,10 @@ import pandas as pd
 from click.testing import CliRunner
 from nbformat import v4
 
-from vidrec_lab.arrays import offsets_of
+from vidrec_lab.algorithms.arrays import offsets_of
 from vidrec_lab.cli import cli
-from vidrec_lab.content.series import Series
-from vidrec_lab.media.encode import write_video
+from vidrec_lab.collection.media.encode import write_video
+from vidrec_lab.recommenders.series import Series
 from vidrec_lab.sources.assemble import Draft, assemble
 
 

@@ -8,10 +8,10 @@ import pytest
 from builders import write_clip
 
 import vidrec_lab as vl
-from vidrec_lab.errors import DataWarning, MediaError
-from vidrec_lab.media import decode, extraction
-from vidrec_lab.media.keyframes import analyse, keyframes
+from vidrec_lab.collection.media import decode, extraction
+from vidrec_lab.collection.media.keyframes import analyse, keyframes
 from vidrec_lab.sources.assemble import Draft, create
+from vidrec_lab.support.errors import DataWarning, MediaError
 
 
 def remux(sources, target, shift=0, change=lambda streams: None):

@@ -7,12 +7,12 @@ from builders import fill, vidrec_lab, write_clip
 from PIL import Image
 
 import vidrec_lab as vl
-from vidrec_lab.content import embed, encoders, stills
-from vidrec_lab.errors import MediaError
-from vidrec_lab.media import decode
-from vidrec_lab.media.encode import write_video
-from vidrec_lab.paths import cache_folder
+from vidrec_lab.collection.media import decode, stills
+from vidrec_lab.collection.media.encode import write_video
+from vidrec_lab.sources import embed, encoders
 from vidrec_lab.sources.folder import import_folder
+from vidrec_lab.support.errors import MediaError
+from vidrec_lab.support.paths import cache_folder
 
 TITLES = {
     "plain": "a dog runs on the beach",

@@ -12,11 +12,12 @@ from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from vidrec_lab.compiled import threads
-from vidrec_lab.content import assignment, cuboids, measures
-from vidrec_lab.content.emd import emd, emd_matrix
-from vidrec_lab.content.hashes import hash_similarity
-from vidrec_lab.content.scan import Measure, Scanner, length_bound, scan, similarity
+from vidrec_lab.algorithms.compiled import threads
+from vidrec_lab.algorithms.zhou import cuboids, measures
+from vidrec_lab.algorithms.zhou.emd import emd, emd_matrix
+from vidrec_lab.fast import assignment
+from vidrec_lab.fast.scan import Measure, Scanner, length_bound, scan, similarity
+from vidrec_lab.recommenders.hashes import hash_similarity
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -4,13 +4,13 @@ import pytest
 from builders import vidrec_lab, write_clip
 
 import vidrec_lab as vl
-from vidrec_lab.content.series import series_of
-from vidrec_lab.errors import DataWarning, MediaError
-from vidrec_lab.media import audio, decode, extraction
-from vidrec_lab.media.edits import EDITS, write_copy
-from vidrec_lab.media.encode import write_video
-from vidrec_lab.media.keyframes import analyse, keyframes
+from vidrec_lab.collection.media import audio, decode, extraction
+from vidrec_lab.collection.media.edits import EDITS, write_copy
+from vidrec_lab.collection.media.encode import write_video
+from vidrec_lab.collection.media.keyframes import analyse, keyframes
+from vidrec_lab.recommenders.series import series_of
 from vidrec_lab.sources.assemble import Draft, create
+from vidrec_lab.support.errors import DataWarning, MediaError
 
 
 def test_shots_and_keyframes(tmp_path):

@@ -10,10 +10,9 @@ import pytest
 from builders import random_series
 from scipy import sparse
 
-from vidrec_lab.content import cuboids, emd, loops, measures, scan, sketch
-from vidrec_lab.content.scan import Measure, Scanner
-from vidrec_lab.search import exact
-from vidrec_lab.social import jaccard
+from vidrec_lab.algorithms.zhou import cuboids, emd, jaccard, measures
+from vidrec_lab.fast import exact, loops, scan, sketch
+from vidrec_lab.fast.scan import Measure, Scanner
 
 
 def scores_of_first(series, k=None):
@@ -77,9 +76,9 @@ def test_the_plain_loops_give_the_bound_and_the_emd_of_the_vector_loops():
 WITHOUT_VECTOR_LOOPS = """
 import sys, pathlib, platformdirs
 platformdirs.user_cache_path = lambda _: pathlib.Path(sys.argv[1])
-sys.modules["vidrec_lab.content.simd"] = None
+sys.modules["vidrec_lab.fast.simd"] = None
 from builders import random_series
-from vidrec_lab.content.scan import Measure, Scanner
+from vidrec_lab.fast.scan import Measure, Scanner
 series = random_series([70, 3, 64, 100])
 scanner = Scanner(series[0], series, Measure())
 rows = series.lengths.nonzero()[0][1:]

@@ -7,9 +7,9 @@ import pytest
 from builders import collection_of
 
 import vidrec_lab as vl
-from vidrec_lab.cache import cached
 from vidrec_lab.collection import store
-from vidrec_lab.files import atomic_file, atomic_folder
+from vidrec_lab.support.cache import cached
+from vidrec_lab.support.files import atomic_file, atomic_folder
 
 USERS = {"NA": "ab", "007": "bc", "-x": "", "null": "cca"}
 

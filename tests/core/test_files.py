@@ -12,12 +12,12 @@ from builders import collection_of
 
 import vidrec_lab as vl
 from vidrec_lab.collection import store
-from vidrec_lab.files import atomic_file, atomic_folder, clear_leftovers
+from vidrec_lab.support.files import atomic_file, atomic_folder, clear_leftovers
 
 USERS = {"a": "xy", "b": "y"}
 WRITER = """
 import pathlib, sys
-from vidrec_lab.files import atomic_folder
+from vidrec_lab.support.files import atomic_folder
 with atomic_folder(pathlib.Path(sys.argv[1])) as home:
     (home / "pseudonym.key").write_text("secret")
     print(flush=True)

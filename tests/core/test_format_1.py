@@ -9,7 +9,7 @@ import pytest
 from builders import fill
 
 import vidrec_lab as vl
-from vidrec_lab import ratings
+from vidrec_lab.collection import ratings
 from vidrec_lab.collection.schema import TABLES
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.ui.answers import import_answers

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from vidrec_lab import parallel
+from vidrec_lab.support import parallel
 
 
 def test_each_item_is_done_once():
@@ -52,7 +52,7 @@ def test_workers_see_the_present_folder(tmp_path, monkeypatch):
 def test_no_worker_outlives_its_parent(stop):
     program = """
 import os, signal, time
-from vidrec_lab import parallel
+from vidrec_lab.support import parallel
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def work(_):
     os.write(1, b"%d " % os.getpid() + os.linesep.encode())

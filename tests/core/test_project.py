@@ -13,8 +13,8 @@ from packaging.utils import canonicalize_name
 
 import vidrec_lab as vl
 from vidrec_lab import cli
+from vidrec_lab.cli.runner.notebooks import find
 from vidrec_lab.experiments.support import NEEDS
-from vidrec_lab.runner.notebooks import find
 
 ROOT = Path(__file__).resolve().parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]

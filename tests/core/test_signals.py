@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vidrec_lab as vl
-from vidrec_lab import ratings
+from vidrec_lab.collection import ratings
 from vidrec_lab.collection.schema import conform
 
 THREE = {"a": "", "b": "", "c": ""}

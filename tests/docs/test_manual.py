@@ -83,11 +83,11 @@ def test_the_tutorial_ends_in_a_figure_and_a_table(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::vidrec_lab.errors.DataWarning")
+@pytest.mark.filterwarnings("ignore::vidrec_lab.support.errors.DataWarning")
 def test_the_examples_of_the_api_run(small_demo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(vl, "demo", lambda: small_demo)
-    monkeypatch.setattr("vidrec_lab.judgments.model.FEWEST_TO_SPLIT", 10)
+    monkeypatch.setattr("vidrec_lab.evaluation.judgments.model.FEWEST_TO_SPLIT", 10)
     assert list(follow("api.md")["lists"].methods) == ["CR", "SR", "CSF"]
 
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vidrec_lab.claims.registration import registration
-from vidrec_lab.claims.verdicts import CLAIMS
+from vidrec_lab.evaluation.claims.registration import registration
+from vidrec_lab.evaluation.claims.verdicts import CLAIMS
 
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS = ROOT / "results"

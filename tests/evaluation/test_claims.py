@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import vidrec_lab as vl
-from vidrec_lab.claims import effectiveness, registration
-from vidrec_lab.claims.overall import overall
-from vidrec_lab.claims.rules import MissingTable, Tables, Verdict, leads
-from vidrec_lab.claims.verdicts import CLAIMS, Evidence, judge
+from vidrec_lab.evaluation.claims import effectiveness, registration
+from vidrec_lab.evaluation.claims.overall import overall
+from vidrec_lab.evaluation.claims.rules import MissingTable, Tables, Verdict, leads
+from vidrec_lab.evaluation.claims.verdicts import CLAIMS, Evidence, judge
 
 BY_ID = {claim.id: claim for claim in CLAIMS}
 OUTCOMES = (Verdict.SUPPORTED, Verdict.NOT_REPRODUCED, Verdict.INCONCLUSIVE)

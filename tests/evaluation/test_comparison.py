@@ -6,12 +6,12 @@ import pytest
 from builders import collection_of, write_clip
 
 import vidrec_lab as vl
+from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.complete import telling_content, with_signals
 from vidrec_lab.experiments import breakdown, content_measures
 from vidrec_lab.experiments.comparison import Entrants, Tunable
 from vidrec_lab.experiments.support import lacks
-from vidrec_lab.media.encode import write_video
 from vidrec_lab.sources.assemble import assemble
 from vidrec_lab.sources.folder import read_folder
 

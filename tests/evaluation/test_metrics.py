@@ -11,9 +11,10 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import vidrec_lab as vl
+from vidrec_lab.algorithms import metrics
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.evaluation import metrics, statistics
-from vidrec_lab.judgments import available_kinds
+from vidrec_lab.evaluation import statistics
+from vidrec_lab.evaluation.judgments import available_kinds
 
 seeds = st.integers(0, 2**32 - 1)
 

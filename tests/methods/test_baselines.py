@@ -16,7 +16,7 @@ from vidrec_lab.recommenders import collaborative
 from vidrec_lab.recommenders.collaborative import ALS, EASE, Window
 from vidrec_lab.recommenders.grids import BUDGET, GRIDS
 from vidrec_lab.recommenders.hybrid import Hybrid
-from vidrec_lab.social.visits import ordered_visits, window_counts
+from vidrec_lab.recommenders.visits import ordered_visits, window_counts
 
 
 def random_collection(videos, users, seed=0):

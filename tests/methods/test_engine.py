@@ -9,12 +9,12 @@ import pytest
 from builders import collection_of, vidrec_lab
 
 import vidrec_lab as vl
-from vidrec_lab.cache import cached
-from vidrec_lab.errors import DataWarning
-from vidrec_lab.paths import cache_folder
 from vidrec_lab.recommenders import fusion
+from vidrec_lab.recommenders.communities import partition
 from vidrec_lab.recommenders.engine import Memory
-from vidrec_lab.social import partition
+from vidrec_lab.support.cache import cached
+from vidrec_lab.support.errors import DataWarning
+from vidrec_lab.support.paths import cache_folder
 
 USERS = {"a": "xy", "b": "yz", "c": "x", "d": ""}
 TITLES = ["red fox", "blue whale", "blue bird", "red fox runs"]
@@ -208,7 +208,7 @@ def test_a_cached_fit_follows_the_code_that_it_reaches(monkeypatch):
 
 @pytest.mark.slow
 def test_the_digest_is_the_same_in_another_process_and_after_use(small_demo):
-    start = "import sys, vidrec_lab as vl; from vidrec_lab.provenance import code_digest;"
+    start = "import sys, vidrec_lab as vl; from vidrec_lab.support.provenance import code_digest;"
     use = (
         "videos = vl.Collection.open(sys.argv[1]);"
         "vl.run({name: vl.method(name) for name in ('CSF-SAR-H', 'CSF+')}, videos, videos.ids[:1]);"

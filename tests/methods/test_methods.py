@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from sklearn.metrics.pairwise import cosine_similarity
 
 import vidrec_lab as vl
-from vidrec_lab.content.attention import attention_fusion, feedback
-from vidrec_lab.content.scan import Measure, scan
+from vidrec_lab.algorithms.zhou.jaccard import social_relevance
 from vidrec_lab.evaluation.clicks import with_feedback
-from vidrec_lab.paths import cache_folder
+from vidrec_lab.fast.scan import Measure, scan
+from vidrec_lab.fast.topk import best_rows
+from vidrec_lab.recommenders.attention import attention_fusion, feedback
 from vidrec_lab.recommenders.named import METHODS
-from vidrec_lab.search.topk import best_rows
-from vidrec_lab.social.jaccard import social_relevance
+from vidrec_lab.recommenders.text import words_of
 from vidrec_lab.sources.demo import demo
-from vidrec_lab.text import words_of
+from vidrec_lab.support.paths import cache_folder
 
 user_sets = st.lists(st.sets(st.integers(0, 7)), min_size=2, max_size=9).filter(any)
 SMALL = {"a": "xy", "b": "yz", "c": "x", "d": ""}
@@ -97,7 +97,7 @@ def test_a_method_sees_no_categories_or_judgments(small_demo):
     assert seen == [({""}, 0)]
 
 
-@pytest.mark.filterwarnings("ignore::vidrec_lab.errors.DataWarning")
+@pytest.mark.filterwarnings("ignore::vidrec_lab.support.errors.DataWarning")
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_gives_clean_lists_and_does_not_refit(name, small_demo):
     queries = list(small_demo.ids[:8])

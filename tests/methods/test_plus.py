@@ -7,16 +7,16 @@ from builders import collection_of
 from scipy import ndimage, sparse
 
 import vidrec_lab as vl
-from vidrec_lab.content.footage import without_bars
-from vidrec_lab.errors import InputError, Unsupported
-from vidrec_lab.media.encode import write_video
+from vidrec_lab.collection.media.encode import write_video
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.plus import ablations
 from vidrec_lab.recommenders.plus.candidates import expected_audience
+from vidrec_lab.recommenders.plus.footage import without_bars
 from vidrec_lab.recommenders.plus.signals import best_in_rows
-from vidrec_lab.search.topk import best_rows
+from vidrec_lab.recommenders.text import tfidf
 from vidrec_lab.sources.assemble import Draft, assemble
 from vidrec_lab.sources.folder import import_folder
-from vidrec_lab.text import tfidf
+from vidrec_lab.support.errors import InputError, Unsupported
 
 TOPICS, EACH = 6, 20
 TOPIC = np.arange(TOPICS * EACH) // EACH

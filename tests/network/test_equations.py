@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from linked import linked, listed
 
 from vidrec_lab import Exploratory, Judgments, Relevant, Run, evaluate
+from vidrec_lab.algorithms.wu import dex, weights
+from vidrec_lab.algorithms.wu.lists import Network, undirected
 from vidrec_lab.evaluation import long_tail as tail
-from vidrec_lab.network import dex, weights
-from vidrec_lab.network.graph import Network, undirected
-from vidrec_lab.network.links import NO_PARENT, breadth_first, pages_of
-from vidrec_lab.network.signals import signals_of
+from vidrec_lab.recommenders.network.links import NO_PARENT, breadth_first, pages_of
+from vidrec_lab.recommenders.network.signals import signals_of
 
 NAN = np.nan
 PAGES = {"a": "b c x y", "b": "a c", "c": "d", "d": ""}

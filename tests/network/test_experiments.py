@@ -15,7 +15,7 @@ from vidrec_lab.evaluation.long_tail import average_precision, long_tail_strengt
 from vidrec_lab.experiments import exploratory_lists, network_shape, relevant_lists
 from vidrec_lab.experiments.networks import EVERY, HUBS, relatedness, sample_networks
 from vidrec_lab.recommenders.base import Scorer
-from vidrec_lab.recommenders.site import LinkOrder, TextGraph
+from vidrec_lab.recommenders.network.site import LinkOrder, TextGraph
 from vidrec_lab.report import network as draw
 
 

@@ -6,11 +6,11 @@ import pytest
 from linked import listed
 
 import vidrec_lab as vl
-from vidrec_lab.media import keypoints as kp
-from vidrec_lab.media.edits import write_copy
-from vidrec_lab.media.encode import write_video
-from vidrec_lab.network.links import pages_of
-from vidrec_lab.network.signals import signals_of
+from vidrec_lab.collection.media import keypoints as kp
+from vidrec_lab.collection.media.edits import write_copy
+from vidrec_lab.collection.media.encode import write_video
+from vidrec_lab.recommenders.network.links import pages_of
+from vidrec_lab.recommenders.network.signals import signals_of
 from vidrec_lab.sources.folder import import_folder
 
 

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from linked import chain_of_cliques, crawl_with_pictures, linked, listed
 
 import vidrec_lab as vl
+from vidrec_lab.algorithms.wu import weights
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.experiments.networks import sample_networks
-from vidrec_lab.network import weights
-from vidrec_lab.network.links import pages_of
-from vidrec_lab.network.signals import signals_of
-from vidrec_lab.recommenders.contextual import Contextual
-from vidrec_lab.recommenders.site import LinkOrder, NewAndPopular, TextGraph
+from vidrec_lab.recommenders.network.contextual import Contextual
+from vidrec_lab.recommenders.network.links import pages_of
+from vidrec_lab.recommenders.network.signals import signals_of
+from vidrec_lab.recommenders.network.site import LinkOrder, NewAndPopular, TextGraph
 
 NAMES = "abcdefgh"
 TODAY = pd.Timestamp("2020-01-01 15:00")

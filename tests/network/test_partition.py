@@ -6,10 +6,10 @@ from scipy import linalg, sparse
 from sklearn.metrics import adjusted_rand_score
 
 from vidrec_lab import Exploratory, Relevant
-from vidrec_lab.bench.network import measure
-from vidrec_lab.network import partition
-from vidrec_lab.network.links import breadth_first, pages_of
-from vidrec_lab.network.signals import signals_of
+from vidrec_lab.algorithms.wu import cliques as partition
+from vidrec_lab.cli.benchmarks.network import measure
+from vidrec_lab.recommenders.network.links import breadth_first, pages_of
+from vidrec_lab.recommenders.network.signals import signals_of
 
 
 def blocks(count, size, seed=0):

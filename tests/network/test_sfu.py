@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.sfu import import_sfu
+from vidrec_lab.support.errors import DataWarning, InputError
 
 LINES = [
     "-aaa\tann\t653\tMusic\t424\t13021\t4.3\t13\t7\tNA\tgone\t007",

@@ -9,10 +9,10 @@ import pytest
 from linked import chain_of_cliques, crawl_with_pictures
 
 import vidrec_lab as vl
-from vidrec_lab.claims import wu
-from vidrec_lab.claims.rules import Tables, Verdict
-from vidrec_lab.claims.verdicts import Evidence, judge
 from vidrec_lab.collection.schema import conform
+from vidrec_lab.evaluation.claims import wu
+from vidrec_lab.evaluation.claims.rules import Tables, Verdict
+from vidrec_lab.evaluation.claims.verdicts import Evidence, judge
 from vidrec_lab.experiments.network_shape import view_normality
 from vidrec_lab.experiments.networks import sample_networks
 from vidrec_lab.report.record import evidence

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 import vidrec_lab as vl
-from vidrec_lab.media import decode
-from vidrec_lab.media.keyframes import analyse
+from vidrec_lab.collection.media import decode
+from vidrec_lab.collection.media.keyframes import analyse
 from vidrec_lab.sources.copies import add_copies
 from vidrec_lab.sources.folder import import_folder
 
-pytestmark = pytest.mark.filterwarnings("ignore::vidrec_lab.errors.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::vidrec_lab.support.errors.DataWarning")
 
 
 def test_the_shots_of_bikes(real_data):

@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vidrec_lab as vl
-from vidrec_lab.claims.rules import Claim, Finding, Verdict
-from vidrec_lab.files import write_json
+from vidrec_lab.cli.runner.reproduce import provenance
+from vidrec_lab.evaluation.claims.rules import Claim, Finding, Verdict
 from vidrec_lab.report import families, plots
 from vidrec_lab.report.collate import collate
 from vidrec_lab.report.page import write_report
 from vidrec_lab.report.record import run_verdicts
-from vidrec_lab.runner.reproduce import provenance
+from vidrec_lab.support.files import write_json
 
 
 def ours_wins(tables):
@@ -33,9 +33,9 @@ def claims(monkeypatch):
         Claim(id="P1-1", notebook="method_comparison", **declared),
         Claim(id="P1-2", notebook="left_out", **declared),
     ]
-    monkeypatch.setattr("vidrec_lab.claims.verdicts.CLAIMS", made)
+    monkeypatch.setattr("vidrec_lab.evaluation.claims.verdicts.CLAIMS", made)
     monkeypatch.setattr("vidrec_lab.report.collate.CLAIMS", made)
-    monkeypatch.setattr("vidrec_lab.lab.lacks", lambda *_: [])
+    monkeypatch.setattr("vidrec_lab.report.lab.lacks", lambda *_: [])
 
 
 def named(name, ids):

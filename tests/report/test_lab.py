@@ -9,9 +9,9 @@ from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.figure import Figure
 
 import vidrec_lab as vl
-from vidrec_lab.errors import InputError
 from vidrec_lab.report import plots, session
 from vidrec_lab.report.record import Record
+from vidrec_lab.support.errors import InputError
 
 TABLE = pd.DataFrame(
     {"method": ["CR", "SR", "mine"], "metric": "P", "cutoff": 10, "mean": [1, 2, 3.0]}

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vidrec_lab.errors import InputError
 from vidrec_lab.recommenders.named import METHODS
 from vidrec_lab.report import plots, style
+from vidrec_lab.support.errors import InputError
 
 
 def scores(kind, ar=None):

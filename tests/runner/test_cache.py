@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from builders import vidrec_lab
 
-from vidrec_lab import compiled
-from vidrec_lab.cache import cached
-from vidrec_lab.files import atomic_folder
+from vidrec_lab.algorithms import compiled
+from vidrec_lab.support.cache import cached
+from vidrec_lab.support.files import atomic_folder
 
 
 def test_pruning_deletes_old_entries_and_nothing_of_the_users(tmp_path, monkeypatch):

@@ -11,9 +11,9 @@ import pytest
 from builders import collection_of, write_clip, write_notebook
 from distributed import Client, LocalCluster
 
-from vidrec_lab.media import extraction
-from vidrec_lab.media.keyframes import analyse, keyframes
-from vidrec_lab.runner.sweep import sweep
+from vidrec_lab.cli.runner.sweep import sweep
+from vidrec_lab.collection.media import extraction
+from vidrec_lab.collection.media.keyframes import analyse, keyframes
 from vidrec_lab.sources.assemble import Draft, create
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 from builders import collection_of, vidrec_lab, write_notebook
 
-from vidrec_lab import ratings
+from vidrec_lab.cli.runner.execute import Outcome
+from vidrec_lab.cli.runner.notebooks import Notebook, find, split_values
+from vidrec_lab.cli.runner.privacy import path_remover
+from vidrec_lab.collection import ratings
 from vidrec_lab.experiments.support import DEFAULT_K
 from vidrec_lab.report.record import Record
-from vidrec_lab.runner.execute import Outcome
-from vidrec_lab.runner.notebooks import Notebook, find, split_values
-from vidrec_lab.runner.privacy import path_remover
 
 
 @pytest.fixture(autouse=True)
@@ -167,7 +167,8 @@ def test_a_runs_folder_names_no_path_and_no_rater_wherever_it_lies(tiny, tmp_pat
     ratings.add(tiny, [ratings.Answer("a", "b", 5, "Ann Lee")])
     body = """
 import ipywidgets
-from vidrec_lab import parallel, ratings
+from vidrec_lab.support import parallel
+from vidrec_lab.collection import ratings
 display(ratings.answers(lab.videos.folder), ipywidgets.Text("Ann Lee"))
 list(parallel.progress(range(3), label="Counting", delay=0))
 lab.say(f"It is in {lab.folder}.")
@@ -235,7 +236,7 @@ def test_a_rule_that_misses_its_table_fails_the_run(tiny, tmp_path, monkeypatch)
         Record("test", job.fingerprint).save(job.folder / job.notebook.name)
         return Outcome("done", "", 0)
 
-    monkeypatch.setattr("vidrec_lab.runner.reproduce.execute", finish_without_tables)
+    monkeypatch.setattr("vidrec_lab.cli.runner.reproduce.execute", finish_without_tables)
     result = vidrec_lab("reproduce", tiny, "--only", "silhouette", "--out", "run")
     assert result.exit_code == 1 and "failed: verdicts" in result.stderr
     assert "neither saved nor declared absent" in (tmp_path / "run" / "report.html").read_text(

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from builders import vidrec_lab
 
-from vidrec_lab.claims.rules import Verdict
-from vidrec_lab.claims.verdicts import CLAIMS, judge
+from vidrec_lab.evaluation.claims.rules import Verdict
+from vidrec_lab.evaluation.claims.verdicts import CLAIMS, judge
 from vidrec_lab.report.record import evidence
 
 pytestmark = pytest.mark.slow

@@ -7,10 +7,10 @@ import pytest
 from builders import collection_of
 from click.testing import CliRunner
 
-from vidrec_lab.bench import large, peers, summary
-from vidrec_lab.bench.costs import Cost, alone
 from vidrec_lab.cli.bench import bench
-from vidrec_lab.errors import InputError
+from vidrec_lab.cli.benchmarks import large, peers, summary
+from vidrec_lab.cli.benchmarks.costs import Cost, alone
+from vidrec_lab.support.errors import InputError
 
 ABOUT = {"data": "clips (real, 9 videos)", "machine": "x86_64, 2 cores"}
 

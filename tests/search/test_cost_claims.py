@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from vidrec_lab.claims import data, efficiency
-from vidrec_lab.claims.rules import Tables
-from vidrec_lab.claims.verdicts import Evidence, judge
+from vidrec_lab.algorithms.zhou.hashing import user_names
+from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
+from vidrec_lab.evaluation.claims import data, efficiency
+from vidrec_lab.evaluation.claims.rules import Tables
+from vidrec_lab.evaluation.claims.verdicts import Evidence, judge
 from vidrec_lab.experiments import efficiency as experiment
 from vidrec_lab.experiments import grow
-from vidrec_lab.social.baselines import LinearDictionary, NameSets, NativeDictionary
-from vidrec_lab.social.hashing import user_names
-from vidrec_lab.social.jaccard import InvertedIndex
+from vidrec_lab.experiments.social_timing import LinearDictionary, NameSets, NativeDictionary
 
 BY_ID = {claim.id: claim for claim in (*data.CLAIMS, *efficiency.CLAIMS)}
 OUTCOMES = ["supported", "not reproduced", "inconclusive"]

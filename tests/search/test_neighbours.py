@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from vidrec_lab.search import neighbours
-from vidrec_lab.search.neighbours import nearest_neighbours
+from vidrec_lab.fast import neighbours
+from vidrec_lab.fast.neighbours import nearest_neighbours
 
 
 def texts(size, seed=0):

@@ -5,14 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from vidrec_lab.content.emd import emd_matrix
-from vidrec_lab.content.scan import Measure, scan, similarity
-from vidrec_lab.content.series import Series
-from vidrec_lab.errors import InputError
+from vidrec_lab.algorithms.zhou import lsb
+from vidrec_lab.algorithms.zhou.emd import emd_matrix
 from vidrec_lab.experiments import grow
-from vidrec_lab.search import exact, indexed, lsb
-from vidrec_lab.search.cells import CellIndex
-from vidrec_lab.search.topk import best_rows
+from vidrec_lab.fast import exact, indexed
+from vidrec_lab.fast.cells import CellIndex
+from vidrec_lab.fast.scan import Measure, scan, similarity
+from vidrec_lab.fast.topk import best_rows
+from vidrec_lab.recommenders.series import Series
+from vidrec_lab.support.errors import InputError
 
 seeds = st.integers(0, 2**32 - 1)
 

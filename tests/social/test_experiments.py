@@ -5,11 +5,11 @@ import pytest
 from builders import collection_of
 
 import vidrec_lab as vl
-from vidrec_lab.errors import DataWarning
 from vidrec_lab.experiments import partitions, silhouette, updates
 from vidrec_lab.experiments.k_sweep import agreement
+from vidrec_lab.recommenders.communities.periods import periods_of
 from vidrec_lab.recommenders.updated import EXACT, FIGURE5, POLICIES, REBUILD, STALE, Updated
-from vidrec_lab.social.periods import periods_of
+from vidrec_lab.support.errors import DataWarning
 
 SMALL = {"a": [1, 2, 3], "b": [1, 2], "c": [4], "d": [5]}
 

@@ -4,13 +4,21 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.social import linkage, louvain, silhouette, spectral, ties
-from vidrec_lab.social.graph import interest_graph, paper_example, twins
-from vidrec_lab.social.labels import pooled
-from vidrec_lab.social.louvain import communities
-from vidrec_lab.social.partition import PARTITIONERS, figure3, figure3_literal, partition
-from vidrec_lab.social.silhouette import silhouettes
+from vidrec_lab.algorithms.zhou import communities as linkage
+from vidrec_lab.algorithms.zhou.labels import pooled
+from vidrec_lab.algorithms.zhou.user_graph import interest_graph, paper_example, twins
+from vidrec_lab.experiments import silhouette_scores as silhouette
+from vidrec_lab.experiments import ties
+from vidrec_lab.experiments.silhouette_scores import silhouettes
+from vidrec_lab.recommenders.communities import louvain, spectral
+from vidrec_lab.recommenders.communities.louvain import communities
+from vidrec_lab.recommenders.communities.partition import (
+    PARTITIONERS,
+    figure3,
+    figure3_literal,
+    partition,
+)
+from vidrec_lab.support.errors import InputError
 
 ISLANDS = sparse.csr_array(np.repeat(np.eye(4, dtype=np.int32), [2, 5, 1, 3], axis=1))
 

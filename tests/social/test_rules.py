@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vidrec_lab.claims.communities import CLAIMS
-from vidrec_lab.claims.rules import Tables
-from vidrec_lab.claims.verdicts import Evidence, judge
+from vidrec_lab.evaluation.claims.communities import CLAIMS
+from vidrec_lab.evaluation.claims.rules import Tables
+from vidrec_lab.evaluation.claims.verdicts import Evidence, judge
 from vidrec_lab.experiments.silhouette import CONNECTED, EVERYONE, OVER_PARTS, OVER_USERS
+from vidrec_lab.experiments.ties import AT_ONCE
 from vidrec_lab.recommenders.updated import FIGURE5, REBUILD, STALE
-from vidrec_lab.social.ties import AT_ONCE
 
 BY_ID = {claim.id: claim for claim in CLAIMS}
 YES, OPEN, SEEN, UNTESTABLE = "supported", "inconclusive", "observation", "not testable here"

@@ -7,14 +7,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vidrec_lab as vl
-from vidrec_lab.errors import DataWarning
+from vidrec_lab.algorithms.zhou import communities as linkage
+from vidrec_lab.algorithms.zhou.hashing import ChainedHash, shift_add_xor, user_names
+from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
+from vidrec_lab.algorithms.zhou.sar import Descriptors, approximate_relevance, descriptor_vectors
+from vidrec_lab.algorithms.zhou.user_graph import paper_example
+from vidrec_lab.experiments import social_timing as baselines
+from vidrec_lab.recommenders.communities.partition import (
+    PARTITIONERS,
+    figure3,
+    partition,
+    stored_partition,
+)
 from vidrec_lab.recommenders.sar import PlainSAR
-from vidrec_lab.social import baselines, linkage
-from vidrec_lab.social.descriptors import Descriptors, approximate_relevance, descriptor_vectors
-from vidrec_lab.social.graph import paper_example
-from vidrec_lab.social.hashing import ChainedHash, shift_add_xor, user_names
-from vidrec_lab.social.jaccard import InvertedIndex
-from vidrec_lab.social.partition import PARTITIONERS, figure3, partition, stored_partition
+from vidrec_lab.support.errors import DataWarning
 
 NAMES = st.text("abé漢", max_size=5)
 ISLANDS = {"a": [1, 2], "b": [2, 3], "c": [4], "d": [5, 6], "e": []}

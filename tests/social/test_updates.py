@@ -6,15 +6,15 @@ import pytest
 from builders import collection_of
 from scipy import sparse
 
+from vidrec_lab.algorithms.zhou.hashing import user_names
+from vidrec_lab.algorithms.zhou.labels import renumbered
+from vidrec_lab.algorithms.zhou.sar import descriptor_vectors
+from vidrec_lab.algorithms.zhou.updates import Communities, Update
+from vidrec_lab.algorithms.zhou.user_graph import interest_graph, paper_example
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.errors import InputError, Unsupported
-from vidrec_lab.social.descriptors import descriptor_vectors
-from vidrec_lab.social.graph import interest_graph, paper_example
-from vidrec_lab.social.hashing import user_names
-from vidrec_lab.social.labels import renumbered
-from vidrec_lab.social.partition import figure3, partition
-from vidrec_lab.social.periods import periods_of
-from vidrec_lab.social.updates import Communities, Update
+from vidrec_lab.recommenders.communities.partition import figure3, partition
+from vidrec_lab.recommenders.communities.periods import periods_of
+from vidrec_lab.support.errors import InputError, Unsupported
 
 
 def batch(shape, *pairs):

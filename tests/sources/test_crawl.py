@@ -14,14 +14,14 @@ from sources.fake_youtube import Site, Video, channel, factory
 
 from vidrec_lab import Collection, InputError
 from vidrec_lab.collection import store
-from vidrec_lab.errors import DataWarning
-from vidrec_lab.media.audio import read_sound
-from vidrec_lab.media.encode import write_video
+from vidrec_lab.collection.media.audio import read_sound
+from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.sources import crawl as crawling
 from vidrec_lab.sources.crawl import Plan, crawl, refresh
 from vidrec_lab.sources.crawl.files import file_stem
 from vidrec_lab.sources.crawl.plan import PAPER_QUERIES
 from vidrec_lab.sources.download import only_one
+from vidrec_lab.support.errors import DataWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:left out", "ignore:these searches")
 A, B, C, D, E = "-aB3dEfGh1k", "bbbbbbbbbbb", "ccccccccccc", "ddddddddddd", "eeeeeeeeeee"

@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from vidrec_lab import Collection, InputError
-from vidrec_lab.errors import DataWarning, MediaError
-from vidrec_lab.media import extraction
-from vidrec_lab.media.keyframes import keyframes
+from vidrec_lab.collection.media import extraction
+from vidrec_lab.collection.media.keyframes import keyframes
 from vidrec_lab.sources import pictures
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.movielens import import_movielens
+from vidrec_lab.support.errors import DataWarning, MediaError
 
-pytestmark = pytest.mark.filterwarnings("error::vidrec_lab.errors.DataWarning")
+pytestmark = pytest.mark.filterwarnings("error::vidrec_lab.support.errors.DataWarning")
 RATED = [("7", "2", "4", "900000000"), ("7", "1", "1", "900000060"), ("8", "2", "5", "900000120")]
 
 

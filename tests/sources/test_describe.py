@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from builders import collection_of, write_clip
 
-from vidrec_lab.errors import DataWarning
 from vidrec_lab.experiments import describe
 from vidrec_lab.sources.assemble import Draft, assemble
+from vidrec_lab.support.errors import DataWarning
 
 USERS = {"a": [1, 2, 3, 3], "b": [2, 3], "c": [3, 4], "d": [5], "e": []}
 

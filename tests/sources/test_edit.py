@@ -8,14 +8,14 @@ import pytest
 from builders import vidrec_lab, write_clip
 
 import vidrec_lab as vl
-from vidrec_lab import ratings
-from vidrec_lab.media.edits import write_copy
+from vidrec_lab.collection import ratings
+from vidrec_lab.collection.media.edits import write_copy
 from vidrec_lab.sources.copies import add_copies
 from vidrec_lab.sources.folder import import_folder
 
 CLEAR = """
 import pathlib, sys
-from vidrec_lab.files import clear_leftovers
+from vidrec_lab.support.files import clear_leftovers
 clear_leftovers(pathlib.Path(sys.argv[1]))
 """
 
@@ -74,7 +74,7 @@ def test_no_worker_outlives_an_interrupted_edit(tmp_path, monkeypatch):
 
     write_clip(tmp_path / "in" / "a.mp4")
     videos = import_folder(tmp_path / "in", tmp_path / "c")
-    monkeypatch.setattr("vidrec_lab.parallel.each", each)
+    monkeypatch.setattr("vidrec_lab.support.parallel.each", each)
     monkeypatch.setattr("vidrec_lab.sources.copies.warnings", SimpleNamespace(warn=interrupt))
     with pytest.raises(KeyboardInterrupt):
         add_copies(videos, tmp_path / "new")

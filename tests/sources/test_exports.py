@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidrec_lab import InputError
-from vidrec_lab.errors import DataWarning
 from vidrec_lab.sources.ages import DAY, moment_of_download, precision_of
 from vidrec_lab.sources.folder import import_folder
-from vidrec_lab.tables import sheet
+from vidrec_lab.sources.tables import sheet
+from vidrec_lab.support.errors import DataWarning
 
-pytestmark = pytest.mark.filterwarnings("error::vidrec_lab.errors.DataWarning")
+pytestmark = pytest.mark.filterwarnings("error::vidrec_lab.support.errors.DataWarning")
 ID, NOW, DATE = "-aB3dEfGh1k", 1_700_000_000, "2024_02_01-10_00_00"
 LONG = "7412345678901234567"
 # The days in each unit that the site uses, the most of it that it shows, and its precision.

@@ -13,8 +13,8 @@ import truststore
 from builders import vidrec_lab, write_clip
 
 from vidrec_lab import Collection, InputError
-from vidrec_lab.media import audio, decode, extraction, shrink
-from vidrec_lab.media.encode import write_video
+from vidrec_lab.collection.media import audio, decode, extraction, shrink
+from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.sources import download, fetch, fetch_videos
 from vidrec_lab.sources.copies import add_copies
 from vidrec_lab.sources.share import EXTRACTORS

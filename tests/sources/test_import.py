@@ -7,12 +7,12 @@ from builders import fill, vidrec_lab, write_clip
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vidrec_lab import Collection, InputError, ratings
-from vidrec_lab.collection import store
-from vidrec_lab.errors import DataWarning
+from vidrec_lab import Collection, InputError
+from vidrec_lab.collection import ratings, store
 from vidrec_lab.sources import matching
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.sources.microlens import import_microlens
+from vidrec_lab.support.errors import DataWarning
 
 TABLES = {
     "videos.csv": "video_id,title,tags,owner,published,duration,views\n"

@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 from builders import vidrec_lab, write_clip
 
-from vidrec_lab import Collection, InputError, ratings
-from vidrec_lab.collection import store
-from vidrec_lab.errors import DataWarning
+from vidrec_lab import Collection, InputError
+from vidrec_lab.collection import ratings, store
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.sources.microlens import import_microlens
 from vidrec_lab.sources.sfu import import_sfu
 from vidrec_lab.sources.share import share
-from vidrec_lab.tables import sheet
+from vidrec_lab.sources.tables import sheet
+from vidrec_lab.support.errors import DataWarning
 
 COMMENTS = {"comments.csv": "video_id,user_id\na,u\n"}
 

@@ -7,11 +7,10 @@ from builders import vidrec_lab, write_clip
 from PIL import Image
 
 import vidrec_lab as vl
-from vidrec_lab import ratings
-from vidrec_lab.collection import store
-from vidrec_lab.media import extraction
-from vidrec_lab.media.keyframes import keyframes
-from vidrec_lab.media.keypoints import PICTURE_KEYPOINTS, pictures_as_media
+from vidrec_lab.collection import ratings, store
+from vidrec_lab.collection.media import extraction
+from vidrec_lab.collection.media.keyframes import keyframes
+from vidrec_lab.collection.media.keypoints import PICTURE_KEYPOINTS, pictures_as_media
 from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.sources.share import share
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidrec_lab import InputError
-from vidrec_lab.errors import DataWarning
-from vidrec_lab.tables import Column, read_ids, read_table, sheet
-from vidrec_lab.tables.numbers import counts, numbers, seconds
-from vidrec_lab.tables.times import times
+from vidrec_lab.sources.tables import Column, read_ids, read_table, sheet
+from vidrec_lab.sources.tables.numbers import counts, numbers, seconds
+from vidrec_lab.sources.tables.times import times
+from vidrec_lab.support.errors import DataWarning
 
 IDS = ["NA", "null", "007", "12345678e10", "-aB3dEfGh1k", "nan", "True", "1.0"]
 PLAIN = "video_id,user_id\n" + "".join(f"{id_},{id_}\n" for id_ in IDS)

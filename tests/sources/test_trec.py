@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vidrec_lab as vl
-from vidrec_lab import trec
+from vidrec_lab.sources import trec
 
 
 def test_trec_files_are_read_as_other_tables_are(tmp_path):

@@ -10,7 +10,7 @@ from browsers import PATIENCE, Firefox
 from builders import write_clip
 
 import vidrec_lab as vl
-from vidrec_lab.media import decode
+from vidrec_lab.collection.media import decode
 from vidrec_lab.sources.assemble import Draft, create
 
 # "copy" has the query's pictures and none of its commenters; "friend" is the other way round.

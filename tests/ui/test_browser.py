@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 from playwright.sync_api import expect
 
 import vidrec_lab as vl
-from vidrec_lab import ratings
+from vidrec_lab.collection import ratings
 from vidrec_lab.report import style
 from vidrec_lab.sources.folder import import_folder
 
@@ -19,7 +19,7 @@ FRIEND = "Costs $x$ & <b>more</b>"
 # A method of a user's own, which reports its progress until the test lets it finish.
 SLOW = """
 import threading, numpy as np
-from vidrec_lab.parallel import progress
+from vidrec_lab.support.parallel import progress
 finish = threading.Event()
 class Slow:
     def fit(self, videos):

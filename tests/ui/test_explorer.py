@@ -6,15 +6,15 @@ import pytest
 from builders import collection_of
 
 import vidrec_lab as vl
-from vidrec_lab.content.emd import emd_matrix, sim_c
-from vidrec_lab.content.series import series_of
-from vidrec_lab.media import preview
+from vidrec_lab.algorithms.zhou.emd import emd_matrix, sim_c
+from vidrec_lab.collection.media import preview
 from vidrec_lab.recommenders.content import CuboidRanker
+from vidrec_lab.recommenders.series import series_of
 
 LISTED = ["method", "rank", "video", "score"]
 
 
-@pytest.mark.filterwarnings("ignore::vidrec_lab.errors.DataWarning")
+@pytest.mark.filterwarnings("ignore::vidrec_lab.support.errors.DataWarning")
 @pytest.mark.parametrize(("omega", "k"), [(0.0, 60), (0.35, 3), (1.0, 10)])
 def test_the_lists_are_those_of_a_plain_run(small_demo, omega, k):
     names = ["CR", "SR", "CSF", "CSF-SAR", "SR-SAR", "popularity"]

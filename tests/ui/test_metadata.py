@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from vidrec_lab.errors import MediaError
-from vidrec_lab.media import audio, decode, metadata
-from vidrec_lab.media.encode import write_video
+from vidrec_lab.collection.media import audio, decode, metadata
+from vidrec_lab.collection.media.encode import write_video
+from vidrec_lab.support.errors import MediaError
 
 SECRET = "Annabel at /home/annabel"
 

@@ -7,9 +7,9 @@ from browsers import ChromiumComputer, FirefoxComputer, eventually
 from builders import vidrec_lab
 
 import vidrec_lab as vl
-from vidrec_lab import ratings
-from vidrec_lab.errors import DataWarning
-from vidrec_lab.runs import Run
+from vidrec_lab.collection import ratings
+from vidrec_lab.recommenders.runs import Run
+from vidrec_lab.support.errors import DataWarning
 
 pytestmark = pytest.mark.browser
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from builders import write_clip
 
-from vidrec_lab.errors import MediaError
-from vidrec_lab.media import audio, decode, preview
-from vidrec_lab.media.encode import write_video
+from vidrec_lab.collection.media import audio, decode, preview
+from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.sources.assemble import Draft, assemble
+from vidrec_lab.support.errors import MediaError
 
 
 def holding(*paths):

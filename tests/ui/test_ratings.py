@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from vidrec_lab import ratings
-from vidrec_lab.errors import InputError
-from vidrec_lab.ratings import Answer
+from vidrec_lab.collection import ratings
+from vidrec_lab.collection.ratings import Answer
 from vidrec_lab.sources.folder import import_folder
+from vidrec_lab.support.errors import InputError
 
 
 def grades(folder):

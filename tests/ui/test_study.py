@@ -13,12 +13,12 @@ from builders import collection_of, vidrec_lab, write_clip
 from PIL import Image
 
 import vidrec_lab as vl
-from vidrec_lab import ratings
+from vidrec_lab.collection import ratings
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.errors import DataWarning
 from vidrec_lab.evaluation.complete import with_signals
 from vidrec_lab.evaluation.pooling import assignments, source_videos, study_lists
 from vidrec_lab.sources.folder import import_folder
+from vidrec_lab.support.errors import DataWarning
 from vidrec_lab.ui.decidable import needs
 
 

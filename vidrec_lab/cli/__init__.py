@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.paths import tool_folders
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.paths import tool_folders
 
 
 def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -37,7 +37,7 @@ def bench(
     summarise: Path | None,
 ) -> None:
     """Measure the kit beside its peers; without DIR, on the synthetic demo."""
-    from vidrec_lab.bench import suite, summary
+    from vidrec_lab.cli.benchmarks import suite, summary
 
     if summarise:
         click.echo(f"Wrote {summary.write_page(summarise)}")

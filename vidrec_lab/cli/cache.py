@@ -16,8 +16,8 @@ def cache(prune: bool, days: float) -> None:
     """Show the size of the cache, or prune it. What is deleted is computed again when needed."""
     from tqdm import tqdm
 
-    from vidrec_lab.paths import cache_folder
-    from vidrec_lab.runner import pruning
+    from vidrec_lab.cli.runner import pruning
+    from vidrec_lab.support.paths import cache_folder
 
     def size(entries: list[pruning.Entry]) -> str:
         return str(tqdm.format_sizeof(sum(entry.size for entry in entries), "B"))

@@ -23,8 +23,8 @@ def finish(videos: "Collection", no_extract: bool, jobs: int | None) -> None:
     click.echo(f"{videos.label} is in {videos.folder}: {', '.join(parts)}")
     if no_extract or videos.playable.empty:
         return
-    from vidrec_lab.media import extraction
-    from vidrec_lab.media.keyframes import keyframes
+    from vidrec_lab.collection.media import extraction
+    from vidrec_lab.collection.media.keyframes import keyframes
 
     extraction.extract(videos, keyframes(), jobs)
     for video, problem in extraction.problems(videos, keyframes()).items():

@@ -8,7 +8,7 @@ import click
 
 from vidrec_lab.cli import options
 from vidrec_lab.cli.data import finish, no_extract
-from vidrec_lab.errors import InputError
+from vidrec_lab.support.errors import InputError
 
 
 @click.command()
@@ -68,7 +68,7 @@ def crawl(
     queries of Zhou et al.
     """
     from vidrec_lab.sources import crawl as crawling
-    from vidrec_lab.tables import read_ids
+    from vidrec_lab.sources.tables import read_ids
 
     if queries:
         targets += tuple(read_ids(queries))

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vidrec_lab.cli import options
-from vidrec_lab.errors import InputError, Unsupported
+from vidrec_lab.support.errors import InputError, Unsupported
 
 PICTURE_MODEL = "facebook/dinov2-small"
 SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -36,8 +36,8 @@ def embed(
     if not all(map(find_spec, ("torch", "transformers"))):
         raise InputError("embed needs an extra: run pip install '.[embed]' in the kit's folder")
     from vidrec_lab.collection import Collection
-    from vidrec_lab.content.embed import picture_vectors, sentence_vectors
-    from vidrec_lab.content.encoders import Model
+    from vidrec_lab.sources.embed import picture_vectors, sentence_vectors
+    from vidrec_lab.sources.encoders import Model
 
     videos = Collection.open(folder)
     has_files = videos.playable["path"].ne("").any() or videos.pictures["path"].ne("").any()

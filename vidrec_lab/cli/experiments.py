@@ -24,7 +24,7 @@ def reproduce(
     jobs: int | None,
 ) -> None:
     """Run the notebooks on each collection; without DIR, on the synthetic demo."""
-    from vidrec_lab.runner import reproduce
+    from vidrec_lab.cli.runner import reproduce
 
     names = [name.strip() for given in only for name in given.split(",")]
     if len(folders) > 1:
@@ -64,7 +64,7 @@ def sweep(
     scheduler: str | None,
 ) -> None:
     """Run the notebook NAME once per grid point, and join the results. Run it again to resume."""
-    from vidrec_lab.runner import notebooks, sweep
+    from vidrec_lab.cli.runner import notebooks, sweep
 
     if not grid and len(folders) < 2:
         raise click.UsageError("give --grid, or several collections")
@@ -81,8 +81,8 @@ def sweep(
 @click.command()
 def init() -> None:
     """Copy the notebooks into ./notebooks. A notebook that is already there stays as it is."""
-    from vidrec_lab.paths import working_folder
-    from vidrec_lab.runner.notebooks import copy_to
+    from vidrec_lab.cli.runner.notebooks import copy_to
+    from vidrec_lab.support.paths import working_folder
 
     folder = working_folder() / "notebooks"
     copied, kept = copy_to(folder)

@@ -21,8 +21,8 @@ def _media_problems(videos: "Collection") -> dict[str, str]:
     """Why each unusable file is so: it failed at the import or in extraction, or it has moved."""
     if videos.media.empty:
         return {}
-    from vidrec_lab.media.extraction import known_problem
-    from vidrec_lab.media.keyframes import keyframes
+    from vidrec_lab.collection.media.extraction import known_problem
+    from vidrec_lab.collection.media.keyframes import keyframes
 
     causes = {
         video: problem or _gone(path) or known_problem(videos, keyframes(), digest)
@@ -36,8 +36,7 @@ def _media_problems(videos: "Collection") -> dict[str, str]:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def info(folder: Path, as_json: bool) -> None:
     """Count what a collection holds, and name the files that cannot be used."""
-    from vidrec_lab import ratings
-    from vidrec_lab.collection import Collection
+    from vidrec_lab.collection import Collection, ratings
 
     videos = Collection.open(folder)
     problems = _media_problems(videos)

@@ -20,8 +20,8 @@ def edit(folder: Path, to: Path, only: tuple[str, ...], min_seconds: float, min_
 
     DIR is a collection, or a folder that `import folder` reads.
     """
+    from vidrec_lab.collection.media.edits import EDITS
     from vidrec_lab.collection.store import is_collection
-    from vidrec_lab.media.edits import EDITS
     from vidrec_lab.sources.copies import add_copies
     from vidrec_lab.sources.folder import import_folder
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from vidrec_lab.paths import user_path
+from vidrec_lab.support.paths import user_path
 
 
 class _UserPath(click.Path):

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from vidrec_lab.cli import options
-from vidrec_lab.paths import shown
+from vidrec_lab.support.paths import shown
 
 _venue = click.option("--venue", default="acm", metavar="NAME", help="acm (the default) or ieee.")
 _methods = click.option(

@@ -30,7 +30,7 @@ def recommend(
     as_csv: bool,
 ) -> None:
     """List the best videos for a clicked one."""
-    from vidrec_lab.tables import read_ids
+    from vidrec_lab.sources.tables import read_ids
 
     if (video is None) == (queries is None):
         raise click.UsageError("give either --video or --queries")
@@ -60,8 +60,8 @@ def recommend(
 @options.scheduler
 def extract(folder: Path, jobs: int | None, scheduler: str | None) -> None:
     """Compute and cache every video's keyframes; run it again to resume."""
-    from vidrec_lab.media import extraction
-    from vidrec_lab.media.keyframes import keyframes
+    from vidrec_lab.collection.media import extraction
+    from vidrec_lab.collection.media.keyframes import keyframes
 
     videos = vl.Collection.open(folder)
     extraction.extract(videos, keyframes(), jobs, scheduler)

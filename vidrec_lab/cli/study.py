@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import vidrec_lab as vl
-from vidrec_lab import papers
+from vidrec_lab.algorithms import papers
 from vidrec_lab.cli import options
 
 
@@ -55,7 +55,7 @@ def export(
 ) -> None:
     """Write a folder with the rating page and its clips."""
     from vidrec_lab.evaluation.pooling import study_lists
-    from vidrec_lab.tables import read_ids
+    from vidrec_lab.sources.tables import read_ids
     from vidrec_lab.ui.page import check_destination
 
     check_destination(to)

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Ints
+from vidrec_lab.algorithms.arrays import Ints
 
 _BATCH = 500_000
 

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.arrays import Array, Ints
+from vidrec_lab.algorithms.arrays import Array, Ints
 from vidrec_lab.collection import signals, store
 from vidrec_lab.collection.schema import DATE, NOBODY, TABLES, UNITS, conform
 from vidrec_lab.collection.vectors import FEATURES, checked
-from vidrec_lab.errors import InputError
-from vidrec_lab.paths import user_path
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.paths import user_path
 
 Origin = Literal["real", "synthetic", "mixed"]
 Value = TypeVar("Value")

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.arrays import Array
+from vidrec_lab.algorithms.arrays import Array
 
 if TYPE_CHECKING:
     from vidrec_lab.collection.model import Collection

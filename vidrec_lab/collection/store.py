@@ -17,8 +17,14 @@ from filelock import FileLock
 
 from vidrec_lab.collection.schema import TABLES, conform
 from vidrec_lab.collection.vectors import FEATURES, check_name
-from vidrec_lab.errors import InputError
-from vidrec_lab.files import atomic_folder, clear_leftovers, is_litter, write_json, write_text
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.files import (
+    atomic_folder,
+    clear_leftovers,
+    is_litter,
+    write_json,
+    write_text,
+)
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"

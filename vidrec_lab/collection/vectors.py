@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab.collection.signals import BUILT_IN
-from vidrec_lab.errors import InputError
+from vidrec_lab.support.errors import InputError
 
 FEATURES = "features"  # the set that `features.csv` gives
 LARGEST = 1e100  # far below where a vector's squared length overflows

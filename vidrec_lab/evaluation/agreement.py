@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Floats
-from vidrec_lab.errors import InputError
+from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.evaluation.statistics import RESAMPLES
+from vidrec_lab.support.errors import InputError
 
 Level = Literal["nominal", "ordinal", "interval"]
 LEVELS: tuple[Level, ...] = ("nominal", "ordinal", "interval")

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation.long_tail import coverage, gini, list_means
 from vidrec_lab.recommenders.content import unit_vectors
-from vidrec_lab.text import tfidf
+from vidrec_lab.recommenders.text import tfidf
 
 
 def novelty(lists: Ints, videos: Collection) -> Floats:

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from vidrec_lab.arrays import Array, Floats
+from vidrec_lab.algorithms.arrays import Array, Floats
 from vidrec_lab.collection import Collection
-from vidrec_lab.content.attention import attention_fusion, feedback
-from vidrec_lab.judgments import BEST, WORST, Judgments
+from vidrec_lab.evaluation.judgments import BEST, WORST, Judgments
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.affrf import AFFRF
-from vidrec_lab.search.topk import best_rows
+from vidrec_lab.recommenders.attention import attention_fusion, feedback
 
 ROUNDS, SHOWN, MOST_QUERIES = 5, 20, 200
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Floats
-from vidrec_lab.errors import InputError
+from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.evaluation.statistics import holm, interval, paired_p
+from vidrec_lab.support.errors import InputError
 
 ALPHA = 0.05
 # Rows that differ in one of these are never compared with each other.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from vidrec_lab.collection import Collection
-from vidrec_lab.content.series import series_of
-from vidrec_lab.errors import Unsupported
 from vidrec_lab.recommenders.content import Signal, content_signals, resolve_signal
+from vidrec_lab.recommenders.series import series_of
+from vidrec_lab.support.errors import Unsupported
 
 _STILL = 0.25  # grey levels of mean change, below which a signature shows only noise
 

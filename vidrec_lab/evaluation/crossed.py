@@ -5,11 +5,11 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Array, Floats
-from vidrec_lab.errors import InputError
+from vidrec_lab.algorithms.arrays import Array, Floats
 from vidrec_lab.evaluation.long_tail import LISTED
 from vidrec_lab.evaluation.scoring import LEAST_RATED
 from vidrec_lab.evaluation.statistics import RESAMPLES
+from vidrec_lab.support.errors import InputError
 
 _AT_ONCE = 100
 # Rows that agree in these columns are the same measurement of different methods.

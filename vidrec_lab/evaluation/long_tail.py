@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Array, Floats, Ints
-from vidrec_lab.errors import InputError
-from vidrec_lab.evaluation.metrics import GOOD
-from vidrec_lab.runs import Run
+from vidrec_lab.algorithms.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.metrics import GOOD
+from vidrec_lab.recommenders.runs import Run
+from vidrec_lab.support.errors import InputError
 
 LTS, LISTED = "LTS", "videos listed"
 

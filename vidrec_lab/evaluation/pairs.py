@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from vidrec_lab.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.arrays import Array, Floats, Ints
 
 
 def auc(scores: Floats, good: Array) -> float:

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Array
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, InputError, Unsupported
 from vidrec_lab.evaluation.complete import telling_content, with_signals
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.engine import Memory, run
 from vidrec_lab.recommenders.named import method
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.runs import Run
+from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
 
 PAIR = ["query", "video"]
 NAMED_METHODS = (*papers.METHODS, "SR-SAR", "CSF-SAR", "CR-DTW", "CR-ERP", "random")

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Array, Floats, Ints
-from vidrec_lab.errors import InputError
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.metrics import GOOD, LIST_METRICS, METRICS, Metric, list_metrics
 from vidrec_lab.evaluation.catalogue import QUERY_METRICS, RUN_METRICS
-from vidrec_lab.evaluation.metrics import GOOD, LIST_METRICS, METRICS, Metric, list_metrics
+from vidrec_lab.evaluation.judgments import BEST, PAIRS, WORST, Judgments
+from vidrec_lab.evaluation.judgments.labels import places
 from vidrec_lab.evaluation.pairs import PAIR_METRICS
-from vidrec_lab.judgments import BEST, PAIRS, WORST, Judgments
-from vidrec_lab.judgments.labels import places
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.runs import Run
+from vidrec_lab.support.errors import InputError
 
 Metrics = Sequence[Metric] | Mapping[str, Metric]
 LEAST_RATED = 0.5  # the share of a method's listed videos that people must have rated

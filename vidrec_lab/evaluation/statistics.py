@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from vidrec_lab.arrays import Array, Floats
+from vidrec_lab.algorithms.arrays import Array, Floats
 
 RESAMPLES = 2000
 _CELLS_AT_ONCE = 4_000_000

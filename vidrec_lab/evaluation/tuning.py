@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vidrec_lab.algorithms.metrics import Metric
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, InputError, Unsupported
 from vidrec_lab.evaluation.compare import summarise
-from vidrec_lab.evaluation.metrics import Metric
+from vidrec_lab.evaluation.judgments import Judgments, main_metric
+from vidrec_lab.evaluation.judgments.model import FEWEST_TO_SPLIT
 from vidrec_lab.evaluation.scoring import evaluate
-from vidrec_lab.judgments import Judgments, main_metric
-from vidrec_lab.judgments.model import FEWEST_TO_SPLIT
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.engine import run
 from vidrec_lab.recommenders.named import method
+from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
 
 Build = Callable[..., Recommender]
 Grid = Mapping[str, Sequence[Any]]

@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vidrec_lab import papers
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.metrics import GOOD
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.evaluation.metrics import GOOD
+from vidrec_lab.evaluation.judgments import HELD_OUT, PAIRS, Judgments
 from vidrec_lab.evaluation.scoring import evaluate, outside_groups
 from vidrec_lab.evaluation.statistics import highest, winning_shares
-from vidrec_lab.judgments import HELD_OUT, PAIRS, Judgments
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.engine import run
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.runs import Run
 
 _BANDS = {"0": 0, "1-4": 1, "5-19": 5, "20-99": 20, "100+": 100}
 _MOST_QUERIES = 200

@@ -4,8 +4,8 @@ from collections.abc import Collection as Some
 from collections.abc import Sequence
 
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import Unsupported
-from vidrec_lab.judgments import PAIRS, Judgments, available_kinds, judgments_of
+from vidrec_lab.evaluation.judgments import PAIRS, Judgments, available_kinds, judgments_of
+from vidrec_lab.support.errors import Unsupported
 
 View = tuple[Collection, Judgments]
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, Unsupported
 from vidrec_lab.evaluation.clicks import with_feedback
+from vidrec_lab.evaluation.judgments import Judgments
 from vidrec_lab.evaluation.tuning import Build, Grid, Tuned, Untunable, Widen, tune
-from vidrec_lab.judgments import Judgments
 from vidrec_lab.recommenders import own
 from vidrec_lab.recommenders.affrf import AFFRF
 from vidrec_lab.recommenders.base import Recommender, notes_of
 from vidrec_lab.recommenders.named import method
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.runs import Run
+from vidrec_lab.support.errors import DataWarning, Unsupported
 
 
 @dataclass(frozen=True)

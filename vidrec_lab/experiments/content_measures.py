@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab.collection import Collection
+from vidrec_lab.evaluation.judgments import Judgments
 from vidrec_lab.evaluation.statistics import wilson
-from vidrec_lab.judgments import Judgments
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.runs import Run
 
 
 def without_relatives(lists: Run, videos: Collection, copies: Judgments) -> Run:

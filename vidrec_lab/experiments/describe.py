@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from vidrec_lab.arrays import Array, Ints
+from vidrec_lab.algorithms.arrays import Array, Ints
 from vidrec_lab.collection import Collection
+from vidrec_lab.collection.media import extraction
+from vidrec_lab.collection.media.keyframes import keyframes
 from vidrec_lab.collection.schema import PRECISIONS
 from vidrec_lab.collection.signals import BUILT_IN
 from vidrec_lab.evaluation.timing import race
+from vidrec_lab.experiments.social_timing import NameSets
 from vidrec_lab.experiments.support import DEFAULT_K, NEEDS, lacks
-from vidrec_lab.media import extraction
-from vidrec_lab.media.keyframes import keyframes
-from vidrec_lab.social.baselines import NameSets
 
 _QUANTILES = {"least": 0.0, "q25": 0.25, "median": 0.5, "q75": 0.75, "q99": 0.99, "most": 1.0}
 POPULAR_SHARE, FEWEST_POPULAR = 0.1, 10

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 from scipy.stats import poisson
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Floats, Ints
-from vidrec_lab.content.scan import Measure
-from vidrec_lab.errors import InputError
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.zhou.hashing import ChainedHash, user_names
+from vidrec_lab.algorithms.zhou.lsb import Forest
 from vidrec_lab.evaluation.compare import summarise
 from vidrec_lab.evaluation.timing import race
+from vidrec_lab.experiments import social_timing as baselines
 from vidrec_lab.experiments.grow import Sized
+from vidrec_lab.fast import exact, indexed
+from vidrec_lab.fast.cells import CellIndex
+from vidrec_lab.fast.scan import Measure
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.sar import SAR, SARRanker
-from vidrec_lab.search import exact, indexed
-from vidrec_lab.search.cells import CellIndex
-from vidrec_lab.search.lsb import Forest
-from vidrec_lab.search.topk import best_rows
-from vidrec_lab.social import baselines
-from vidrec_lab.social.hashing import ChainedHash, user_names
+from vidrec_lab.support.errors import InputError
 
 TOP = max(papers.CUTOFFS)
 PAPER, TODAY, SOCIAL = "as in the paper", "best practice", "social part alone"

@@ -5,7 +5,7 @@ import pandas as pd
 
 from vidrec_lab.evaluation.long_tail import coverage, gini
 from vidrec_lab.experiments.networks import Sample
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.runs import Run
 
 
 def example(sample: Sample, lists: pd.DataFrame, cliques: int = 3) -> pd.DataFrame:

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from vidrec_lab.arrays import Array, Arrays, Floats, Ints, offsets_of
-from vidrec_lab.cache import cached, digest
+from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints, offsets_of
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.model import Origin
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.content.series import Series, series_of
-from vidrec_lab.errors import InputError, Unsupported
-from vidrec_lab.parallel import progress
-from vidrec_lab.provenance import code_digest
+from vidrec_lab.recommenders.series import Series, series_of
+from vidrec_lab.support.cache import cached, digest
+from vidrec_lab.support.errors import InputError, Unsupported
+from vidrec_lab.support.parallel import progress
+from vidrec_lab.support.provenance import code_digest
 
 # The paper's scale: about 3,000 clips of at most 10 minutes, and a million comments, in 200 hours.
 VIDEOS_PER_HOUR, COMMENTS_PER_HOUR, LONGEST_SECONDS = 15, 5_000, 600

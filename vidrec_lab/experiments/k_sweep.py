@@ -5,15 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import InputError
 from vidrec_lab.evaluation.compare import summarise
-from vidrec_lab.parallel import progress
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.base import batches
 from vidrec_lab.recommenders.sar import SAR
 from vidrec_lab.recommenders.social import inverted_index
-from vidrec_lab.search.topk import best_rows
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.parallel import progress
 
 
 def _correlations(ours: Floats, theirs: Floats, queries: Ints) -> Floats:

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Floats
-from vidrec_lab.evaluation.metrics import GOOD
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Floats
+from vidrec_lab.algorithms.metrics import GOOD
+from vidrec_lab.algorithms.wu import dex
+from vidrec_lab.algorithms.wu.cliques import ISOLATED, modularity
 from vidrec_lab.experiments.networks import Sample, Samples
-from vidrec_lab.network import dex
-from vidrec_lab.network.links import NO_PARENT
-from vidrec_lab.network.partition import ISOLATED, modularity
-from vidrec_lab.network.signals import by_picture
-from vidrec_lab.recommenders.neighbours import NOT_THE_SITES
+from vidrec_lab.recommenders.network.links import NO_PARENT
+from vidrec_lab.recommenders.network.neighbours import NOT_THE_SITES
+from vidrec_lab.recommenders.network.signals import by_picture
 
 HUNDREDS = 200
 

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.wu.lists import Network
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.evaluation.crossed import compare_networks
-from vidrec_lab.judgments import (
+from vidrec_lab.evaluation.judgments import (
     HELD_OUT,
     ONE_SIDED,
     PAIRS,
@@ -25,17 +25,17 @@ from vidrec_lab.judgments import (
     best_kind,
     judgments_of,
 )
-from vidrec_lab.network.graph import Network
-from vidrec_lab.network.links import Walk, from_random_seeds, links_in_words
-from vidrec_lab.network.signals import Signals, by_picture, signals_of
-from vidrec_lab.parallel import progress
 from vidrec_lab.recommenders.base import Ranker, Recommender, Scorer, checked_scores
 from vidrec_lab.recommenders.baselines import Random
-from vidrec_lab.recommenders.contextual import Contextual, Exploratory, Relevant, Rule
 from vidrec_lab.recommenders.engine import Memory
 from vidrec_lab.recommenders.named import wrong_setting
-from vidrec_lab.recommenders.neighbours import pages, with_links
-from vidrec_lab.recommenders.site import TextGraph
+from vidrec_lab.recommenders.network.contextual import Contextual, Exploratory, Relevant, Rule
+from vidrec_lab.recommenders.network.links import Walk, from_random_seeds, links_in_words
+from vidrec_lab.recommenders.network.neighbours import pages, with_links
+from vidrec_lab.recommenders.network.signals import Signals, by_picture, signals_of
+from vidrec_lab.recommenders.network.site import TextGraph
+from vidrec_lab.support.errors import InputError, Unsupported
+from vidrec_lab.support.parallel import progress
 
 NETWORKS, NETWORKS_OF_ALL = 30, 4
 MAX_SIZE = 2000  # the drawing and the eigenproblem of a network are dense

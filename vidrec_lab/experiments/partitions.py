@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Ints
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Ints
+from vidrec_lab.algorithms.zhou.labels import Cut, check_k, part_sizes
+from vidrec_lab.algorithms.zhou.user_graph import component_sizes
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, InputError
-from vidrec_lab.parallel import progress
+from vidrec_lab.experiments.ties import under_tie_orders
+from vidrec_lab.recommenders.communities.partition import PARTITIONERS, stored_partition
 from vidrec_lab.recommenders.social import inverted_index
-from vidrec_lab.social.graph import component_sizes
-from vidrec_lab.social.labels import Cut, check_k, part_sizes
-from vidrec_lab.social.partition import PARTITIONERS, stored_partition
-from vidrec_lab.social.ties import under_tie_orders
+from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.parallel import progress
 
 ALL_PARTITIONERS = tuple(PARTITIONERS)
 Partitioners = str | Cut | Sequence[str | Cut] | Mapping[str, str | Cut]

@@ -11,9 +11,9 @@ import pandas as pd
 
 from vidrec_lab.evaluation.long_tail import LISTED
 from vidrec_lab.experiments.networks import Sample
-from vidrec_lab.network.signals import Signals
-from vidrec_lab.recommenders.contextual import Relevant
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.network.contextual import Relevant
+from vidrec_lab.recommenders.network.signals import Signals
+from vidrec_lab.recommenders.runs import Run
 
 NEAR_DUPLICATE = 0.5  # the least VS of two videos that count as near-duplicates
 BETAS = {"beta1": "views", "beta2": "comment counts", "beta3": "dates"}

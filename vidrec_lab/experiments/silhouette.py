@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab import papers
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.zhou.labels import part_sizes
+from vidrec_lab.algorithms.zhou.user_graph import component_sizes, components
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import InputError
 from vidrec_lab.experiments.partitions import ALL_PARTITIONERS, Partitioners, named, shape_of
-from vidrec_lab.parallel import progress
+from vidrec_lab.experiments.silhouette_scores import silhouettes
+from vidrec_lab.recommenders.communities.partition import stored_partition
 from vidrec_lab.recommenders.social import inverted_index
-from vidrec_lab.social.graph import component_sizes, components
-from vidrec_lab.social.labels import part_sizes
-from vidrec_lab.social.partition import stored_partition
-from vidrec_lab.social.silhouette import silhouettes
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.parallel import progress
 
 OVER_USERS, OVER_PARTS = "over users", "over parts, a lone user as 1"
 EVERYONE, CONNECTED = "all users", "the largest component"

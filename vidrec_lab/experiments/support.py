@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from vidrec_lab import papers
+from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
-from vidrec_lab.judgments import HELD_OUT, available_kinds
+from vidrec_lab.evaluation.judgments import HELD_OUT, available_kinds
 from vidrec_lab.recommenders.content import content_signals
 
 

@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Ints
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Ints
+from vidrec_lab.algorithms.zhou.updates import Communities, Update, update_cost
+from vidrec_lab.algorithms.zhou.user_graph import paper_example
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import Unsupported
+from vidrec_lab.evaluation.judgments import Judgments, best_kind
 from vidrec_lab.experiments.common import judged_views
 from vidrec_lab.experiments.partitions import Partitioners, named, shape_of
-from vidrec_lab.judgments import Judgments, best_kind
-from vidrec_lab.parallel import progress
+from vidrec_lab.recommenders.communities.partition import partition, stored_partition
+from vidrec_lab.recommenders.communities.periods import Periods
 from vidrec_lab.recommenders.updated import FIGURE5, JOIN_ONLY, REBUILD
-from vidrec_lab.social.graph import paper_example
-from vidrec_lab.social.partition import partition, stored_partition
-from vidrec_lab.social.periods import Periods
-from vidrec_lab.social.updates import Communities, Update, update_cost
+from vidrec_lab.support.errors import Unsupported
+from vidrec_lab.support.parallel import progress
 
 # Content finds these whatever the social signal does, so they cannot show what it is worth.
 FOUND_BY_CONTENT = ("copies", "groups")

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Floats
+from vidrec_lab.algorithms.arrays import Floats
+from vidrec_lab.algorithms.zhou import measures, shots
+from vidrec_lab.algorithms.zhou.cuboids import gram_starts
+from vidrec_lab.algorithms.zhou.emd import sim_c
 from vidrec_lab.collection import Collection
-from vidrec_lab.content import measures
-from vidrec_lab.content.cuboids import gram_starts
-from vidrec_lab.content.emd import sim_c
-from vidrec_lab.content.series import series_of
-from vidrec_lab.media import decode, shots
-from vidrec_lab.media.extraction import features
-from vidrec_lab.media.keyframes import keyframes
-from vidrec_lab.runs import Run
+from vidrec_lab.collection.media import decode
+from vidrec_lab.collection.media.extraction import features
+from vidrec_lab.collection.media.keyframes import keyframes
+from vidrec_lab.recommenders.runs import Run
+from vidrec_lab.recommenders.series import series_of
 
 
 def file_of(videos: Collection, video: str) -> Path | None:

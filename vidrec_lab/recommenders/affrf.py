@@ -6,16 +6,16 @@ from dataclasses import dataclass as plain_dataclass
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from vidrec_lab.arrays import Arrays, Floats, Ints
-from vidrec_lab.cache import cached
+from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.content.attention import attention_fusion
-from vidrec_lab.errors import InputError, Unsupported
-from vidrec_lab.media.audio import TEMPO
-from vidrec_lab.media.extraction import features, obtainable
-from vidrec_lab.media.keyframes import COLOUR_BINS, keyframes
+from vidrec_lab.collection.media.audio import TEMPO
+from vidrec_lab.collection.media.extraction import features, obtainable
+from vidrec_lab.collection.media.keyframes import COLOUR_BINS, keyframes
+from vidrec_lab.recommenders.attention import attention_fusion
 from vidrec_lab.recommenders.base import STRICT, Share
 from vidrec_lab.recommenders.content import Content
+from vidrec_lab.support.cache import cached
+from vidrec_lab.support.errors import InputError, Unsupported
 
 Relevance = Callable[[Ints], Floats]
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, Field
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import InputError
-from vidrec_lab.search.topk import best_rows
+from vidrec_lab.fast.topk import best_rows
+from vidrec_lab.support.errors import InputError
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
 Share = Annotated[float, Field(ge=0, le=1)]

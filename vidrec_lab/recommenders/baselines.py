@@ -8,13 +8,13 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.content.hashes import hash_similarity, hashes_of
-from vidrec_lab.errors import Unsupported
 from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer, Searcher, Seed, Share
 from vidrec_lab.recommenders.content import resolve_signal
+from vidrec_lab.recommenders.hashes import hash_similarity, hashes_of
 from vidrec_lab.recommenders.social import inverted_index
+from vidrec_lab.support.errors import Unsupported
 
 
 @dataclass(frozen=True, config=STRICT)

@@ -8,15 +8,15 @@ from pydantic.dataclasses import dataclass
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from vidrec_lab.arrays import Arrays, Floats, Ints
-from vidrec_lab.cache import cached
+from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import Unsupported
-from vidrec_lab.parallel import progress
+from vidrec_lab.recommenders import ease
 from vidrec_lab.recommenders.base import STRICT, Count, Positive, Ranker, Scorer, Seed, Share
 from vidrec_lab.recommenders.social import inverted_index
-from vidrec_lab.social import ease
-from vidrec_lab.social.visits import ordered_visits, window_counts
+from vidrec_lab.recommenders.visits import ordered_visits, window_counts
+from vidrec_lab.support.cache import cached
+from vidrec_lab.support.errors import Unsupported
+from vidrec_lab.support.parallel import progress
 
 MOST_INVERTED = 8_000  # rows of a dense matrix: half a gigabyte
 MOST_SPARSE_WORK = 2e11  # videos times pairs of video and user: a few minutes

@@ -9,15 +9,15 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.content.scan import Measure, Name, scan
-from vidrec_lab.content.series import Series, series_of
-from vidrec_lab.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.fast import exact
+from vidrec_lab.fast.scan import Measure, Name, scan
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.base import STRICT, Lists, Positive, Ranker, Scorer
-from vidrec_lab.search import exact
-from vidrec_lab.search.topk import best_rows
-from vidrec_lab.text import tfidf
+from vidrec_lab.recommenders.series import Series, series_of
+from vidrec_lab.recommenders.text import tfidf
+from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
 
 Signal = str  # "auto", a key of SIGNALS, or the name of a collection's own set of vectors
 # Each content signal in words, and what it needs. `auto` prefers the earlier of two.

@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Ints
+from vidrec_lab.algorithms.arrays import Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import InputError
-from vidrec_lab.parallel import progress
 from vidrec_lab.recommenders.base import (
     Lists,
     Ranker,
@@ -19,9 +17,11 @@ from vidrec_lab.recommenders.base import (
     notes_of,
     top_lists,
 )
+from vidrec_lab.recommenders.runs import Run
 from vidrec_lab.recommenders.settings import settings_of
 from vidrec_lab.recommenders.sharing import Memory, sharing_groups
-from vidrec_lab.runs import Run
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.parallel import progress
 
 __all__ = ["Memory", "run"]
 

@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
+from vidrec_lab.fast import exact
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.base import STRICT, Lists, Ranker, Recommender, Share, notes_of
 from vidrec_lab.recommenders.content import CuboidRanker
-from vidrec_lab.search import exact
-from vidrec_lab.search.topk import best_rows
 
 Rule = Literal["weighted", "mean", "max"]
 

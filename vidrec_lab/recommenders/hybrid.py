@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import STRICT, Ranker, Recommender, Share, notes_of
 

@@ -7,18 +7,18 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.zhou.cuboids import BLOCKS
+from vidrec_lab.algorithms.zhou.lsb import Forest
 from vidrec_lab.collection import Collection
-from vidrec_lab.content.cuboids import BLOCKS
-from vidrec_lab.errors import Unsupported
+from vidrec_lab.fast import indexed
+from vidrec_lab.fast.cells import CellIndex, default_budget
+from vidrec_lab.fast.exact import Query
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.base import STRICT, Count, Lists, Ranker, Recommender, Seed
 from vidrec_lab.recommenders.content import CuboidRanker
 from vidrec_lab.recommenders.fusion import BoundedFusedRanker
-from vidrec_lab.search import indexed
-from vidrec_lab.search.cells import CellIndex, default_budget
-from vidrec_lab.search.exact import Query
-from vidrec_lab.search.lsb import Forest
-from vidrec_lab.search.topk import best_rows
+from vidrec_lab.support.errors import Unsupported
 
 
 @dataclass(frozen=True, config=STRICT)

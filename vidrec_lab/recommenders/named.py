@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import ValidationError
 
 import vidrec_lab as vl
-from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.recommenders import own
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.settings import ALIASES
+from vidrec_lab.support.errors import DataWarning, InputError
 
 Settings = dict[str, Any]
 # One command line can pass these to any method; those that have no use for one say so.

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.paths import working_folder
 from vidrec_lab.recommenders.base import Recommender
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.paths import working_folder
 
 
 def find(name: str) -> Any:

@@ -9,16 +9,16 @@ import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
-from vidrec_lab import papers
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms import papers
+from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.zhou.hashing import ChainedHash, user_names
+from vidrec_lab.algorithms.zhou.labels import UNSEEN, Cut, part_sizes, pooled
+from vidrec_lab.algorithms.zhou.sar import Descriptors, approximate_relevance, descriptor_vectors
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning
 from vidrec_lab.recommenders.base import STRICT, Count, Ranker, Scorer, Seed
+from vidrec_lab.recommenders.communities.partition import stored_partition
 from vidrec_lab.recommenders.social import inverted_index
-from vidrec_lab.social.descriptors import Descriptors, approximate_relevance, descriptor_vectors
-from vidrec_lab.social.hashing import ChainedHash, user_names
-from vidrec_lab.social.labels import UNSEEN, Cut, part_sizes, pooled
-from vidrec_lab.social.partition import stored_partition
+from vidrec_lab.support.errors import DataWarning
 
 
 @dataclass(frozen=True, config=STRICT)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from vidrec_lab.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Ranker, Recommender
 

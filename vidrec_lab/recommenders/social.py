@@ -2,10 +2,10 @@
 
 from pydantic.dataclasses import dataclass
 
+from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import Unsupported
 from vidrec_lab.recommenders.base import STRICT, Ranker, Searcher
-from vidrec_lab.social.jaccard import InvertedIndex
+from vidrec_lab.support.errors import Unsupported
 
 
 def inverted_index(videos: Collection) -> InvertedIndex:

@@ -8,14 +8,14 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
-from vidrec_lab.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
+from vidrec_lab.algorithms.zhou.sar import Descriptors, descriptor_vectors
+from vidrec_lab.algorithms.zhou.updates import Communities
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer
+from vidrec_lab.recommenders.communities.periods import Periods
 from vidrec_lab.recommenders.sar import SAR, SARRanker
-from vidrec_lab.social.descriptors import Descriptors, descriptor_vectors
-from vidrec_lab.social.jaccard import InvertedIndex
-from vidrec_lab.social.periods import Periods
-from vidrec_lab.social.updates import Communities
 
 Policy = Literal["Figure 5", "join only", "no update", "rebuild", "exact Jaccard"]
 POLICIES = FIGURE5, JOIN_ONLY, STALE, REBUILD, EXACT = get_args(Policy)

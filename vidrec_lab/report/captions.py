@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from vidrec_lab.judgments import ORIGINS
+from vidrec_lab.evaluation.judgments import ORIGINS
 from vidrec_lab.recommenders.content import signal_in_words
 
 

@@ -14,18 +14,18 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from vidrec_lab import parallel
-from vidrec_lab.claims import overall
-from vidrec_lab.claims.rules import MissingTable, Verdict
-from vidrec_lab.claims.verdicts import CLAIMS
-from vidrec_lab.errors import DataWarning, InputError
-from vidrec_lab.files import write_json, write_text
-from vidrec_lab.paths import user_path
+from vidrec_lab.evaluation.claims import overall
+from vidrec_lab.evaluation.claims.rules import MissingTable, Verdict
+from vidrec_lab.evaluation.claims.verdicts import CLAIMS
 from vidrec_lab.report import export, latex, page
 from vidrec_lab.report.families import families
 from vidrec_lab.report.joined import Joined
 from vidrec_lab.report.record import DRAWN, RUN, Record, distinct_names, records, run_verdicts
 from vidrec_lab.report.scores import Methods
+from vidrec_lab.support import parallel
+from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.files import write_json, write_text
+from vidrec_lab.support.paths import user_path
 
 SETS, JOINED, WRITTEN = "sets", "joined", "collated.json"
 MAIN_TABLE = "method_comparison/all_methods"

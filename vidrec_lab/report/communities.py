@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy import sparse
 
-from vidrec_lab.arrays import Ints
+from vidrec_lab.algorithms.arrays import Ints
+from vidrec_lab.algorithms.zhou.user_graph import interest_graph
 from vidrec_lab.report import plots
 from vidrec_lab.report.style import GREY, PALETTE, canvas, styled
-from vidrec_lab.social.graph import interest_graph
 
 
 def edge_table(incidence: sparse.csr_array, labels: Ints) -> pd.DataFrame:

@@ -9,11 +9,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.files import atomic_file, write_text
 from vidrec_lab.report import latex
 from vidrec_lab.report.captions import made_up
 from vidrec_lab.report.style import CHARACTER, WIDTHS, styled
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.files import atomic_file, write_text
 
 # Without a date, the same figure gives the same bytes.
 _FORMATS: dict[str, dict[str, Any]] = {

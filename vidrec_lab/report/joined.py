@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from vidrec_lab.claims.rules import Verdict
-from vidrec_lab.files import write_text
-from vidrec_lab.judgments import main_metric
+from vidrec_lab.evaluation.claims.rules import Verdict
+from vidrec_lab.evaluation.judgments import main_metric
 from vidrec_lab.report import export, latex, layout, plots, scores
 from vidrec_lab.report.captions import caption, videos_used
 from vidrec_lab.report.page import small_png
@@ -18,6 +17,7 @@ from vidrec_lab.report.record import Record
 from vidrec_lab.report.redraw import SHAPES, keep_recipe, overview, recipe_of
 from vidrec_lab.report.scores import MEASURED_BY, Methods
 from vidrec_lab.report.style import LINE
+from vidrec_lab.support.files import write_text
 
 _OWN = {"data": "source"}  # a table's own column of that name makes way for the data set
 _TALLEST = 7.0  # inches of panels in one figure

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from vidrec_lab.arrays import Floats
-from vidrec_lab.network.graph import Network
-from vidrec_lab.network.partition import ISOLATED
+from vidrec_lab.algorithms.arrays import Floats
+from vidrec_lab.algorithms.wu.cliques import ISOLATED
+from vidrec_lab.algorithms.wu.lists import Network
 from vidrec_lab.report.plots import legend_above
 from vidrec_lab.report.style import BLUE, GREY, INK, ORANGE, PALETTE, RED, canvas, looks, styled
 

@@ -13,10 +13,10 @@ import jinja2
 import pandas as pd
 from PIL import Image
 
-from vidrec_lab.claims.rules import Verdict
-from vidrec_lab.files import write_text
+from vidrec_lab.evaluation.claims.rules import Verdict
 from vidrec_lab.report import layout
 from vidrec_lab.report.record import Record, records
+from vidrec_lab.support.files import write_text
 
 # In the order that a page gives them.
 MEANINGS = {

@@ -15,8 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
-from vidrec_lab.errors import Unsupported
-from vidrec_lab.judgments import HELD_OUT
+from vidrec_lab.evaluation.judgments import HELD_OUT
 from vidrec_lab.report import scores
 from vidrec_lab.report.scores import MEASURED_BY, Methods, metric_label, plain
 from vidrec_lab.report.style import (
@@ -30,6 +29,7 @@ from vidrec_lab.report.style import (
     looks,
     styled,
 )
+from vidrec_lab.support.errors import Unsupported
 
 Columns = str | Sequence[str] | None
 Limits = Sequence[float | None] | None

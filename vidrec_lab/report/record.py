@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from vidrec_lab.claims.rules import Tables
-from vidrec_lab.claims.verdicts import Evidence, verdicts
-from vidrec_lab.files import write_json
+from vidrec_lab.evaluation.claims.rules import Tables
+from vidrec_lab.evaluation.claims.verdicts import Evidence, verdicts
 from vidrec_lab.report.export import read_csv
+from vidrec_lab.support.files import write_json
 
 RECORD, RUN = "record.json", "run.json"
 DRAWN = "drawn.csv"  # the rows in a figure, where they differ from the table that was saved with it

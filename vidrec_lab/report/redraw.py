@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.files import write_text
-from vidrec_lab.paths import user_path
 from vidrec_lab.report import export, latex, plots, scores
 from vidrec_lab.report.record import DRAWN, RECORD, Record
 from vidrec_lab.report.scores import Methods
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.files import write_text
+from vidrec_lab.support.paths import user_path
 
 SHAPES: dict[str, Callable[..., Figure]] = {"curves": plots.curves, "dots": plots.dots}
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.judgments import HELD_OUT
+from vidrec_lab.evaluation.judgments import HELD_OUT
+from vidrec_lab.support.errors import InputError
 
 Methods = Sequence[str] | Mapping[str, str] | None
 MEASURED_BY = ("judgments", "metric", "cutoff")

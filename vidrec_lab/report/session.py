@@ -8,7 +8,7 @@ from typing import Any
 
 from IPython.display import display
 
-from vidrec_lab.errors import DataWarning, InputError
+from vidrec_lab.support.errors import DataWarning, InputError
 
 SET_BY_THE_RUNNER = ("collection", "out")
 

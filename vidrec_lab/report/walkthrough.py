@@ -7,8 +7,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from vidrec_lab.arrays import Array
-from vidrec_lab.media.decode import frames_at
+from vidrec_lab.algorithms.arrays import Array
+from vidrec_lab.collection.media.decode import frames_at
 from vidrec_lab.report.plots import legend_above
 from vidrec_lab.report.style import BLUE, GREEN, RED, canvas, styled
 

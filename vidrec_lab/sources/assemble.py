@@ -9,20 +9,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vidrec_lab import parallel, ratings
-from vidrec_lab.arrays import Ints
-from vidrec_lab.collection import Collection, store
+from vidrec_lab.algorithms.arrays import Ints
+from vidrec_lab.collection import Collection, ratings, store
 from vidrec_lab.collection.marks import marks, pseudonym
+from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.collection.model import Origin
 from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.collection.vectors import checked
-from vidrec_lab.errors import DataWarning, InputError, MediaError
-from vidrec_lab.media.decode import file_digest, probe
-from vidrec_lab.paths import user_path
 from vidrec_lab.sources import privacy
 from vidrec_lab.sources.merge import merge, one_spelling
 from vidrec_lab.sources.pictures import inspect_pictures
 from vidrec_lab.sources.repeats import once_each
+from vidrec_lab.support import parallel
+from vidrec_lab.support.errors import DataWarning, InputError, MediaError
+from vidrec_lab.support.paths import user_path
 
 
 @dataclass

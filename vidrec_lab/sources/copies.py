@@ -8,17 +8,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab import parallel, ratings
-from vidrec_lab.cache import digest
-from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection import Collection, ratings, store
+from vidrec_lab.collection.media.decode import file_digest, probe
+from vidrec_lab.collection.media.edits import EDITS, write_copy
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.errors import DataWarning, InputError, MediaError, Unsupported
-from vidrec_lab.files import atomic_folder, is_vacant
-from vidrec_lab.judgments import BEST
-from vidrec_lab.media.decode import file_digest, probe
-from vidrec_lab.media.edits import EDITS, write_copy
-from vidrec_lab.paths import user_path
+from vidrec_lab.evaluation.judgments import BEST
 from vidrec_lab.sources.assemble import inspect_media
+from vidrec_lab.support import parallel
+from vidrec_lab.support.cache import digest
+from vidrec_lab.support.errors import DataWarning, InputError, MediaError, Unsupported
+from vidrec_lab.support.files import atomic_folder, is_vacant
+from vidrec_lab.support.paths import user_path
 
 
 def _copy(job: tuple[Path, str, Path]) -> str:

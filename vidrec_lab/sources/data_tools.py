@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.errors import InputError
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.exports import name_partial
-from vidrec_lab.tables import read_sheet
-from vidrec_lab.tables.numbers import counts
-from vidrec_lab.tables.times import times
+from vidrec_lab.sources.tables import read_sheet
+from vidrec_lab.sources.tables.numbers import counts
+from vidrec_lab.sources.tables.times import times
+from vidrec_lab.support.errors import InputError
 
 _DATE = r"\d{4}_\d\d_\d\d-[\d_]+"
 # A batch puts the channel's id before the video's.

@@ -16,7 +16,7 @@ import truststore
 from filelock import FileLock, Timeout
 
 from vidrec_lab.collection import store
-from vidrec_lab.errors import InputError
+from vidrec_lab.support.errors import InputError
 
 Result = TypeVar("Result")
 MAX_BYTES = 2 << 30

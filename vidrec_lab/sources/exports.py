@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from vidrec_lab.collection.schema import DATE, PRECISIONS
-from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.ages import moment_of_download, precision_of
 from vidrec_lab.sources.assemble import Draft
-from vidrec_lab.tables import open_text
-from vidrec_lab.tables.sheet import check_size
+from vidrec_lab.sources.tables import open_text
+from vidrec_lab.sources.tables.sheet import check_size
+from vidrec_lab.support.errors import DataWarning, InputError
 
 Json = dict[str, Any]
 MAX_JSON_BYTES = 1 << 30

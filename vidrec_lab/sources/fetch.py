@@ -15,15 +15,15 @@ import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.errors import DataWarning, InputError
-from vidrec_lab.files import atomic_file
-from vidrec_lab.parallel import progress
-from vidrec_lab.paths import user_path
 from vidrec_lab.sources.assemble import create
 from vidrec_lab.sources.download import download, only_one
 from vidrec_lab.sources.fetch_videos import fetch_videos
 from vidrec_lab.sources.microlens import read_categories, read_microlens
-from vidrec_lab.tables import open_text
+from vidrec_lab.sources.tables import open_text
+from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.files import atomic_file
+from vidrec_lab.support.parallel import progress
+from vidrec_lab.support.paths import user_path
 
 PUBLISHER = "https://recsys.westlake.edu.cn/MicroLens-50k-Dataset/"
 TERMS = (

@@ -10,14 +10,14 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from vidrec_lab import parallel
 from vidrec_lab.collection import store
-from vidrec_lab.errors import DataWarning, InputError, MediaError
-from vidrec_lab.media import shrink
-from vidrec_lab.media.decode import file_digest, probe
+from vidrec_lab.collection.media import shrink
+from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.sources.download import Unavailable, download, retried, size_of
 from vidrec_lab.sources.share import EXTRACTORS
 from vidrec_lab.sources.split_zip import Member, SplitZip
+from vidrec_lab.support import parallel
+from vidrec_lab.support.errors import DataWarning, InputError, MediaError
 
 VIDEOS = "MicroLens-50k_videos"
 MAX_FAILURES = 10  # videos in a row; then the trouble is the server's, and not one file's

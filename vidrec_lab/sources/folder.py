@@ -9,9 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.errors import DataWarning, InputError
-from vidrec_lab.media.decode import VIDEO_SUFFIXES
-from vidrec_lab.paths import user_path
+from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES
 from vidrec_lab.sources import data_tools, exports, privacy, recbole
 from vidrec_lab.sources.assemble import Draft, check_crawl_date, create, extend, iso_date, video_ids
 from vidrec_lab.sources.input_tables import read_input_table
@@ -20,6 +18,8 @@ from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.mapping import KINDS, Renaming, TableFile
 from vidrec_lab.sources.matching import clips_of, files_in, name_unread, pictures_of
 from vidrec_lab.sources.twins import name_twins
+from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.paths import user_path
 
 _TABLE = re.compile(rf"({KINDS})\.(?:csv|tsv)|(histories)\.txt")
 _JSON = re.compile(r".+\.(jsonl?|ndjson)(\.gz)?", re.IGNORECASE)

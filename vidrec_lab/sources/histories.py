@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.assemble import Draft
-from vidrec_lab.tables import Column, check_size, open_text
-from vidrec_lab.tables.sheet import HEADER_WITHIN
+from vidrec_lab.sources.tables import Column, check_size, open_text
+from vidrec_lab.sources.tables.sheet import HEADER_WITHIN
+from vidrec_lab.support.errors import DataWarning, InputError
 
 # Quotes and brackets count as gaps, so that a list saved from Python or JSON reads too.
 _GAP = r"""[\s,;|"'\[\]]+"""

@@ -9,15 +9,15 @@ import pandas as pd
 from vidrec_lab.collection.marks import folded
 from vidrec_lab.collection.schema import PRECISIONS, conform
 from vidrec_lab.collection.vectors import FEATURES, LARGEST
-from vidrec_lab.errors import DataWarning, InputError
-from vidrec_lab.judgments import BEST, WORST
+from vidrec_lab.evaluation.judgments import BEST, WORST
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.histories import read_histories
 from vidrec_lab.sources.mapping import TableFile
-from vidrec_lab.tables import Column, Sheet
-from vidrec_lab.tables.numbers import counts, decimal_mark, numbers, seconds
-from vidrec_lab.tables.sheet import MissingColumn
-from vidrec_lab.tables.times import times
+from vidrec_lab.sources.tables import Column, Sheet
+from vidrec_lab.sources.tables.numbers import counts, decimal_mark, numbers, seconds
+from vidrec_lab.sources.tables.sheet import MissingColumn
+from vidrec_lab.sources.tables.times import times
+from vidrec_lab.support.errors import DataWarning, InputError
 
 _VIDEO_TEXT = ("title", "description", "tags", "category")
 _VIDEO_COLUMNS = (*_VIDEO_TEXT, "owner", "published", "duration", "views", "comment_count", "group")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.errors import InputError
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.merge import one_spelling
 from vidrec_lab.sources.repeats import add_comments
 from vidrec_lab.sources.twins import without_address
+from vidrec_lab.support.errors import InputError
 
 
 def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.errors import InputError
 from vidrec_lab.sources import privacy
 from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.support.errors import InputError
 
 
 def k_core(draft: Draft, k: int | None) -> Draft:

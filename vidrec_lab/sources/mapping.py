@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.tables import Sheet, read_sheet
+from vidrec_lab.sources.tables import Sheet, read_sheet
+from vidrec_lab.support.errors import InputError
 
 KINDS = r"videos|comments|links|features|ratings|histories|vectors[-_.].+"
 _TEXT_FILE = r"\.(?:csv|tsv|txt)(?:\.gz)?"

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vidrec_lab.collection import store
-from vidrec_lab.errors import DataWarning, InputError, MediaError
-from vidrec_lab.files import is_litter
-from vidrec_lab.media.decode import probe
+from vidrec_lab.collection.media.decode import probe
 from vidrec_lab.sources.pictures import PICTURE_SUFFIXES
+from vidrec_lab.support.errors import DataWarning, InputError, MediaError
+from vidrec_lab.support.files import is_litter
 
 MAX_FILES = 1_000_000
 _MOST_NAMED = 50

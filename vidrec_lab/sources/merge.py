@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Ints
+from vidrec_lab.algorithms.arrays import Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.marks import folded
 from vidrec_lab.collection.schema import NOBODY, conform
-from vidrec_lab.errors import DataWarning, InputError
 from vidrec_lab.sources.privacy import number_raters
 from vidrec_lab.sources.repeats import add_comments, once_each, pair_off
+from vidrec_lab.support.errors import DataWarning, InputError
 
 
 def one_spelling(categories: pd.Series) -> pd.Series:

@@ -6,16 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.errors import InputError
-from vidrec_lab.media.decode import VIDEO_SUFFIXES
-from vidrec_lab.paths import user_path
+from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES
 from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.sources.input_tables import one_row_each
 from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
-from vidrec_lab.tables import Column, Sheet, read_sheet
-from vidrec_lab.tables.numbers import counts
-from vidrec_lab.tables.times import times
+from vidrec_lab.sources.tables import Column, Sheet, read_sheet
+from vidrec_lab.sources.tables.numbers import counts
+from vidrec_lab.sources.tables.times import times
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.paths import user_path
 
 _RELEASE = "microlens-50k"  # where several lie together
 # For each part, its files from the best down. Only the .csv of pairs has times.

@@ -11,14 +11,14 @@ from pathlib import Path
 import pandas as pd
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.errors import DataWarning, InputError
-from vidrec_lab.paths import user_path
 from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.sources.input_tables import one_row_each
 from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
-from vidrec_lab.tables import Column, Sheet, check_size, read_sheet
-from vidrec_lab.tables.times import times
+from vidrec_lab.sources.tables import Column, Sheet, check_size, read_sheet
+from vidrec_lab.sources.tables.times import times
+from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.paths import user_path
 
 # Each release's file of ratings, and its file of films: today's, 1M and 10M, and 100K.
 _RELEASES = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}

@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
-from vidrec_lab import parallel
+from vidrec_lab.collection.media.decode import file_digest
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.errors import DataWarning
-from vidrec_lab.media.decode import file_digest
+from vidrec_lab.support import parallel
+from vidrec_lab.support.errors import DataWarning
 
 PICTURE_SUFFIXES = frozenset([".jpg", ".jpeg", ".png", ".webp"])
 MAX_PIXELS = 64_000_000

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Array
+from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.errors import InputError
+from vidrec_lab.support.errors import InputError
 
 # One "[deleted]" under every video would link them all.
 _NOBODY = (

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from vidrec_lab.errors import InputError
 from vidrec_lab.sources.mapping import TableFile
-from vidrec_lab.tables import Sheet, check_size, open_text, read_sheet
+from vidrec_lab.sources.tables import Sheet, check_size, open_text, read_sheet
+from vidrec_lab.support.errors import InputError
 
 KINDS = {".inter": "comments", ".item": "videos"}
 # The names that RecBole's published data sets use. Where a file has several, the first counts.

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Array, Ints
+from vidrec_lab.algorithms.arrays import Array, Ints
 from vidrec_lab.collection.schema import PRECISIONS, UNITS, conform
 
 _SAME_ID = ["video", "user", "mark"]

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.errors import DataWarning, InputError
-from vidrec_lab.paths import user_path
 from vidrec_lab.sources.assemble import Draft, create
-from vidrec_lab.tables import check_size, open_text
+from vidrec_lab.sources.tables import check_size, open_text
+from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.paths import user_path
 
 EPOCH = pd.Timestamp("2005-02-15")  # `age` counts the days from here to the upload
 FIELDS = ("id", "uploader", "age", "category", "seconds", "views", "rate", "ratings", "comments")

@@ -7,17 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab import ratings
-from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection import Collection, ratings, store
+from vidrec_lab.collection.media import extraction
+from vidrec_lab.collection.media.audio import TEMPO
+from vidrec_lab.collection.media.keyframes import keyframes
+from vidrec_lab.collection.media.keypoints import KEYPOINTS, PICTURE_KEYPOINTS, pictures_as_media
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.errors import InputError
-from vidrec_lab.files import atomic_folder, is_vacant
-from vidrec_lab.media import extraction
-from vidrec_lab.media.audio import TEMPO
-from vidrec_lab.media.keyframes import keyframes
-from vidrec_lab.media.keypoints import KEYPOINTS, PICTURE_KEYPOINTS, pictures_as_media
-from vidrec_lab.paths import user_path
 from vidrec_lab.sources.privacy import number_raters
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.files import atomic_folder, is_vacant
+from vidrec_lab.support.paths import user_path
 
 EXTRACTORS = (keyframes(), TEMPO, KEYPOINTS)
 

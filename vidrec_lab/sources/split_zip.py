@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.files import atomic_file
 from vidrec_lab.sources import download
 from vidrec_lab.sources.download import BLOCK, Unavailable, byte_range, retried, size_of
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.files import atomic_file
 
 MAX_DIRECTORY_BYTES = 64 << 20
 # Each layout skips the fields that are not needed here.

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pandas as pd
 
-from vidrec_lab.errors import DataWarning
+from vidrec_lab.support.errors import DataWarning
 
 _CHANNEL = r"^(?:(?:https?://)?(?:www\.|m\.)?youtube\.com)?/?channel/(UC[\w-]+)/?$"
 _ADDRESS = r"https?://\S*(?:[?&]v=|youtu\.be/|/shorts/)([\w-]{11})\S*"

@@ -10,13 +10,12 @@ from typing import Annotated, Literal
 import pandas as pd
 from pydantic import BaseModel, Field, ValidationError
 
-from vidrec_lab import ratings
-from vidrec_lab.collection import Collection
+from vidrec_lab.collection import Collection, ratings
 from vidrec_lab.collection.marks import folded
-from vidrec_lab.errors import DataWarning, InputError
-from vidrec_lab.judgments import BEST, WORST
-from vidrec_lab.paths import user_path
-from vidrec_lab.ratings import Answer
+from vidrec_lab.collection.ratings import Answer
+from vidrec_lab.evaluation.judgments import BEST, WORST
+from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.paths import user_path
 from vidrec_lab.ui import plan
 
 MAX_FILE_BYTES = 20 * 2**20

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 import vidrec_lab as vl
-from vidrec_lab import parallel
-from vidrec_lab.arrays import Floats
+from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.content import Content, resolve_signal
@@ -17,6 +16,7 @@ from vidrec_lab.recommenders.fusion import Fusion
 from vidrec_lab.recommenders.hybrid import Hybrid
 from vidrec_lab.recommenders.sar import SAR
 from vidrec_lab.recommenders.social import Social
+from vidrec_lab.support import parallel
 from vidrec_lab.ui.widget import Json, cards, explained
 
 _LACKS = {

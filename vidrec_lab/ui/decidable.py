@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from vidrec_lab import papers
-from vidrec_lab.claims.verdicts import CLAIMS
+from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation import pooling
+from vidrec_lab.evaluation.claims.verdicts import CLAIMS
 from vidrec_lab.evaluation.scoring import LEAST_RATED
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.named import method
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.runs import Run
 
 CUTOFF = 10  # each of these claims is decided on the top 10
 THESIS = "P1-20"  # the one claim that pictures can decide as well as cuboids

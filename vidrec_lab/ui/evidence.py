@@ -5,11 +5,11 @@ import base64
 import cv2
 import numpy as np
 
-from vidrec_lab.arrays import Floats
+from vidrec_lab.algorithms.arrays import Floats
+from vidrec_lab.algorithms.zhou.emd import emd_matrix, sim_c
+from vidrec_lab.algorithms.zhou.measures import matching
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import NOBODY
-from vidrec_lab.content.emd import emd_matrix, sim_c
-from vidrec_lab.content.measures import matching
 from vidrec_lab.recommenders.content import CuboidRanker
 from vidrec_lab.ui.widget import Json
 

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import traitlets
 
-from vidrec_lab import papers
+from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, InputError, Unsupported
 from vidrec_lab.evaluation.pooling import source_videos
 from vidrec_lab.recommenders.base import Recommender, notes_of
 from vidrec_lab.recommenders.content import Content, CuboidRanker, resolve_signal
 from vidrec_lab.recommenders.engine import Memory
 from vidrec_lab.recommenders.fusion import Fusion
 from vidrec_lab.recommenders.named import method
+from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
 from vidrec_lab.ui import evidence, finder
 from vidrec_lab.ui.columns import Column
 from vidrec_lab.ui.widget import Json, MediaWidget, assets, cards

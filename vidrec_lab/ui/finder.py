@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.arrays import Ints
+from vidrec_lab.algorithms.arrays import Ints
 
 
 def matches(ids: pd.Index, words: pd.Series, text: str) -> Ints:

@@ -7,10 +7,10 @@ from pathlib import Path
 import jinja2
 
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, InputError, MediaError
-from vidrec_lab.files import atomic_folder, is_vacant
-from vidrec_lab.media import preview
-from vidrec_lab.parallel import progress
+from vidrec_lab.collection.media import preview
+from vidrec_lab.support.errors import DataWarning, InputError, MediaError
+from vidrec_lab.support.files import atomic_folder, is_vacant
+from vidrec_lab.support.parallel import progress
 from vidrec_lab.ui.widget import Json, assets
 
 PAGE = "index.html"

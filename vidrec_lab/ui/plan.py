@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from vidrec_lab import ratings
-from vidrec_lab.collection import Collection
-from vidrec_lab.media.preview import clip_files
-from vidrec_lab.runs import COLUMNS, Run
+from vidrec_lab.collection import Collection, ratings
+from vidrec_lab.collection.media.preview import clip_files
+from vidrec_lab.recommenders.runs import COLUMNS, Run
 
 # The kit's guesses at a rater's pace, in seconds.
 DECIDING, READING, LONGEST_WATCH = 5, 4, 30

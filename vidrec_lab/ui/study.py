@@ -9,14 +9,13 @@ from weakref import WeakSet
 import numpy as np
 import pandas as pd
 
-from vidrec_lab import ratings
-from vidrec_lab.collection import Collection
-from vidrec_lab.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.collection import Collection, ratings
+from vidrec_lab.collection.media.preview import clip_files, picture_files
 from vidrec_lab.evaluation import pooling
 from vidrec_lab.evaluation.agreement import agreement
-from vidrec_lab.media.preview import clip_files, picture_files
-from vidrec_lab.paths import user_path
-from vidrec_lab.runs import Run
+from vidrec_lab.recommenders.runs import Run
+from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.support.paths import user_path
 from vidrec_lab.ui import answers, page, plan
 from vidrec_lab.ui.decidable import decidable
 from vidrec_lab.ui.widget import Json, MediaWidget, assets, cards

@@ -9,10 +9,10 @@ from typing import Any
 
 from anywidget import AnyWidget
 
-from vidrec_lab.arrays import Ints
+from vidrec_lab.algorithms.arrays import Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import InputError
-from vidrec_lab.media import preview
+from vidrec_lab.collection.media import preview
+from vidrec_lab.support.errors import InputError
 
 Json = dict[str, Any]
 # What can take long has its own threads, so that it holds up no slider, answer or thumbnail.

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import vidrec_lab as vl
-from vidrec_lab import ratings
-from vidrec_lab.collection import store
-from vidrec_lab.media.encode import write_video
+from vidrec_lab.collection import ratings, store
+from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.sources.assemble import create
 from vidrec_lab.sources.folder import read_folder
 from vidrec_lab.sources.share import share

@@ -7,11 +7,17 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from vidrec_lab.arrays import Array, Arrays, Floats, Ints
-from vidrec_lab.cache import cached
+from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.content.embedding import dimensions_for, multiscale, spectral_embedding, unit_rows
+from vidrec_lab.fast.neighbours import nearest_neighbours
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.baselines import ItemKNN
+from vidrec_lab.recommenders.plus.embedding import (
+    dimensions_for,
+    multiscale,
+    spectral_embedding,
+    unit_rows,
+)
 from vidrec_lab.recommenders.plus.signals import (
     SHRINK,
     Signal,
@@ -21,8 +27,7 @@ from vidrec_lab.recommenders.plus.signals import (
     neighbour_count,
     visits_in_order,
 )
-from vidrec_lab.search.neighbours import nearest_neighbours
-from vidrec_lab.search.topk import best_rows
+from vidrec_lab.support.cache import cached
 
 # Windows over a history: the steps, and the share of the weight that is left after each.
 _SHORT, _MIDDLE, _LONG = (3, 0.5), (7, 0.7), (30, 0.9)

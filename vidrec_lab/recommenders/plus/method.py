@@ -7,10 +7,8 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from vidrec_lab.arrays import Arrays
-from vidrec_lab.cache import cached
+from vidrec_lab.algorithms.arrays import Arrays
 from vidrec_lab.collection import Collection
-from vidrec_lab.errors import InputError, Unsupported
 from vidrec_lab.recommenders.base import STRICT, Ranker, Seed
 from vidrec_lab.recommenders.content import SIGNALS, content_signals, resolve_signal
 from vidrec_lab.recommenders.plus import signals as build
@@ -18,6 +16,8 @@ from vidrec_lab.recommenders.plus.next_comment import FACTS, fit_next
 from vidrec_lab.recommenders.plus.related import JOINT, RelatedRanker, joint_rows
 from vidrec_lab.recommenders.plus.signals import Signal
 from vidrec_lab.recommenders.plus.weights import trust
+from vidrec_lab.support.cache import cached
+from vidrec_lab.support.errors import InputError, Unsupported
 
 # Keyframes are 8 by 8 grey blocks, which tell less than any other signal. The others start at 1.
 PRIORS = {"cuboid": 0.6, "appearance": 0.2}

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.arrays import Arrays, Floats, Ints
-from vidrec_lab.cache import cached, digest
+from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.judgments import hold_out
-from vidrec_lab.parallel import progress
+from vidrec_lab.evaluation.judgments import hold_out
 from vidrec_lab.recommenders.base import batches
 from vidrec_lab.recommenders.plus.candidates import Candidates, first_estimate
 from vidrec_lab.recommenders.plus.related import joint_graph
 from vidrec_lab.recommenders.plus.signals import Signal
+from vidrec_lab.support.cache import cached, digest
+from vidrec_lab.support.parallel import progress
 
 # What `aim=next` also reads about single videos, and the column that holds each.
 FACTS = {"views": "views", "dates": "published", "durations": "duration"}

@@ -8,10 +8,10 @@ from operator import add
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.arrays import Arrays, Floats, Ints
-from vidrec_lab.cache import cached
-from vidrec_lab.content.embedding import dimensions_for, multiscale, spectral_embedding
+from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
+from vidrec_lab.recommenders.plus.embedding import dimensions_for, multiscale, spectral_embedding
 from vidrec_lab.recommenders.plus.signals import Signal
+from vidrec_lab.support.cache import cached
 
 JOINT = "joint graph"
 _SCALES = 0.25, 0.5, 2  # from broad themes down to small groups

@@ -10,25 +10,25 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.arrays import Array, Arrays, Floats, Ints
-from vidrec_lab.cache import cached, digest
+from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import NOBODY, conform
-from vidrec_lab.content.embedding import unit_rows
-from vidrec_lab.content.footage import footage_of
-from vidrec_lab.content.scan import Measure, scan
-from vidrec_lab.parallel import progress
+from vidrec_lab.fast import indexed
+from vidrec_lab.fast.cells import CellIndex
+from vidrec_lab.fast.exact import Query
+from vidrec_lab.fast.neighbours import nearest_neighbours
+from vidrec_lab.fast.scan import Measure, scan
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.base import Lists, top_lists
 from vidrec_lab.recommenders.baselines import ItemKNN
 from vidrec_lab.recommenders.content import unit_vectors
+from vidrec_lab.recommenders.plus.embedding import unit_rows
+from vidrec_lab.recommenders.plus.footage import footage_of
 from vidrec_lab.recommenders.social import Social
-from vidrec_lab.search import indexed
-from vidrec_lab.search.cells import CellIndex
-from vidrec_lab.search.exact import Query
-from vidrec_lab.search.neighbours import nearest_neighbours
-from vidrec_lab.search.topk import best_rows
-from vidrec_lab.social.visits import ordered_visits, window_counts
-from vidrec_lab.text import tfidf
+from vidrec_lab.recommenders.text import tfidf
+from vidrec_lab.recommenders.visits import ordered_visits, window_counts
+from vidrec_lab.support.cache import cached, digest
+from vidrec_lab.support.parallel import progress
 
 MOST_NEIGHBOURS = 30
 SHRINK = 20.0

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from vidrec_lab.collection import Collection
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.base import batches
 from vidrec_lab.recommenders.plus.signals import SHRINK, Signal, guests_only, neighbour_count
-from vidrec_lab.search.topk import best_rows
 
 LEAST_AGREEMENT = 0.01  # a signal that nothing confirms still counts a little
 _PROBES = 512

@@ -10,9 +10,6 @@ from typing import NamedTuple
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.marks import pseudonym
-from vidrec_lab.errors import InputError
-from vidrec_lab.parallel import progress
-from vidrec_lab.paths import user_path
 from vidrec_lab.sources import privacy
 from vidrec_lab.sources.assemble import assemble, extend
 from vidrec_lab.sources.crawl.crawler import Crawler
@@ -21,6 +18,9 @@ from vidrec_lab.sources.crawl.plan import Plan
 from vidrec_lab.sources.crawl.site import Factory, Site, Stopped, youtube_dl
 from vidrec_lab.sources.download import only_one
 from vidrec_lab.sources.exports import YOUTUBE_ID
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.parallel import progress
+from vidrec_lab.support.paths import user_path
 
 __all__ = ["Crawled", "Plan", "crawl", "refresh"]
 _BAR = (

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from vidrec_lab.errors import DataWarning, MediaError
-from vidrec_lab.media.decode import probe
+from vidrec_lab.collection.media.decode import probe
 from vidrec_lab.sources.crawl import files
 from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, UNAVAILABLE, VANISHED, Ledger, Visit
 from vidrec_lab.sources.crawl.plan import SEARCH, Plan
 from vidrec_lab.sources.crawl.site import Entry, Failed, Site, Stopped, Vanished, Withheld, watch
 from vidrec_lab.sources.exports import Json, on_youtube, yt_dlp_comment, yt_dlp_video
+from vidrec_lab.support.errors import DataWarning, MediaError
 
 MAX_FAILURES = 5  # in a row
 _MIX = "mix"

@@ -10,9 +10,9 @@ from typing import Any
 
 import av
 
-from vidrec_lab.cache import digest
-from vidrec_lab.errors import MediaError
-from vidrec_lab.media.decode import opened, video_stream
+from vidrec_lab.collection.media.decode import opened, video_stream
+from vidrec_lab.support.cache import digest
+from vidrec_lab.support.errors import MediaError
 
 _KEPT_AS_IT_IS = {"mov": ".mp4", "matroska": ".mkv"}
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from vidrec_lab.errors import InputError
+from vidrec_lab.support.errors import InputError
 
 # The queries of Zhou et al., Table 2.
 PAPER_QUERIES = ("youtube", "mariah carey", "miley cyrus", "american idol", "wwe")

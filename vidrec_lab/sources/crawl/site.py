@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vidrec_lab.errors import InputError
-from vidrec_lab.paths import cache_folder
 from vidrec_lab.sources.exports import Json
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.paths import cache_folder
 
 Factory = Callable[[Json], Any]  # from options to a YoutubeDL
 MAX_VIDEO_BYTES = 2 << 30

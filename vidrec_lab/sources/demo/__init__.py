@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from vidrec_lab import parallel
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.errors import InputError
-from vidrec_lab.files import atomic_folder
-from vidrec_lab.media.edits import write_copy
-from vidrec_lab.paths import cache_folder, user_path, working_folder
+from vidrec_lab.collection.media.edits import write_copy
 from vidrec_lab.sources.assemble import Draft, assemble
 from vidrec_lab.sources.demo import world
 from vidrec_lab.sources.demo.render import Film, render
+from vidrec_lab.support import parallel
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.files import atomic_folder
+from vidrec_lab.support.paths import cache_folder, user_path, working_folder
 
 ORIGINALS = 216
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vidrec_lab.arrays import Array
-from vidrec_lab.media import audio
-from vidrec_lab.media.encode import write_video
+from vidrec_lab.algorithms.arrays import Array
+from vidrec_lab.collection.media import audio
+from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.sources.demo.world import STORIES_PER_TOPIC
 
 WIDTH, HEIGHT, RATE = 160, 96, 12

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from vidrec_lab.arrays import Floats
-from vidrec_lab.media.edits import EDITS
+from vidrec_lab.algorithms.arrays import Floats
+from vidrec_lab.collection.media.edits import EDITS
 
 START, END = "2013-09-01", "2014-12-31"
 STORIES_PER_TOPIC = 3

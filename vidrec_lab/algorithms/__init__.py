@@ -1,0 +1,1 @@
+"""The two papers and their metrics, as functions on arrays."""

@@ -1,0 +1,1 @@
+"""Zhou et al. 2015, with a file for each section."""

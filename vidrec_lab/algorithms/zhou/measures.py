@@ -1,0 +1,139 @@
+"""How alike two signature series are: kJ (Zhou et al., Eq. 4), DTW and ERP (5.3.1).
+
+Each takes the matrix of EMDs between the two series. An empty series is like nothing.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.compiled import kernel
+from vidrec_lab.algorithms.zhou import emd
+
+# Added to each pair, so that among matchings of equal weight the largest wins.
+_PREFER_MORE_PAIRS = 1e-9
+EXCERPT_POWER = 0.65
+
+
+def matching(distances: Floats, scale: float = 1.0, threshold: float = np.inf) -> tuple[Ints, Ints]:
+    """The one-to-one pairs of greatest total SimC, among those within an EMD of `threshold`.
+
+    Zhou et al. speak of "matched" signatures without defining a match. This is the kit's reading.
+    The arguments are those of `kappa_j`.
+
+    Returns:
+        The row and the column of each pair, both of shape (pairs,).
+
+    >>> rows, columns = matching(np.array([[9.0, 0.0, 9.0], [1.0, 0.5, 9.0]]))
+    >>> rows.tolist(), columns.tolist()
+    ([0, 1], [1, 0])
+    """
+    allowed = distances <= threshold
+    weights = np.where(allowed, emd.sim_c(distances.astype(float), scale) + _PREFER_MORE_PAIRS, 0.0)
+    rows, columns = linear_sum_assignment(weights, maximize=True)
+    kept = allowed[rows, columns]
+    return rows[kept], columns[kept]
+
+
+def kappa_j(distances: Floats, scale: float = 1.0, threshold: float = np.inf) -> float:
+    """The content relevance of two videos, whatever their order (Zhou et al., Eq. 4).
+
+        kJ = (sum of SimC over the matched pairs) / (n + m - number of pairs)
+
+    A compiled form runs in its place for as long as the two agree on a few test videos, so an edit
+    of this function normally takes effect by itself. `VIDREC_LAB_PLAIN=kappa_j` makes sure of it.
+
+    Args:
+        distances: Shape (n, m). The EMD between each signature of one video and each of the other.
+        scale: The unit of the EMD in `sim_c`.
+        threshold: Signatures that are further apart than this are never matched.
+
+    Returns:
+        A score from 0 to 1. Two equal series score 1.
+
+    Two pairs match here, with a SimC of 1 and of 0.5, and the union has three signatures:
+
+    >>> kappa_j(np.array([[9.0, 0.0, 9.0], [1.0, 0.5, 9.0]]))
+    0.5
+    """
+    rows, columns = matching(distances, scale, threshold)
+    if not len(rows):
+        return 0.0
+    matched = emd.sim_c(distances[rows, columns].astype(float), scale).sum()
+    return float(matched / (sum(distances.shape) - len(rows)))
+
+
+def kappa_j_all_pairs(distances: Floats, scale: float = 1.0) -> float:
+    """Zhou et al.'s Eq. 4 read to the letter: the SimC of every pair, over n + m.
+
+    It has no upper limit, and long videos win. The arguments are those of `kappa_j`.
+
+    >>> kappa_j_all_pairs(np.zeros((4, 4)))
+    2.0
+    """
+    return (
+        float(emd.sim_c(distances, scale).sum() / sum(distances.shape)) if distances.size else 0.0
+    )
+
+
+def excerpt_gain(first: Any, second: Any) -> Any:
+    """What kJ is multiplied by to take back most of its penalty on unequal lengths (CSF+).
+
+    With all of it taken back, a clip of a few seconds would match any long video by chance.
+    """
+    ratio = np.maximum(np.maximum(first, second), 1) / np.maximum(np.minimum(first, second), 1)
+    return ratio**EXCERPT_POWER
+
+
+@kernel()
+def dtw(distances: Floats) -> float:
+    """Dynamic time warping: the total EMD along the cheapest path that keeps both videos' order.
+
+        D(i, j) = EMD(i, j) + min(D(i - 1, j - 1), D(i - 1, j), D(i, j - 1))
+
+    It is a rival of kJ in Zhou et al., section 5.3.1.
+
+    Args:
+        distances: Shape (n, m). The EMD between each signature of one video and each of the other.
+
+    >>> dtw(np.array([[0.0, 1.0, 5.0], [4.0, 3.0, 1.0]]))
+    2.0
+    """
+    best = np.full(distances.shape[1] + 1, np.inf)
+    best[0] = 0.0
+    for i in range(distances.shape[0]):
+        diagonal, best[0] = best[0], np.inf
+        for j in range(distances.shape[1]):
+            cheapest = min(diagonal, best[j], best[j + 1])
+            diagonal, best[j + 1] = best[j + 1], distances[i, j] + cheapest
+    return float(best[-1])
+
+
+@kernel()
+def erp(distances: Floats, row_gaps: Floats, column_gaps: Floats) -> float:
+    """Edit distance with real penalty: signatures are paired in order, or skipped at a cost.
+
+        D(i, j) = min(D(i - 1, j - 1) + EMD(i, j), D(i - 1, j) + gap(i), D(i, j - 1) + gap(j))
+
+    It is a rival of kJ in Zhou et al., section 5.3.1.
+
+    Args:
+        distances: Shape (n, m). The EMD between each signature of one video and each of the other.
+        row_gaps: Shape (n,). The cost of skipping each signature: its EMD from a still one.
+        column_gaps: Shape (m,). The same for the other video.
+
+    >>> erp(np.array([[0.0, 2.0]]), np.array([1.0]), np.array([1.0, 3.0]))
+    3.0
+    """
+    best = np.zeros(distances.shape[1] + 1)
+    for j in range(distances.shape[1]):
+        best[j + 1] = best[j] + column_gaps[j]
+    for i in range(distances.shape[0]):
+        diagonal = best[0]
+        best[0] += row_gaps[i]
+        for j in range(distances.shape[1]):
+            skip = min(best[j + 1] + row_gaps[i], best[j] + column_gaps[j])
+            diagonal, best[j + 1] = best[j + 1], min(diagonal + distances[i, j], skip)
+    return float(best[-1])

@@ -1,1 +1,0 @@
-"""Content relevance (Zhou et al. 4.1)."""

@@ -1,0 +1,26 @@
+"""What counts as a good recommendation, and where that knowledge came from."""
+
+from vidrec_lab.evaluation.judgments.held_out import hold_out
+from vidrec_lab.evaluation.judgments.kinds import (
+    ONE_SIDED,
+    available_kinds,
+    best_kind,
+    judgments_of,
+    main_metric,
+)
+from vidrec_lab.evaluation.judgments.model import BEST, HELD_OUT, ORIGINS, PAIRS, WORST, Judgments
+
+__all__ = [
+    "BEST",
+    "HELD_OUT",
+    "ONE_SIDED",
+    "ORIGINS",
+    "PAIRS",
+    "WORST",
+    "Judgments",
+    "available_kinds",
+    "best_kind",
+    "hold_out",
+    "judgments_of",
+    "main_metric",
+]

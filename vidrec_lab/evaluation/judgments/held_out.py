@@ -1,0 +1,125 @@
+"""Hide some comments from the methods, and judge a list by whether it foresees them."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from vidrec_lab.algorithms.arrays import Array
+from vidrec_lab.collection import Collection
+from vidrec_lab.collection.schema import conform
+from vidrec_lab.evaluation.judgments.model import BEST, HELD_OUT, ORIGINS, Judgments
+from vidrec_lab.support.errors import InputError, Unsupported
+
+Split = Literal["auto", "date", "last"]
+HIDDEN_SHARE = 0.2  # of the dated comments, under a split at a date
+
+
+def _spans(videos: Collection) -> pd.DataFrame:
+    """The `start` and `end` of the span in which each comment was made. Without times, its row."""
+    if videos.is_dated:
+        return videos.comment_spans
+    start = (np.arange(len(videos.comments)) * videos.histories).astype("datetime64[ms]")
+    return pd.DataFrame({"start": start, "end": start + np.timedelta64(1, "ms")})
+
+
+def _steps(videos: Collection, spans: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Each user's moves from one video, the `query`, to the next, oldest first."""
+    visits = videos.comments[["user", "video"]].join(spans).dropna()
+    # Ties go by chance: by row, a file that is sorted by video would hide its last videos.
+    visits = visits.sort_values(["user", "video", "start"]).sample(frac=1, random_state=seed)
+    within = (visits["end"] - visits["start"]) * np.random.default_rng(seed).random(len(visits))
+    visits = visits.assign(moment=visits["start"] + within.dt.floor("ms"))
+    visits = visits.sort_values("moment", kind="stable").drop_duplicates(["user", "video"])
+    visits = visits[visits["user"] != videos.videos["owner"].to_numpy()[visits["video"]]]
+    before = visits.groupby("user")[["video", "end"]].shift()
+    steps = visits.assign(query=before["video"], tied=before["end"] > visits["start"])
+    return steps.dropna(subset="query").astype({"query": int})
+
+
+def _date_to_split_at(moments: Array) -> np.datetime64 | None:
+    """The moment that leaves nearest to a fifth of the comments at or after it, and some before."""
+    distinct, counts = np.unique(moments[~np.isnat(moments)], return_counts=True)
+    later = 1 - np.cumsum(counts)[:-1] / counts.sum()
+    if not len(later):
+        return None
+    best = np.abs(later - HIDDEN_SHARE).argmin()
+    return distinct[best + 1] if later[best] <= 0.5 else None
+
+
+def hold_out(
+    videos: Collection,
+    seed: int = 0,
+    *,
+    split: Split = "auto",
+    users: Literal["all", "one"] = "all",
+) -> tuple[Collection, Judgments]:
+    """Hide some comments, and judge a list by whether it has the video that a user went to next.
+
+    The query is the video that the user commented on just before. Order comes from the times, where
+    most comments have one, or from rows that are histories. Where it is unknown, the seed draws it.
+
+    Args:
+        videos: The whole collection.
+        seed: Draws the order of comments whose times are equal at their precision.
+        split: "date" hides the latest fifth of all comments, and asks for each move to a video
+            after that date. "last" hides only each user's last video, so the methods still see
+            later comments by other users. "auto" is "date" where the times allow it.
+        users: With "all", every user counts once, however many moves they made. With "one", one
+            move is drawn for each query, so that queries count equally.
+
+    Returns:
+        The collection that the methods must be run on, and the judgments.
+    """
+    if split not in ("auto", "date", "last") or users not in ("all", "one"):
+        raise InputError("split must be auto, date or last, and users must be all or one")
+    spans = _spans(videos)
+    steps = _steps(videos, spans, seed)
+    if steps.empty:
+        raise Unsupported(f"no user of {videos.name} commented on two videos")
+    by_date = split != "last" and videos.is_dated
+    date = _date_to_split_at(spans["start"].to_numpy()) if by_date else None
+    # A stored count would still include the hidden comments.
+    unknown = {"comment_count": np.nan}
+    if date is not None and len(cases := steps[steps["start"] >= date]):
+        hidden, how = (
+            (spans["end"] > date).to_numpy(),
+            f"from {np.datetime_as_string(date, 'D')} on",
+        )
+        unknown["views"] = np.nan  # they were counted after the date
+    elif split == "date":
+        raise Unsupported(f"the times in {videos.name} allow no split at a date")
+    else:
+        cases = steps.drop_duplicates("user", keep="last")
+        hidden, how = np.zeros(len(spans), bool), "each user's last"
+    hidden = hidden | _among(videos.comments, cases)
+    shown = conform("comments", videos.comments[~hidden])
+    visible = replace(videos, comments=shown, videos=videos.videos.assign(**unknown))
+    return visible, _judgments(visible, cases, how, users, seed)
+
+
+def _among(comments: pd.DataFrame, cases: pd.DataFrame) -> Array:
+    """Which comments are by a case's user on that case's video, repeated and undated ones too."""
+    ours, theirs = (t["user"].astype(np.int64) * 2**32 + t["video"] for t in (comments, cases))
+    return np.asarray(ours.isin(theirs))
+
+
+def _judgments(
+    visible: Collection, cases: pd.DataFrame, how: str, users: str, seed: int
+) -> Judgments:
+    if users == "one":
+        cases = cases.sort_values("moment", kind="stable").sample(frac=1, random_state=seed)
+        cases = cases.drop_duplicates("query").assign(weight=1.0)
+    else:
+        cases = cases.assign(weight=1 / cases.groupby("user")["video"].transform("size"))
+    origin = f"{ORIGINS[HELD_OUT]} ({how})"
+    if (tied := np.average(cases["tied"], weights=cases["weight"])) >= 0.01:
+        origin += f", {tied:.0%} of them in unknown order"
+    moves = cases.groupby(["query", "video"], as_index=False)["weight"].sum()
+    ids = {side: visible.ids[moves[side]] for side in ("query", "video")}
+    table = conform("judged", pd.DataFrame(ids).assign(grade=BEST))
+    if users == "all":
+        table["weight"] = moves["weight"]
+    queries, seen = list(table["query"].unique()), visible.blind.fingerprint
+    return Judgments(HELD_OUT, origin, queries, table, complete=True, valid_for=seen)

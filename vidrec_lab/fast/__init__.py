@@ -1,0 +1,1 @@
+"""The numbers of `algorithms`, found quickly: kernels, bounds and indexes."""

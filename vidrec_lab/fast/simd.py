@@ -1,0 +1,185 @@
+"""The loops of `loops.py`, written as vector instructions. Only that module imports this one.
+
+LLVM maps the vectors to whatever the processor has. Its own vectoriser spends about as long on
+remainders, overlap checks and adding up lanes as on the work, since the rows here are short.
+Arrays must be contiguous, and as wide as a whole number of vectors.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+
+from vidrec_lab.fast.loops import LANES, RUNS, SHORT_LANES, SKETCH_ONE
+
+# Signatures compared with a panel at once: as many as there are registers for their totals.
+_DEPTH = 8 if binding.get_host_cpu_features().get("avx512f") else 5
+_index, _short, _single = ir.IntType(64), ir.IntType(16), ir.FloatType()
+_FLOATS, _INTS = ir.VectorType(_single, LANES), ir.VectorType(ir.IntType(32), LANES)
+_SHORTS = ir.VectorType(_short, SHORT_LANES)
+_NAMES = {_FLOATS: "v16f32", _INTS: "v16i32", _SHORTS: "v32i16"}
+
+
+class _Table:
+    """An array argument, read and written a vector at a time."""
+
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        if kind.layout != "C":
+            raise TypeError("vector loops need contiguous arrays")
+        array = context.make_array(kind)(context, builder, value)
+        self.builder, self.data = builder, array.data
+        self.shape = cgutils.unpack_tuple(builder, array.shape)
+        whole = _SHORTS if kind.dtype.bitwidth == 16 else _INTS
+        self.vector = _FLOATS if kind.dtype == types.float32 else whole
+
+    def at(self, line: Any, width: Any, place: Any) -> Any:
+        """A pointer to the number at `line * width + place`."""
+        line, width, place = (_index(n) if isinstance(n, int) else n for n in (line, width, place))
+        return self.builder.gep(self.data, [self.builder.add(self.builder.mul(line, width), place)])
+
+    def lanes(self, *where: Any) -> Any:
+        return self.builder.bitcast(self.at(*where), self.vector.as_pointer())
+
+    def load(self, *where: Any) -> Any:
+        return self.builder.load(self.lanes(*where), align=2)
+
+    def store(self, value: Any, *where: Any) -> None:
+        self.builder.store(value, self.lanes(*where), align=2)
+
+
+def _emitted(body: Callable[..., Any]) -> Callable[..., Any]:
+    """A code generator for Numba that calls `body(builder, *arguments)`, with arrays as tables."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arguments = (
+            _Table(context, builder, kind, value) if isinstance(kind, types.Array) else value
+            for kind, value in zip(signature.args, values, strict=True)
+        )
+        return body(builder, *arguments)
+
+    return generate
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    kind = values[0].type
+    result = kind.element if name.startswith("vector.reduce") else kind
+    shape = ir.FunctionType(result, [value.type for value in values])
+    function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.{_NAMES[kind]}")
+    return builder.call(function, values)
+
+
+def _spread(builder: Any, value: Any, lanes: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
+
+
+def _shorts(builder: Any, value: Any) -> Any:
+    return _spread(builder, builder.trunc(value, _short), SHORT_LANES)
+
+
+def _steps(builder: Any, stop: Any, step: int) -> Any:
+    return cgutils.for_range_slice(builder, _index(0), stop, _index(step))
+
+
+def _fold(join: Callable[[Any, Any], Any], values: list[Any]) -> Any:
+    """Join as a balanced tree, so that few instructions wait for one another."""
+    half = len(values) // 2
+    return join(_fold(join, values[:half]), _fold(join, values[half:])) if half else values[0]
+
+
+def emd_panel(_: Any, rows: Any, panels: Any, out: Any, panel: Any) -> Any:
+    def body(builder: Any, rows: _Table, panels: _Table, out: _Table, panel: Any) -> None:
+        count, blocks = rows.shape
+        share = _spread(builder, builder.fdiv(_single(1), builder.sitofp(blocks, _single)))
+        last, first_block = builder.sub(count, _index(1)), builder.mul(panel, blocks)
+        with _steps(builder, count, _DEPTH) as (row, _):
+            # Past the last row, repeat it: the same values go to the same place.
+            wanted = [builder.add(row, _index(step)) for step in range(_DEPTH)]
+            lines = [builder.select(builder.icmp_signed("<", at, last), at, last) for at in wanted]
+            totals = [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in lines]
+            with _steps(builder, blocks, 1) as (block, _):
+                theirs = panels.load(builder.add(first_block, block), LANES, 0)
+                for line, total in zip(lines, totals, strict=True):
+                    ours = _spread(builder, builder.load(rows.at(line, blocks, block)))
+                    gap = _call(builder, "fabs", builder.fsub(theirs, ours))
+                    builder.store(_call(builder, "fmuladd", gap, share, builder.load(total)), total)
+            column = builder.mul(panel, _index(LANES))
+            for line, total in zip(lines, totals, strict=True):
+                out.store(builder.load(total), line, out.shape[1], column)
+
+    return types.void(rows, panels, out, types.int64), _emitted(body)
+
+
+def relax(_: Any, weights: Any, prices: Any, reach: Any, closed: Any, row: Any, base: Any) -> Any:
+    def body(builder: Any, *arguments: Any) -> Any:
+        weights, prices, reach, closed, row, base = arguments
+        base, width = _spread(builder, base), weights.shape[1]
+        nearest = cgutils.alloca_once_value(builder, _INTS([2**31 - 1] * LANES))
+        with _steps(builder, width, LANES) as (j, _):
+            cost = builder.sub(prices.load(0, 0, j), weights.load(row, width, j))
+            through = _call(builder, "smin", reach.load(0, 0, j), builder.add(base, cost))
+            reach.store(through, 0, 0, j)
+            still_open = builder.or_(through, closed.load(0, 0, j))
+            builder.store(_call(builder, "smin", builder.load(nearest), still_open), nearest)
+        return builder.sext(_call(builder, "vector.reduce.smin", builder.load(nearest)), _index)
+
+    return types.int64(weights, prices, reach, closed, types.int64, types.int32), _emitted(body)
+
+
+def weigh(
+    _: Any, goods: Any, buyers: Any, weights: Any, good: Any, scale: Any, slack: Any, limit: Any
+) -> Any:
+    def body(builder: Any, *arguments: Any) -> Any:
+        goods, buyers, weights, good, scale, slack, limit = arguments
+        size, lines = RUNS * SHORT_LANES, range(0, RUNS * SHORT_LANES, SHORT_LANES)
+        panel, place = (cut(good, _index(SHORT_LANES)) for cut in (builder.udiv, builder.urem))
+        ours = [
+            _shorts(builder, builder.load(goods.at(panel, size, builder.add(place, _index(line)))))
+            for line in lines
+        ]
+        near = _spread(builder, builder.fmul(scale, _single(SKETCH_ONE)), SHORT_LANES)
+        scale, tag = _spread(builder, scale, SHORT_LANES), builder.add(place, _index(1))
+        largest = cgutils.alloca_once_value(builder, _SHORTS(None))
+        with _steps(builder, buyers.shape[0], 1) as (group, _):
+            pairs = zip(ours, (buyers.load(group, size, line) for line in lines), strict=True)
+            gaps = [_call(builder, "abs", builder.sub(*pair), cgutils.false_bit) for pair in pairs]
+            # Two gaps cannot overflow, and a plain sum is quicker than one that is capped.
+            sums = list(map(builder.add, gaps[::2], gaps[1::2]))
+            distance = _fold(lambda *pair: _call(builder, "uadd.sat", *pair), sums)
+            distance = _call(builder, "usub.sat", distance, _shorts(builder, slack))
+            exact = builder.fdiv(near, builder.fadd(scale, builder.uitofp(distance, near.type)))
+            whole = builder.fptosi(exact, ir.VectorType(ir.IntType(32), SHORT_LANES))
+            above = builder.or_(builder.trunc(whole, _SHORTS), _SHORTS([31] * SHORT_LANES))
+            allowed = builder.icmp_unsigned("<=", distance, _shorts(builder, limit))
+            tagged = builder.add(above, _shorts(builder, tag))
+            weight = builder.select(allowed, tagged, _SHORTS(None))
+            line = builder.add(builder.mul(group, weights.shape[1]), good)
+            weights.store(weight, line, SHORT_LANES, 0)
+            builder.store(_call(builder, "umax", builder.load(largest), weight), largest)
+        return builder.zext(_call(builder, "vector.reduce.umax", builder.load(largest)), _index)
+
+    numbers = types.int64, types.float32, types.int64, types.int64
+    return types.int64(goods, buyers, weights, *numbers), _emitted(body)
+
+
+def best_buys(_: Any, weights: Any, prices: Any, gains: Any, panels: Any) -> Any:
+    def body(builder: Any, weights: _Table, prices: _Table, gains: _Table, panels: _Table) -> None:
+        groups, goods, _ = weights.shape
+        with _steps(builder, groups, 1) as (group, _):
+            best, where = (cgutils.alloca_once_value(builder, _SHORTS(None)) for _ in range(2))
+            with _steps(builder, goods, SHORT_LANES) as (first, panel):
+                line, found = builder.add(builder.mul(group, goods), first), []
+                for step in range(SHORT_LANES):
+                    price = _spread(builder, builder.load(prices.at(first, 1, step)))
+                    weight = weights.load(line, SHORT_LANES, step * SHORT_LANES)
+                    found += [_call(builder, "usub.sat", weight, builder.bitcast(price, _SHORTS))]
+                gain = _fold(lambda *pair: _call(builder, "umax", *pair), found)
+                better = builder.icmp_unsigned(">", gain, builder.load(best))
+                for kept, new in ((best, gain), (where, _shorts(builder, panel))):
+                    builder.store(builder.select(better, new, builder.load(kept)), kept)
+            gains.store(builder.load(best), group, SHORT_LANES, 0)
+            panels.store(builder.load(where), group, SHORT_LANES, 0)
+
+    return types.void(weights, prices, gains, panels), _emitted(body)

@@ -1,0 +1,149 @@
+"""A cheap upper bound on the best matching of two series, from 16-bit sketches of signatures.
+
+A sketch holds the sums of 16 runs of a sorted signature. The L1 distance of two sketches is never
+above the signatures' EMD, so a matching of sketches is worth at least as much as the true one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of
+from vidrec_lab.algorithms.compiled import kernel
+from vidrec_lab.algorithms.zhou.cuboids import BLOCKS
+from vidrec_lab.fast.loops import RUNS, SHORT_LANES, SKETCH_ONE, aligned, best_buys, weigh
+
+# Sorted signatures differ most at their ends, so the runs are shortest there.
+_EDGES = (0, 1, 2, 4, 7, 11, 17, 24, 32, 40, 47, 53, 57, 60, 62, 63, 64)
+_STEPS = 1024  # to a grey level of EMD
+_FARTHEST = 2.0**14 - 1  # steps from 0, so that two differences add up within 16 bits
+_PLACE = SHORT_LANES - 1
+# How prices move. These change only how soon a bound gets tight, never an answer.
+_ROUNDS, _OPENING, _MOST_DEMAND = 14, 0.42, 2
+_FIRST_STEP, _DECAY, _MOMENTUM = 0.04, 0.87, 0.4
+_FIRST_PULL, _PULL_DECAY, _PULL_MOMENTUM = 0.008, 0.74, 0.77
+_CROWD = 16  # goods of about one magnitude, whose prices also move together
+
+
+class Sketches(NamedTuple):
+    """Each video's sketches by rising magnitude, in panels of shape (16 runs, 32 signatures)."""
+
+    panels: Ints
+    offsets: Ints  # where each video's panels start
+    order: Ints  # for each sketch, the place of its signature within its video
+
+
+def sketches_of(values: Floats, offsets: Ints) -> Sketches:
+    """Sketch the videos whose signatures are `values[offsets[row] : offsets[row + 1]]`."""
+    lengths = np.diff(offsets)
+    starts, panel_offsets = np.repeat(offsets[:-1], lengths), offsets_of(-(-lengths // SHORT_LANES))
+    rows = np.argsort(_magnitudes(values) + (starts << 16), kind="stable")
+    return Sketches(_panels(values, rows, offsets, panel_offsets), panel_offsets, rows - starts)
+
+
+@kernel(fastmath=True)
+def _magnitudes(values: Floats) -> Ints:
+    magnitudes = np.empty(len(values), np.int64)
+    for row in range(len(values)):
+        total = np.float32(0)
+        for block in range(BLOCKS):
+            total += abs(values[row, block])
+        magnitudes[row] = min(int(total), 0xFFFF)
+    return magnitudes
+
+
+@kernel()
+def _panels(values: Floats, rows: Ints, offsets: Ints, panel_offsets: Ints) -> Ints:
+    """A video's last panel is filled up with copies of its last sketch."""
+    panels = aligned(panel_offsets[-1] * RUNS * SHORT_LANES, np.int16)
+    panels = panels.reshape(panel_offsets[-1], RUNS, SHORT_LANES)
+    for video in range(len(offsets) - 1):
+        for at in range((panel_offsets[video + 1] - panel_offsets[video]) * SHORT_LANES):
+            row = rows[min(offsets[video] + at, offsets[video + 1] - 1)]
+            panel, lane = panel_offsets[video] + at // SHORT_LANES, at % SHORT_LANES
+            for run in range(RUNS):
+                mass = 0.0
+                for block in range(_EDGES[run], _EDGES[run + 1]):
+                    mass += values[row, block]
+                # Clipping can only bring two sketches closer.
+                steps = min(max(mass * (_STEPS / BLOCKS), -_FARTHEST), _FARTHEST)
+                panels[panel, run, lane] = np.rint(steps)
+    return panels
+
+
+@kernel(error_model="numpy", fastmath={"reassoc", "nsz", "nnan"})
+def price_bound(
+    buyers: Ints,
+    goods: Ints,
+    buying: int,
+    sold: int,
+    scale: float,
+    threshold: float,
+    enough: float,
+) -> tuple[float, Floats]:
+    """Bound the total SimC of any matching of `buying` signatures with `sold` others.
+
+    Put a price on each good, and let each buyer take its best buy. The prices and the buyers'
+    gains add up to a bound, whatever the prices are. Raising those of goods that several buyers
+    want tightens it, and the work stops once it is below `enough`. Goods of about one magnitude
+    are also pulled up or down together, without which it takes four times the rounds.
+
+    Returns the bound, and the last prices in units of SimC.
+    """
+    width, height = len(goods) * SHORT_LANES, len(buyers) * SHORT_LANES
+    weights = aligned(width * height, np.uint16).reshape(len(buyers), width, SHORT_LANES)
+    floats, places = np.zeros((5, width), np.float32), np.empty((2, height), np.uint16)
+    prices, worth, demand, drift, crowd_drift = (
+        floats[0],
+        floats[1],
+        floats[2],
+        floats[3],
+        floats[4],
+    )
+    gains, panels = places[0], places[1]
+    limit = int(min(threshold * _STEPS + 1, 0xFFFF))
+    for good in range(sold):
+        # Rounding moved each of the runs of two sketches by at most half a step.
+        worth[good] = weigh(goods, buyers, weights, good, np.float32(scale * _STEPS), RUNS, limit)
+    # Open at most of what each good is worth at best, above the goods that will go unsold.
+    level = np.float32(0)
+    for halving in range(1, 9):
+        below, trial = np.int32(0), level + np.float32(0x10000 >> halving)
+        for good in range(sold):
+            below = np.int32(below + (worth[good] < trial))
+        level = trial if below <= sold - buying else level
+    for good in range(sold):
+        prices[good] = np.float32(_OPENING) * max(worth[good] - level, np.float32(0))
+        # From here on, this sets the size of the good's steps.
+        worth[good] *= np.sqrt(worth[good] * np.float32(2 / SKETCH_ONE))
+    tags = np.full(width, -1, np.int32)  # no one can afford the padding
+    lowest, step, pull = np.inf, np.float32(_FIRST_STEP), np.float32(_FIRST_PULL)
+    for _ in range(min(_ROUNDS, 1 + buying // 4)):
+        total = 0
+        for good in range(sold):
+            price = np.int32(np.int32(prices[good]) & ~_PLACE)
+            total += int(price)
+            tags[good], demand[good] = price << 16 | price, -1
+        best_buys(weights, tags, gains, panels)
+        for buyer in range(buying):
+            gain = np.int64(gains[buyer])
+            total += int(gain & ~_PLACE)
+            demand[np.uint32(panels[buyer] * SHORT_LANES + (gain & _PLACE))] += gain > _PLACE
+        lowest = min(lowest, total / SKETCH_ONE)
+        if lowest < enough:
+            break
+        for crowd in range(width // _CROWD):
+            excess = np.float32(_PULL_MOMENTUM) * crowd_drift[crowd * _CROWD]
+            for good in range(_CROWD):
+                excess += demand[np.uint32(crowd * _CROWD + good)]
+            for good in range(_CROWD):
+                crowd_drift[np.uint32(crowd * _CROWD + good)] = excess
+        for good in range(sold):
+            excess = min(demand[good], np.float32(_MOST_DEMAND))
+            drift[good] = np.float32(_MOMENTUM) * drift[good] + excess
+            moved = prices[good] + worth[good] * (step * drift[good] + pull * crowd_drift[good])
+            prices[good] = min(max(moved, np.float32(0)), np.float32(SKETCH_ONE))
+        step, pull = step * np.float32(_DECAY), pull * np.float32(_PULL_DECAY)
+    for good in range(sold):
+        prices[good] *= np.float32(1 / SKETCH_ONE)
+    return lowest, prices[:sold]

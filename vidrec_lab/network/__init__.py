@@ -1,1 +1,0 @@
-"""The contextual network (Wu et al. 2 to 4)."""

@@ -1,0 +1,1 @@
+"""Ways to divide a collection's users into sub-communities, beside the paper's own."""

@@ -1,0 +1,1 @@
+"""From a collection to Wu et al.'s contextual network, and the methods that read it."""

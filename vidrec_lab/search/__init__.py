@@ -1,1 +1,0 @@
-"""Top-K search (Zhou et al. 4.4)."""

@@ -1,1 +1,0 @@
-"""Social relevance (Zhou et al. 4.2)."""

@@ -1,0 +1,279 @@
+"""From a delimited file to text cells: find the header and the separator, keep the row numbers."""
+
+import csv
+import gzip
+import re
+import warnings
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+
+from vidrec_lab.sources.tables.column import Column
+from vidrec_lab.sources.tables.rows import FILLER, check_rows
+from vidrec_lab.support.errors import InputError
+
+MAX_BYTES = 4 << 30
+MAX_LINES = 50_000_000
+MAX_COLUMNS = 20_000
+HEADER_WITHIN = 30  # lines
+_UNNAMED = "unnamed:_"  # and its position, as pandas calls a column without a header
+# What pandas and R call the row numbers that they saved, or read back and saved again.
+_ROW_NUMBERS = re.compile(rf"{_UNNAMED}0(\.\d+)*|index|level_0|\.\.\.1")
+_LEFT_OUT = "left out"  # no column's name has a space
+_SEPARATORS = ",;\t|"
+_LONGEST_HEADER = 1 << 20
+_NAMES_SOUGHT = 50  # of the header's, in the search for a second header
+_CHUNK_ROWS = 100_000
+_SAVE_AS = 'is not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
+
+
+class MissingColumn(InputError):
+    """A table's header lacks a required column."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A file's cells as text, indexed by row number. A column that it lacks reads as empty."""
+
+    file: str
+    cells: pd.DataFrame
+    separator: str
+    unread: tuple[str, ...] = ()  # the headers of the columns that were not asked for
+    aliased: tuple[str, ...] = ()  # the aliases that the header had
+
+    def __getitem__(self, name: str) -> Column:
+        cells = self.cells[name] if name in self else pd.Series("", self.cells.index, dtype=str)
+        return Column(self.file, name, cells, self.separator)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.cells
+
+
+@contextmanager
+def _open_bytes(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not a whole gzip file: {error}") from error
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    """A UTF-8 file, gzipped or not, with or without a BOM. Call `check_size` first."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} {_SAVE_AS}") from error
+
+
+def check_size(path: Path, most: int | None = None) -> None:
+    """Refuse a file that is too large once unpacked, or is not text, before any is parsed."""
+    most = most or MAX_BYTES
+    too_large = InputError(f"{path} holds over {most / 2**30:g} GiB, the limit for one file")
+    if path.stat().st_size > most:
+        raise too_large
+    if not path.is_file():  # a pipe can be read only once
+        return
+    size = lines = 0
+    with _open_bytes(path) as file:
+        while block := file.read(1 << 22):
+            ends = block.count(b"\n") + block.count(b"\r") - block.count(b"\r\n")
+            size, lines = size + len(block), lines + ends
+            if b"\0" in block:
+                raise InputError(f"{path} {_SAVE_AS}")
+            if size > most:
+                raise too_large
+            if lines > MAX_LINES:
+                raise InputError(f"{path} has over {MAX_LINES:,} lines, the limit for one file")
+
+
+def _letters(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+def _names(line: str, separator: str, known: Sequence[str]) -> list[str]:
+    """A line's cells as column names: `Video ID` and `videoId` both give `video_id`."""
+    spelled = {_letters(name): name for name in known}
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [spelled.get(_letters(cell), "_".join(cell.casefold().split())) for cell in cells]
+
+
+def _aliased(names: list[str], aliases: Mapping[str, str]) -> list[str]:
+    """The names under their aliases. A column whose name an alias takes is left out."""
+    ours = {_letters(theirs): name for theirs, name in aliases.items()}
+    taken = {ours.get(_letters(name)) for name in names}
+    renamed = [ours.get(_letters(name), "" if name in taken else name) for name in names]
+    return [_LEFT_OUT if old and not new else new for old, new in zip(names, renamed, strict=True)]
+
+
+def _find_header(
+    file: IO[str],
+    name: str,
+    required: Sequence[str],
+    known: Sequence[str],
+    aliases: Mapping[str, str],
+) -> tuple[int, str, list[str]]:
+    """The header's line number, separator and own names. The file is left just after it."""
+    closest: tuple[tuple[int, int], list[str]] = ((0, 0), [])
+    lines = iter(lambda: file.readline(_LONGEST_HEADER), "")
+    for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
+        # `video_id;;` also reads as one name between commas, so the most cells come first.
+        splits = {separator: _names(line, separator, known) for separator in _SEPARATORS}
+        for separator, names in sorted(splits.items(), key=lambda split: -len(split[1])):
+            found = len(set(required).intersection(_aliased(names, aliases)))
+            if found == len(required) and any(names):
+                return number, separator, names
+            if (fit := (found, sum(map(bool, names)))) > closest[0]:
+                closest = fit, names
+    if not closest[1]:
+        raise InputError(f"{name} is empty; it needs a header with {', '.join(required)}")
+    missing = ", ".join(
+        column for column in required if column not in _aliased(closest[1], aliases)
+    )
+    seen = ", ".join(closest[1])[:120]
+    raise MissingColumn(f"{name} has no column {missing}; its header seems to be {seen!r}")
+
+
+def read_sheet(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] | None = None,
+    *,
+    headless: str = "",
+    aliases: Mapping[str, str] | None = None,
+) -> Sheet:
+    """Read the `required` and `optional` columns, or all of them if `optional` is None.
+
+    A file that has no header, only the `required` columns, gives its separator as `headless`.
+    `aliases` gives the name for a column under another header, or "" to leave it out.
+    """
+    aliases = aliases or {}
+    check_size(path)
+    known = [*required, *(optional or ())]
+    with open_text(path) as file:
+        if headless:
+            header, separator, own = 0, headless, list(required)
+        else:
+            header, separator, own = _find_header(file, str(path), required, known, aliases)
+        names = _aliased(own, aliases)
+        if len(names) > MAX_COLUMNS:
+            raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, the limit")
+        if optional is None:
+            names[1:] = [name or f"{_UNNAMED}{at}" for at, name in enumerate(names[1:], 1)]
+        kept = {at: n for at, n in enumerate(names) if n and (optional is None or n in known)}
+        kept = {at: name for at, name in kept.items() if name != _LEFT_OUT}
+        if (twice := pd.Index(kept.values())).has_duplicates:
+            raise InputError(f"{path} has two columns named {twice[twice.duplicated()][0]}")
+        width = max((at for at, name in enumerate(names) if name), default=0) + 1
+        chunks, doubtful = [], False
+        for rows in _chunks(file, str(path), header, separator, names):
+            doubtful = doubtful or _may_be_broken(rows, width)
+            chunks.append(rows[list(kept)])
+    if doubtful:
+        least = max(map(names.index, required), default=0) + 1
+        with open_text(path) as file:
+            check_rows(islice(file, header, None), str(path), header + 1, separator, width, least)
+    # Columns are given up one by one, to spare memory; a frame's own `pop` takes quadratic time.
+    raw = dict(
+        (pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept), dtype=str)).items()
+    )
+    del chunks
+    cells = pd.DataFrame({name: raw.pop(at).str.strip() for at, name in kept.items()}, copy=False)
+    unread = tuple(name for name in names if name not in ("", _LEFT_OUT) and name not in cells)
+    # A first column without a header holds row numbers; an empty one is a trailing separator.
+    idle = [
+        name
+        for name in cells
+        if _ROW_NUMBERS.fullmatch(name) or (name.startswith(_UNNAMED) and cells[name].eq("").all())
+    ]
+    headers = {name: own[at] or name for at, name in kept.items()}
+    cells = _without_filler(cells.drop(columns=idle), str(path), required, own, headers)
+    aliased = tuple(theirs for theirs in aliases if _letters(theirs) in map(_letters, own))
+    return Sheet(str(path), cells, separator, unread, aliased)
+
+
+def _may_be_broken(rows: pd.DataFrame, width: int) -> bool:
+    """Whether a row ends in an empty cell or spans lines; only then is a second reading needed."""
+    if (rows[width - 1].eq("") & rows[0].ne("")).any():
+        return True
+    return any(rows[at].str.contains("\n", regex=False).any() for at in rows)
+
+
+def _chunks(
+    file: IO[str], name: str, header: int, separator: str, names: list[str]
+) -> Iterator[pd.DataFrame]:
+    def too_many(row: int) -> InputError:
+        cause = f"has more cells than the header; put text that holds {separator!r} in quotes"
+        return InputError(f"{name}, row {row}: {cause}")
+
+    # A spare column takes a trailing separator, and shows a row that has run over.
+    spare = len(names)
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            for rows in pd.read_csv(
+                file,
+                sep=separator,
+                names=range(spare + 1),
+                index_col=False,
+                dtype=str,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                chunksize=_CHUNK_ROWS,
+                low_memory=False,
+            ):
+                rows.index += header + 1
+                if (over := rows[spare] != "").any():
+                    raise too_many(over.idxmax())
+                yield rows
+    except pd.errors.EmptyDataError:
+        return
+    except pd.errors.ParserWarning:  # pandas only warns of the first row
+        raise too_many(header + 1) from None
+    except pd.errors.ParserError as error:
+        if line := re.search(r"fields in line (\d+)", str(error)):
+            raise too_many(header + int(line[1])) from error
+        if line := re.search(r"inside string starting at row (\d+)", str(error)):
+            row = header + int(line[1]) + 1
+            raise InputError(f"{name}, row {row}: a quote is opened and never closed") from error
+        raise InputError(f"{name} cannot be read as a table: {error}") from error
+
+
+def _without_filler(
+    cells: pd.DataFrame,
+    file: str,
+    required: Sequence[str],
+    names: list[str],
+    headers: dict[str, str],
+) -> pd.DataFrame:
+    """Drop empty rows, and the header where joined files repeat it."""
+    if cells.empty:
+        return cells
+    first = cells[required[0] if required else cells.columns[0]]
+    titles = filter(None, map(_letters, [headers[str(first.name)], *names[:_NAMES_SOUGHT]]))
+    spelling = "|".join("[ _.-]*".join(map(re.escape, title)) for title in titles)
+    blank = first.isin(FILLER)
+    filler = list(cells.index[blank][cells[blank].isin(FILLER).all(axis=1)])
+    header = [_letters(headers[name]) for name in cells]
+    worded = cells[first.str.fullmatch(f"\ufeff?(?:{spelling})", case=False)]
+    for row, *words in worded.itertuples():
+        if (letters := list(map(_letters, words))) == header:
+            filler.append(row)
+        elif required and set(letters) >= {_letters(headers.get(name, name)) for name in required}:
+            raise InputError(
+                f"{file}, row {row}: is a second header, with other columns than the first;"
+                " keep the files apart, each in a folder of its own"
+            )
+    return cells.drop(filler) if filler else cells

@@ -1,0 +1,1 @@
+"""Plumbing: errors, paths, files, the cache and processes."""

@@ -11,7 +11,7 @@ from vidrec_lab.sources.assemble import Draft, create
 from vidrec_lab.sources.input_tables import one_row_each
 from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
-from vidrec_lab.sources.tables import Column, Sheet, read_sheet
+from vidrec_lab.sources.tables import Column, Sheet, open_text, read_sheet
 from vidrec_lab.sources.tables.numbers import counts
 from vidrec_lab.sources.tables.times import times
 from vidrec_lab.support.errors import InputError
@@ -21,11 +21,12 @@ _RELEASE = "microlens-50k"  # where several lie together
 # For each part, its files from the best down. Only the .csv of pairs has times.
 _PARTS = {
     "pairs": (r"{release}_pairs\.csv", r"{release}_pairs\.tsv"),
-    "titles": (r"{release}_titles\.csv", r"MicroLens-\w+_titles\.csv"),
+    "titles": (r"{release}_title(s|_en)\.csv", r"MicroLens-\w+_title(s|_en)\.csv"),
     "views": (r"{release}_likes_and_views\.txt", r"MicroLens-\w+_likes_and_views\.txt"),
     "categories": (r"tags_to_summary\.csv",),
     "readme": (r"readme(\.txt)?",),
 }
+_ALIASES = {"userID": "user", "videoID": "item"}  # as the 100k release calls its columns
 
 
 def import_microlens(
@@ -56,6 +57,13 @@ def _numbers(column: Column, several: bool = False) -> pd.Series:
     return ids
 
 
+def _read_csv(path: Path, *columns: str) -> Sheet:
+    """Some releases and copies of a file have a header. Without one, it starts with an id."""
+    with open_text(path) as file:
+        headless = "," if re.match(r'\s*"?[0-9]', file.read(80)) else ""
+    return read_sheet(path, columns, [], headless=headless, aliases=_ALIASES)
+
+
 def read_pairs(path: Path) -> pd.DataFrame:
     """The comments. The .tsv gives only each user's order, which the rows keep."""
     if ".tsv" in path.name.lower():
@@ -63,20 +71,20 @@ def read_pairs(path: Path) -> pd.DataFrame:
         users, items = _numbers(sheet["user"]), _numbers(sheet["items"], several=True)
         rows = {"video_id": items.str.split(), "user_id": users}
         return pd.DataFrame(rows).explode("video_id", ignore_index=True).astype(str)
-    sheet = read_sheet(path, ["user", "item", "timestamp"], [])
+    sheet = _read_csv(path, "user", "item", "timestamp")
     time, precision = times(sheet["timestamp"])
     rows = {"video_id": _numbers(sheet["item"]), "user_id": _numbers(sheet["user"])}
     return pd.DataFrame(rows).assign(time=time, time_precision=precision)
 
 
-def _by_video(sheet: Sheet, id_column: str, values: pd.Series) -> pd.Series:
-    table = pd.DataFrame({"video_id": _numbers(sheet[id_column]), "value": values})
-    return one_row_each(sheet, table, id_column).set_index("video_id")["value"]
+def _by_video(sheet: Sheet, values: pd.Series) -> pd.Series:
+    table = pd.DataFrame({"video_id": _numbers(sheet["item"]), "value": values})
+    return one_row_each(sheet, table, "item").set_index("video_id")["value"]
 
 
 def read_categories(path: Path) -> pd.Series:
-    sheet = read_sheet(path, ["video_id", "tag"], [])
-    return _by_video(sheet, "video_id", sheet["tag"].cells)
+    sheet = _read_csv(path, "item", "tag")
+    return _by_video(sheet, sheet["tag"].cells)
 
 
 def read_microlens(folder: Path) -> Draft:
@@ -99,11 +107,11 @@ def read_microlens(folder: Path) -> Draft:
     # The views and categories also cover videos of a larger release, which are not wanted.
     videos = pd.DataFrame(index=pd.Index(comments["video_id"].unique(), name="video_id"))
     for path in found["titles"][:1]:
-        sheet = read_sheet(path, ["item", "title"], [])
-        videos["title"] = _by_video(sheet, "item", sheet["title"].cells)
+        sheet = _read_csv(path, "item", "title")
+        videos["title"] = _by_video(sheet, sheet["title"].cells)
     for path in found["views"][:1]:
         sheet = read_sheet(path, ["item", "likes", "views"], headless="\t")
-        videos["views"] = _by_video(sheet, "item", counts(sheet["views"]))
+        videos["views"] = _by_video(sheet, counts(sheet["views"]))
     for path in found["categories"][:1]:
         videos["category"] = read_categories(path)
     clips = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]

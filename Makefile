@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
-.PHONY: reproduce lab test test-slow test-lowest lint results pins wheels
+.PHONY: reproduce lab test test-slow test-models test-lowest lint results pins wheels
 
 reproduce: .venv/kit
 	$(BIN)/vidrec-lab reproduce
@@ -12,10 +12,14 @@ lab: .venv/kit
 	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
 test: .venv/dev
-	$(PYTEST) -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow and not torch" $(ARGS)
 
 test-slow: .venv/dev
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) -m "slow and not torch" $(ARGS)
+
+# This installs PyTorch, which can take gigabytes, and downloads small pretrained models.
+test-models: .venv/models
+	$(PYTEST) -m torch $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -23,10 +27,9 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# DATA is a folder laid out as results/README.md describes.
-DATA ?= ../shared/data
-results: .venv/dev
-	PATH="$(CURDIR)/$(BIN):$$PATH" bash results/make.sh "$(DATA)"
+# This fetches the public data sets, through MIRROR if that is set. SETS names some of the runs.
+results: .venv/models
+	PATH="$(CURDIR)/$(BIN):$$PATH" MIRROR="$(MIRROR)" bash results/make.sh $(SETS)
 
 # This target and the next two need uv.
 pins:
@@ -43,7 +46,7 @@ test-lowest: | $(BIN)/python
 	uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
 		--editable '.[cluster,bench]'
 	uv pip install --quiet --python $(LOWEST) --editable '.[test]'
-	$(subst $(BIN),$(LOWEST)/bin,$(PYTEST)) -m "not slow" $(ARGS)
+	$(subst $(BIN),$(LOWEST)/bin,$(PYTEST)) -m "not slow and not torch" $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name one with make PYTHON=...")'
@@ -56,3 +59,7 @@ $(BIN)/python:
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	touch $@ .venv/kit
+
+.venv/models: .venv/dev
+	$(INSTALL) '.[embed,rivals]'
+	touch $@

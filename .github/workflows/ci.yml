@@ -42,7 +42,7 @@ jobs:
         run: "python -m pip install --only-binary :all: --constraint constraints.txt --editable ."
       - run: vidrec-lab reproduce
       - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
-      - run: python -m pytest --numprocesses 2 --dist loadfile -m "not slow"
+      - run: python -m pytest --numprocesses 2 --dist loadfile -m "not slow and not torch"
 
   versions:
     name: Wheels for every platform, and the lowest versions

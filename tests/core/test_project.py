@@ -48,6 +48,7 @@ def test_every_dependency_is_pinned_within_its_range():
 def test_all_that_the_package_imports_is_declared():
     extras = PROJECT["optional-dependencies"]
     lines = [*PROJECT["dependencies"], *extras["cluster"], *extras["bench"], *extras["embed"]]
+    lines += extras["rivals"]
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     imported = set()
     for path in (ROOT / "vidrec_lab").rglob("*.py"):

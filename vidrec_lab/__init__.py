@@ -5,4 +5,6 @@ Names load on first use, so that the command line starts quickly. `__init__.pyi`
 
 import lazy_loader
 
+import vidrec_lab.support.provenance  # noqa: F401, to note the files before any is imported
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,6 +4,7 @@ from .evaluation.compare import compare as compare
 from .evaluation.compare import summarise as summarise
 from .evaluation.judgments import Judgments as Judgments
 from .evaluation.judgments import hold_out as hold_out
+from .evaluation.pooling import study_lists as study_lists
 from .evaluation.scoring import evaluate as evaluate
 from .evaluation.tuning import tune as tune
 from .recommenders.affrf import AFFRF as AFFRF
@@ -17,6 +18,7 @@ from .recommenders.collaborative import ALS as ALS
 from .recommenders.collaborative import EASE as EASE
 from .recommenders.collaborative import Window as Window
 from .recommenders.content import Content as Content
+from .recommenders.cornac import Cornac as Cornac
 from .recommenders.engine import run as run
 from .recommenders.fusion import Fusion as Fusion
 from .recommenders.hybrid import Hybrid as Hybrid

@@ -11,6 +11,13 @@ Ints = NDArray[np.integer[Any]]
 Arrays = dict[str, Array]
 
 
+def read_only(array: Array, kind: Any = None) -> Array:
+    """A contiguous view that cannot be written to. Kernels are compiled for such arrays only."""
+    view = np.asarray(array, kind, order="C").view()
+    view.flags.writeable = False
+    return view
+
+
 def offsets_of(lengths: Array | list[int]) -> Ints:
     """Where each of several runs starts when they are laid end to end, then their total."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)

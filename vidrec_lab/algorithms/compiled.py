@@ -1,31 +1,21 @@
-"""The one place that configures Numba, and the threads that its kernels run on."""
+"""`kernel`: the decorator that has Numba compile a function when it is first called."""
 
 import hashlib
-import os
 import pickle
 import re
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import cache
+from collections.abc import Callable
+from functools import cache, cached_property, partial, update_wrapper
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
-import numba
 import platformdirs
-from numba.core.caching import FunctionCache
 
-prange: Any = numba.prange
-# The readable functions that are to run in place of their fast forms; see docs/performance.md.
-PLAIN = tuple(os.environ.get("VIDREC_LAB_PLAIN", "").replace(",", " ").split())
-_HAVE_FAST_FORMS = ("cuboids", "emd", "kappa_j", "social_relevance")
-if not set(PLAIN) <= set(_HAVE_FAST_FORMS):
-    raise ValueError(f"VIDREC_LAB_PLAIN may name only {', '.join(_HAVE_FAST_FORMS)}")
-_config: Any = numba.config
-_threads: ContextVar[int] = ContextVar("threads", default=_config.NUMBA_NUM_THREADS)
-_WORTH_A_THREAD = 500_000  # steps of about a nanosecond
+from vidrec_lab.support.threads import in_threads, thread_count, threads  # noqa: F401
+
+PLAIN = ()
 _IMPORT = re.compile(r"^ *from (vidrec_lab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_configuring = Lock()
 
 
 def _kernel_sources(module: str, found: dict[str, bytes]) -> dict[str, bytes]:
@@ -48,62 +38,51 @@ def _machine_code_folder(module: str) -> Path:
     return platformdirs.user_cache_path("vidrec-lab") / "numba" / digest
 
 
-class _MendingCache(FunctionCache):
-    """Numba's own cache raises for ever on a file that is empty or cut short."""
+class _Kernel:
+    """Stands for Numba's dispatcher, so that Numba is imported only if a kernel runs."""
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except (EOFError, pickle.UnpicklingError):
-            self.flush()
-            return None
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self.py_func, self._options = function, {"nogil": True, "no_cfunc_wrapper": True} | options
+        self._folder = _machine_code_folder(function.__module__)
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+        from numba.core.caching import FunctionCache
+
+        class MendingCache(FunctionCache):
+            """Numba's own cache raises for ever on a file that is empty or cut short."""
+
+            def load_overload(self, sig: Any, target_context: Any) -> Any:
+                try:
+                    return super().load_overload(sig, target_context)
+                except (EOFError, pickle.UnpicklingError):
+                    self.flush()
+                    return None
+
+        config: Any = numba.config
+        dispatcher = numba.njit(**self._options)(self.py_func)
+        with _configuring:
+            before, config.CACHE_DIR = config.CACHE_DIR, str(self._folder)
+            try:
+                dispatcher._cache = MendingCache(self.py_func)  # as `cache=True` does
+            finally:
+                config.CACHE_DIR = before
+        return dispatcher
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self._dispatcher(*arguments, **named)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What lets one kernel call another."""
+        return self._dispatcher._numba_type_
+
+    def __reduce__(self) -> str:
+        return self.py_func.__qualname__
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit`, keeping the machine code in the user's cache and not beside the source."""
-
-    def compile_lazily(function: Callable[..., Any]) -> Any:
-        folder = _machine_code_folder(function.__module__)
-        before, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
-        try:
-            dispatcher = numba.njit(nogil=True, **options)(function)
-            dispatcher._cache = _MendingCache(function)  # what `cache=True` does with its own class
-            return dispatcher
-        finally:
-            _config.CACHE_DIR = before
-
-    return compile_lazily
-
-
-def thread_count() -> int:
-    """All cores, unless `NUMBA_NUM_THREADS` or `threads` says otherwise."""
-    return _threads.get()
-
-
-@contextmanager
-def threads(count: int) -> Iterator[None]:
-    """Run `in_threads` on this many threads within the block."""
-    token = _threads.set(count)
-    try:
-        yield
-    finally:
-        _threads.reset(token)
-
-
-@cache
-def _pool(count: int, _process: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(count)
-
-
-def in_threads(work: Callable[[slice], object], items: int, steps: float) -> None:
-    """Call `work` on slices that cover `items`; in parallel if its `steps` make that pay.
-
-    Kernels release the GIL. Plain threads spare the long compilation of Numba's parallel loops,
-    do not spin on a busy machine, and may be used from several threads at once.
-    """
-    pieces = int(min(items, 4 * thread_count(), steps // _WORTH_A_THREAD))
-    if pieces < 2 or thread_count() == 1:
-        work(slice(0, items))
-        return
-    slices = [slice(items * at // pieces, items * (at + 1) // pieces) for at in range(pieces)]
-    list(_pool(thread_count(), os.getpid()).map(work, slices))
+    return partial(_Kernel, options=options)

@@ -1,0 +1,83 @@
+"""The one rule by which a fast form runs in place of a function of `algorithms/`.
+
+Each fast form names the function that it was tested against, with a digest of that function's
+code. After changing both, and seeing their tests pass, renew the digests:
+
+    python -m vidrec_lab.fast.tested [FILE ...]
+"""
+
+import ast
+import hashlib
+import re
+import sys
+import warnings
+from functools import cache
+from pathlib import Path
+
+from vidrec_lab.support.provenance import PACKAGE, source_of
+
+_ALGORITHMS = "vidrec_lab.algorithms"
+_MARK = re.compile(r'"((?:zhou|wu|metrics)\.[\w.]+)@[0-9a-f]*"')
+
+
+def stands_in(stage: object, tested: str) -> bool:
+    """Whether a fast form may run in place of the function `stage`.
+
+    Args:
+        stage: The function whose results are wanted: the kit's own, or a user's.
+        tested: What the fast form was tested against: a function's path below `algorithms`, an
+            at sign, and the digest of its code. That code is its whole file, and the files of
+            the papers which that imports. Comments and docstrings play no part.
+
+    Returns:
+        True only if `stage` is that function, and none of that code was edited or replaced.
+    """
+    path, _, digest = tested.partition("@")
+    module, _, name = f"{_ALGORITHMS}.{path}".rpartition(".")
+    if stage is not getattr(sys.modules.get(module), name, None):
+        return False
+    if not (unchanged := digest_of(module) == digest):
+        message = f"the code behind {name} was edited, so it runs in place of its fast form"
+        warnings.warn(message, stacklevel=1)
+    return unchanged
+
+
+@cache
+def _code_and_imports(text: str) -> tuple[str, list[str]]:
+    tree, imported = ast.parse(text), []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = node.body[ast.get_docstring(node) is not None :]
+        elif isinstance(node, ast.ImportFrom):
+            imported += [str(node.module), *(f"{node.module}.{one.name}" for one in node.names)]
+    of_papers = re.compile(rf"{_ALGORITHMS}\.(zhou|wu)\.\w+")
+    return ast.unparse(tree), list(filter(of_papers.fullmatch, imported))
+
+
+def digest_of(module: str) -> str | None:
+    """A digest of the code of a module of `algorithms/`, or None if that code is unknown."""
+    whole, modules = hashlib.sha256(), [module]
+    for one in modules:
+        if (text := source_of(one)) is None:
+            return None
+        code, imported = _code_and_imports(text)
+        whole.update(code.encode())
+        modules += [other for other in dict.fromkeys(imported) if other not in modules]
+    return whole.hexdigest()[:12]
+
+
+def renewed(text: str) -> str:
+    """A file's text with today's digests."""
+
+    def renew(mark: re.Match[str]) -> str:
+        module = f"{_ALGORITHMS}.{mark[1]}".rpartition(".")[0]
+        return f'"{mark[1]}@{digest_of(module)}"'
+
+    return _MARK.sub(renew, text)
+
+
+if __name__ == "__main__":
+    for file in map(Path, sys.argv[1:]) if sys.argv[1:] else PACKAGE.rglob("*.py"):
+        if (new := renewed(old := file.read_text(encoding="utf-8"))) != old:
+            file.write_text(new, encoding="utf-8")
+            print(f"renewed {file}")

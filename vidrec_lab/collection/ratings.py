@@ -226,7 +226,7 @@ def remembered_plan(folder: Path) -> str | None:
 
 
 def remember_videos(folder: Path, videos: pd.DataFrame) -> None:
-    """Keep the `IDENTITY` of rated videos, by id, when the collection is about to forget it."""
+    """Keep the `IDENTITY` of rated videos, by id, so that it outlives the collection's tables."""
     with _writing(folder) as store:
         store.execute(f"CREATE TABLE IF NOT EXISTS {_FORMER}")
         rows = videos[IDENTITY].itertuples()

@@ -21,7 +21,12 @@ from vidrec_lab.evaluation.claims.rules import (
 # Grade A needs data like the paper's. Zhou et al. had 200 hours of short clips, and Wu et al. 300.
 COMPARABLE_VIDEOS = {"P1": 1000, "P2": 300}
 CLAIMS: list[Claim] = sorted(
-    (c for module in (communities, data, effectiveness, efficiency, wu) for c in module.CLAIMS),
+    (
+        c
+        for module in (communities, data, effectiveness, efficiency, wu)
+        for c in module.CLAIMS
+        if isinstance(c, Claim)
+    ),
     key=lambda claim: (claim.id[:2], int(re.sub(r"\D", "", claim.id[3:])), claim.id),
 )
 

@@ -15,6 +15,7 @@ from vidrec_lab.algorithms import metrics
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation import statistics
 from vidrec_lab.evaluation.judgments import available_kinds
+from vidrec_lab.recommenders.engine import Memory
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -262,8 +263,10 @@ def scattered(seed, size=150):
 def test_auc_on_scattered_pairs_agrees_with_sklearn_and_with_resampling_queries():
     videos, table, scores, good = scattered(0)
     assert available_kinds(videos) == ["pairs"]
-    judged = vl.Judgments.stored(videos, "pairs")
-    lists = vl.run({"m": Table(table)}, videos, judged.queries, pairs=judged.pairs)
+    judged = vl.Judgments.of(videos)[1]
+    lists = vl.run({"m": Table(table)}, videos, judged.queries)
+    given = vl.run({"m": Table(table)}, videos, list(judged.queries), pairs=judged.pairs)
+    pd.testing.assert_frame_equal(lists.table, given.table)
     assert len(lists.table) == scores.size
     found = vl.summarise(vl.evaluate(lists, judged)).set_index("metric")
     assert found.loc["AUC", "mean"] == pytest.approx(roc_auc_score(good.ravel(), scores.ravel()))
@@ -291,13 +294,30 @@ def test_measures_of_the_catalogue():
     assert (found["coverage"], found["Gini"]) == ([1], [pytest.approx(3 / 20)])
 
 
-def test_listing_the_querys_own_group_gains_nothing_under_categories():
+def test_the_same_lists_score_the_same_however_they_were_made(tmp_path):
     videos = collection_of(
         dict.fromkeys("abcdefg", ""), category=list("xxxxyyx"), group=[*"ggg", "", "", "", ""]
     )
     others = np.array([0, 0, 0, 4, 3, 2, 1.0])
-    methods = {"plain": others, "group first": others + np.array([0, 9, 9, 0, 0, 0, 0])}
-    lists = vl.run({name: Table(row[None]) for name, row in methods.items()}, videos, ["a"], top=3)
-    assert lists.table["video"].tolist() == list("defbcd")
-    scores = vl.evaluate(lists, vl.Judgments.by_category(videos), [1, 3], ["P"])
-    assert scores["value"].tolist() == pytest.approx([1, 1 / 3] * 2)
+    rows = {"plain": others, "group first": others + np.array([0, 9, 9, 0, 0, 0, 0])}
+    methods = {name: Table(row[None]) for name, row in rows.items()}
+    visible, judged = vl.Judgments.of(videos)
+    lists = vl.run(methods, visible, judged.queries[:1], top=3)
+    assert lists.table["video"].tolist() == list("defdef")
+    remembered = vl.run(methods, visible, judged.queries[:1], top=3, memory=Memory(visible))
+    lists.to_trec(tmp_path / "run")
+    for same in lists, remembered, vl.Run.from_trec(tmp_path / "run"):
+        scores = vl.evaluate(same, judged, [1, 3], ["P"])
+        assert scores["value"].tolist() == pytest.approx([1, 1 / 3] * 2)
+
+
+@given(seed=seeds, cutoff=st.integers(1, 6))
+def test_a_cutoff_scores_the_list_that_is_asked_for_at_that_length(seed, cutoff):
+    rng = np.random.default_rng(seed)
+    videos = collection_of(dict.fromkeys("abcdefgh", ""), category=list("xxxxyyyy"))
+    methods = {name: Table(rng.random((8, 8))) for name in ("plain", "sorted again")}
+    methods["sorted again"].display_order = rng.random(8)
+    judged = vl.Judgments.by_category(videos)
+    short, long = (vl.run(methods, videos, judged.queries, top) for top in (cutoff, 7))
+    pd.testing.assert_frame_equal(long.at_length(cutoff).table.reset_index(drop=True), short.table)
+    pd.testing.assert_frame_equal(*(vl.evaluate(one, judged, [cutoff]) for one in (short, long)))

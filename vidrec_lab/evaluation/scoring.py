@@ -26,7 +26,7 @@ ALL_QUERIES = "(all)"
 class _Cases:
     """What a list is judged against: its query, or under held-out comments each next video."""
 
-    def __init__(self, judged: Judgments, queries: pd.Index, depth: int) -> None:
+    def __init__(self, judged: Judgments, queries: pd.Index, depth: int, chances: Floats) -> None:
         self.judged, self._queries, self.weights = judged, queries, None
         if "weight" not in judged.table:
             least = np.nextafter(WORST, BEST) if judged.trec_eval else GOOD
@@ -34,7 +34,8 @@ class _Cases:
             self._relevant = judged.relevant_counts(queries, least)
             return
         moves = judged.table[judged.table["query"].isin(queries)]
-        self._line, self._share = queries.get_indexer(moves["query"]), moves["weight"].to_numpy()
+        self._line = queries.get_indexer(moves["query"])
+        self._share = moves["weight"].to_numpy() / chances[self._line]
         self.weights = np.bincount(self._line, self._share, len(queries))
         self._target, self._targets = pd.factorize(moves["video"])
         self._ideal = np.broadcast_to(np.r_[BEST, [WORST] * (depth - 1)], (len(moves), depth))
@@ -123,18 +124,11 @@ def _of_pairs(
         yield {"query": queries, "metric": name, "cutoff": NO_CUTOFF, "value": values}
 
 
-def outside_groups(run: Run, judged: Judgments) -> Run:
-    """Under categories, the lists without the query's own group, and filled up from below.
-
-    If those videos kept their places, a method that lists many of them would be scored on only its
-    first few other results.
-    """
-    if judged.kind != "categories" or judged.labels is None or run.spare is None:
-        return run
-    table = pd.concat([run.table, run.spare], ignore_index=True)
-    own = pd.Series(judged.labels.in_one_group(table["query"], table["video"]))
-    above = own.groupby([table["method"], table["query"]]).cumsum()
-    return replace(run, table=table.assign(rank=table["rank"] - above)[~own], spare=None)
+def _chances(run: Run, judged: Judgments, queries: pd.Index) -> Floats:
+    """Each query's chance to be scored, whether the run or the judgments were sampled."""
+    drawn = (getattr(side.queries, "chances", None) for side in (run, judged))
+    known = [chances.reindex(queries, fill_value=1) for chances in drawn if chances is not None]
+    return np.asarray(np.min([np.ones(len(queries)), *known], axis=0))
 
 
 def evaluate(
@@ -181,14 +175,22 @@ def evaluate(
     queries = queries[places(pd.Index(judged.queries).unique(), queries) >= 0]
     if queries.empty:
         raise InputError(f"none of the run's queries has judgments from {judged.origin}")
-    run = outside_groups(run, judged)
     table = run.table.assign(line=places(queries, run.table["query"]))
     method = places(pd.Index(list(run.methods)), table["method"])
-    cases, parts = _Cases(judged, queries, max(cutoffs)), []
+    cases, parts = _Cases(judged, queries, max(cutoffs), _chances(run, judged, queries)), []
     for at, name in enumerate(run.methods):
         listed = table[(method == at) & (table["line"] >= 0)]
         if run.of_pairs:
             found = _of_pairs(listed, judged, queries, named)
+        elif "chosen" in listed and listed["chosen"].notna().any():
+            own = replace(run, table=listed)
+            found = (
+                columns
+                for cutoff in dict.fromkeys(cutoffs)
+                for columns in _of_lists(
+                    run, own.at_length(cutoff).table, cases, queries, [cutoff], named
+                )
+            )
         else:
             found = _of_lists(run, listed, cases, queries, list(dict.fromkeys(cutoffs)), named)
         parts += [pd.DataFrame({"method": name} | columns) for columns in found]
@@ -208,7 +210,7 @@ def _named(metrics: Metrics, run: Run) -> dict[str, Metric]:
     known = list(PAIR_METRICS if run.of_pairs else [*LIST_METRICS, *QUERY_METRICS, *RUN_METRICS])
     for metric in metrics.values():
         if metric not in known and (run.of_pairs or not callable(metric)):
-            hint = "; AUC needs vl.run(..., pairs=...)" if metric in PAIR_METRICS else ""
+            hint = "; AUC needs judgments of the kind pairs" if metric in PAIR_METRICS else ""
             raise InputError(f"unknown metric {metric!r}; choose from {', '.join(known)}{hint}")
         if run.videos is None and metric in QUERY_METRICS | RUN_METRICS:
             raise InputError(f"{metric} needs the collection, which a run from a file lacks")

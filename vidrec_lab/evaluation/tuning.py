@@ -127,7 +127,7 @@ def tune(
 
     def measure(points: list[Point]) -> pd.DataFrame:
         methods = {f"point {at}": make(**point) for at, point in enumerate(points, start=1)}
-        lists = run(methods, videos, tuning.queries, top=cutoff, pairs=tuning.pairs)
+        lists = run(methods, videos, tuning.queries, top=cutoff)
         scores = evaluate(lists, tuning, [cutoff], [metric or main_metric(judged.kind)])
         return summarise(scores, seed)[_MEASURED]
 

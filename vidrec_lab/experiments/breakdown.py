@@ -10,7 +10,7 @@ from vidrec_lab.algorithms.metrics import GOOD
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.judgments import HELD_OUT, PAIRS, Judgments
-from vidrec_lab.evaluation.scoring import evaluate, outside_groups
+from vidrec_lab.evaluation.scoring import evaluate
 from vidrec_lab.evaluation.statistics import highest, winning_shares
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.engine import run
@@ -52,7 +52,7 @@ def by_band(lists: Run, judged: Judgments, bands: dict[str, pd.Index]) -> pd.Dat
     judgments give the part of P@10 that the band's videos make up.
     """
     metric = {HELD_OUT: "hit", PAIRS: "AUC"}.get(judged.kind, "P")
-    lists, tables = outside_groups(lists, judged), []
+    tables = []
     for band, ids in bands.items():
         asked = pd.Index(judged.queries)
         sides = {"query": (lists, replace(judged, queries=list(asked[asked.isin(ids)])))}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Protocol, runtime_checkable
 
 import numpy as np
-import pandas as pd
 from pydantic import ConfigDict, Field
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
@@ -28,6 +27,7 @@ class Ranker(Protocol):
     It may also have any of these:
 
     - `top(queries, k)`, which gives the best rows and their scores faster than scoring every video;
+    - `display_order`, a value for each video, by which the best are sorted once they are chosen;
     - `terms(queries)`, a dict of the named parts that add up to its scores;
     - `notes`, a tuple of sentences on the signals that it used;
     - `settings`, a dict of what it chose for itself, such as the signal behind `content=auto`.
@@ -96,17 +96,3 @@ def top_lists(ranker: Ranker, queries: Ints, k: int, videos: int) -> Lists:
         found: Lists = ranker.top(queries, k)
         return found
     return best_rows(checked_scores(ranker, queries, videos), queries, k)
-
-
-def as_table(method: str, videos: Collection, queries: Ints, lists: Lists) -> pd.DataFrame:
-    """Lists as rows of a run's table."""
-    rows, scores = lists
-    line, place = np.nonzero(rows >= 0)
-    columns = {
-        "method": method,
-        "query": videos.ids[queries[line]],
-        "rank": place + 1,
-        "video": videos.ids[rows[line, place]],
-        "score": scores[line, place],
-    }
-    return pd.DataFrame(columns)

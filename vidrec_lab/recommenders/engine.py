@@ -5,19 +5,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.algorithms.arrays import Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import (
     Lists,
     Ranker,
     Recommender,
-    as_table,
     batches,
     checked_scores,
     notes_of,
     top_lists,
 )
-from vidrec_lab.recommenders.runs import Run
+from vidrec_lab.recommenders.runs import Queries, Run
 from vidrec_lab.recommenders.settings import settings_of
 from vidrec_lab.recommenders.sharing import Memory, sharing_groups
 from vidrec_lab.support.errors import InputError
@@ -44,27 +43,32 @@ def _ranked_pairs(
     return rows, best
 
 
-def _spare(ranker: Ranker, queries: Ints, listed: Ints, group: Ints) -> Lists:
-    """For each listed video of the query's own `group`, the next best video from outside it."""
-    top, own = listed.shape[1], group[queries, None]
-    rows, best = np.full(listed.shape, -1), np.zeros(listed.shape)
-    wanted = ((listed >= 0) & (group[listed] == own)).sum(axis=1)
-    if len(lines := np.flatnonzero(wanted)):
-        depth = min(top + np.bincount(group)[own[lines]].max(), len(group))
-        deeper = top_lists(ranker, queries[lines], depth, len(group))
-        for line, found, scores in zip(lines, *deeper, strict=True):
-            fresh = (found >= 0) & (group[found] != own[line]) & ~np.isin(found, listed[line])
-            kept = np.flatnonzero(fresh)[: wanted[line]]
-            rows[line, : len(kept)], best[line, : len(kept)] = found[kept], scores[kept]
-    return rows, best
+def _group_numbers(groups: pd.Series, videos: Collection) -> Ints:
+    """A number for each video's group. A video without one is a group of its own."""
+    number = pd.factorize(groups.reindex(videos.ids))[0]
+    return np.where(number < 0, np.arange(len(videos)), len(videos) + number)
 
 
-def _groups(videos: Collection) -> Ints | None:
-    """A number for each video's group, where categories are judged outside groups."""
-    named = videos.videos["group"]
-    if not (videos.has("category") and named[named != ""].duplicated().any()):
-        return None
-    return np.where(named == "", np.arange(len(named)), len(named) + pd.factorize(named)[0])
+def _outside_group(ranker: Ranker, queries: Ints, top: int, group: Ints) -> Lists:
+    """Each query's best videos that are not in its own group."""
+    depth = min(top + np.bincount(group).max() - 1, len(group))
+    rows, scores = top_lists(ranker, queries, depth, len(group))
+    rows = np.where(group[rows] == group[queries, None], -1, rows)
+    first = np.argsort(rows < 0, axis=1, kind="stable")[:, :top]
+    return np.take_along_axis(rows, first, axis=1), np.take_along_axis(scores, first, axis=1)
+
+
+def _as_table(
+    videos: Collection, queries: Ints, lists: Lists, display_order: Floats | None
+) -> pd.DataFrame:
+    rows, scores = lists
+    line, place = np.nonzero(rows >= 0)
+    video, score, more = rows[line, place], scores[line, place], {}
+    if display_order is not None:
+        shown = np.lexsort((video, -display_order[video], line))
+        video, score, more = video[shown], display_order[video[shown]], {"chosen": place[shown] + 1}
+    columns = {"query": videos.ids[queries[line]], "rank": place + 1, "video": videos.ids[video]}
+    return pd.DataFrame(columns | {"score": score} | more)
 
 
 def run(
@@ -84,7 +88,9 @@ def run(
     Args:
         methods: Each method under the name that the results will give it.
         videos: The collection. The methods see it without its categories and judgments.
-        queries: The ids of the clicked videos.
+        queries: The ids of the clicked videos. `judged.queries` also tells what those judgments
+            need: under categories a list leaves out the query's own group, and under scattered
+            pairs it holds the rated videos.
         top: The length of each list.
         pairs: A table with the columns `query` and `video`. If it is given, each query's list
             holds exactly its paired videos, whatever they score, and `top` plays no part.
@@ -100,23 +106,29 @@ def run(
     """
     if top < 1:
         raise InputError(f"top must be 1 or more, not {top}")
-    asked = [queries] if isinstance(queries, str) else list(dict.fromkeys(queries))
+    asked = Queries.distinct(queries)
     if not asked or not methods:
         raise InputError("a run needs at least one method and one query")
     if memory is not None and not memory.holds(videos):
         raise InputError("this memory holds the fits of another collection")
     rows, size = videos.rows(asked), len(videos)
+    pairs = asked.pairs if pairs is None else pairs
+    group = None if asked.groups is None else _group_numbers(asked.groups, videos)
     candidates = None if pairs is None else _candidates(pairs, videos, rows)
     if candidates is not None:
         top = max(1, *map(len, candidates.values()))
 
-    def lists_of(ranker: Ranker, batch: Ints) -> Lists:
-        if candidates is None:
-            return top_lists(ranker, batch, min(top, size), size)
-        return _ranked_pairs(ranker, batch, candidates, top, size)
+    def table_of(ranker: Ranker, batch: Ints) -> pd.DataFrame:
+        if candidates is not None:
+            lists = _ranked_pairs(ranker, batch, candidates, top, size)
+            return _as_table(videos, batch, lists, None)
+        if group is not None:
+            lists = _outside_group(ranker, batch, top, group)
+        else:
+            lists = top_lists(ranker, batch, min(top, size), size)
+        return _as_table(videos, batch, lists, getattr(ranker, "display_order", None))
 
     tables: dict[str, list[pd.DataFrame]] = {name: [] for name in methods}
-    group, spare = _groups(videos) if pairs is None and memory is None else None, []
     settings = {name: settings_of(method) for name, method in methods.items()}
     notes: dict[str, tuple[str, ...]] = dict.fromkeys(methods, ())
     for names, fits in [(list(methods), memory)] if memory else sharing_groups(methods, videos):
@@ -124,11 +136,8 @@ def run(
         label = names[0] if len(names) == 1 else f"{len(names)} methods"
         for batch in progress(list(batches(rows, size)), label=label):
             for name, ranker in rankers.items():
-                lists = lists_of(ranker, batch)
-                tables[name].append(as_table(name, videos, batch, lists))
-                if group is not None:
-                    more = as_table(name, videos, batch, _spare(ranker, batch, lists[0], group))
-                    spare.append(more.assign(rank=more["rank"] + lists[0].shape[1]))
+                tables[name].append(table_of(ranker, batch))
+                tables[name][-1].insert(0, "method", name)
         notes |= {name: notes_of(ranker) for name, ranker in rankers.items()}
         for name in names:
             settings[name] |= getattr(rankers[name], "settings", {})
@@ -143,6 +152,5 @@ def run(
         notes=notes,
         settings=pd.DataFrame(list(settings.values()), pd.Index(list(methods), name="method")),
         videos=videos.blind,
-        spare=pd.concat(spare, ignore_index=True) if spare else None,
         of_pairs=pairs is not None,
     )

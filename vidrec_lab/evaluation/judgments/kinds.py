@@ -1,7 +1,7 @@
 """The kinds of judgment that a collection can give, and which of them is the best."""
 
 from collections.abc import Collection as Some
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
@@ -35,20 +35,42 @@ def _are_scattered(rated: Judgments) -> bool:
     return bool(rated.means.groupby("query").size().median() < min(papers.CUTOFFS))
 
 
-def available_kinds(videos: Collection) -> list[str]:
-    """The kinds of judgment that a collection can give, the best first.
-
-    Its ratings count as `pairs` if they are too scattered to judge lists, and else as `ratings`.
-    """
-    kinds = []
-    for kind in ORIGINS:
+def _offered(
+    videos: Collection, seed: int = 0, barred: Some[str] = ()
+) -> Iterator[tuple[Collection, Judgments]]:
+    """Ratings count as `pairs` if they are too scattered to judge lists, and else as `ratings`."""
+    for kind in (kind for kind in ORIGINS if kind not in barred):
         try:
-            judged = judgments_of(videos, kind)[1]
+            visible, judged = judgments_of(videos, kind, seed)
         except Unsupported:
             continue
         if kind not in ("ratings", PAIRS) or _are_scattered(judged) == (kind == PAIRS):
-            kinds.append(kind)
-    return kinds
+            yield visible, judged
+
+
+def available_kinds(videos: Collection) -> list[str]:
+    """The kinds of judgment that a collection can give, the best first."""
+    return [judged.kind for _, judged in _offered(videos)]
+
+
+def chosen_judgments(
+    videos: Collection, kind: str, seed: int, barred: Some[str]
+) -> tuple[Collection, Judgments]:
+    """What `Judgments.of` gives, before it is sampled."""
+    if isinstance(kind, list | tuple):
+        raise InputError(f"name one kind of judgment, not {kind}; a sweep can run several")
+    if kind in barred:
+        raise Unsupported(f"this experiment cannot use {ORIGINS[kind]} as its judgments")
+    if kind != "auto":
+        return judgments_of(videos, kind, seed)
+    small = []
+    for visible, judged in _offered(videos, seed, barred):
+        if len(judged.queries) >= papers.QUERIES:
+            return visible, judged
+        small.append((visible, judged))
+    if not small:
+        raise Unsupported(f"{videos.name} has no judgments that this experiment can use")
+    return small[0]
 
 
 def best_kind(queries: Mapping[str, int], barred: Some[str] = ()) -> str | None:

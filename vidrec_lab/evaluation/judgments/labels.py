@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 
 _LABEL_SETS_AT_ONCE = 256
 
@@ -25,6 +25,8 @@ class Labels:
 
     def __init__(self, labels: pd.Series, groups: pd.Series | None = None) -> None:
         self.ids = labels.index
+        shared = None if groups is None else groups[(groups != "") & groups.duplicated(keep=False)]
+        self.groups = shared if shared is not None and len(shared) else None
         self._set, sets = pd.factorize(labels)
         members = pd.Series(sets).str.split("|").explode().str.strip()
         members = members[members != ""]
@@ -39,11 +41,6 @@ class Labels:
         pair, distinct = pd.factorize(ours.astype(np.int64) * size + theirs)
         shared = (self._members[distinct // size] * self._members[distinct % size]).sum(axis=1)
         return np.asarray(shared > 0)[pair]
-
-    def in_one_group(self, queries: Sequence[str], videos: Sequence[str]) -> Array:
-        """Which pairs are two videos of one group."""
-        ours, theirs = places(self.ids, queries), places(self.ids, videos)
-        return np.asarray((ours >= 0) & (theirs >= 0) & (self._group[ours] == self._group[theirs]))
 
     def related(self, queries: Sequence[str], videos: Sequence[str]) -> Floats:
         """1 for each related pair, 0 for an unrelated one, and NaN for an unjudged one."""

@@ -1,6 +1,7 @@
 """Grades for pairs of a query and a video."""
 
 import zlib
+from collections.abc import Collection as Some
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection, ratings
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.judgments.labels import Labels, places
+from vidrec_lab.recommenders.runs import Queries
 from vidrec_lab.sources import trec
 from vidrec_lab.support.errors import InputError, Unsupported
 
@@ -24,8 +26,8 @@ ORIGINS = {
     "ratings": "raters' grades",
     PAIRS: "raters' grades of scattered pairs",
     "truth": "the generator's hidden truth (synthetic)",
-    "copies": "known copies",
     "categories": "same category",
+    "copies": "known copies",
     "groups": "same source video",
     HELD_OUT: "held-out comments",
 }
@@ -33,12 +35,20 @@ MAX_QRELS = 20_000_000
 FEWEST_TO_SPLIT = 40
 
 
+def _chances(weights: pd.Series, size: int) -> pd.Series:
+    """Chances that sum to `size`: 1 for the heaviest, and in proportion to weight for the rest."""
+    heaviest = np.sort(weights.to_numpy())[::-1]
+    scales = (size - np.arange(size)) / np.cumsum(heaviest[::-1])[::-1][:size]
+    return (weights * scales.max()).clip(upper=1)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Judgments:
     """Grades from 1 to 5 for pairs of a query and a video. Yes and no are 5 and 1.
 
     A pair without a grade is unjudged, unless the judgments are `complete`: then it has grade 1.
-    Make them with `by_category`, `by_group`, `stored`, `from_trec` or `vl.hold_out`.
+    Make them with `of`, or with `by_category`, `by_group`, `stored`, `from_trec` or
+    `vl.hold_out`. Pass their `queries` to `vl.run` as they are: they carry what it must know.
 
     >>> table = pd.DataFrame({"video_id": ["a", "b", "c"], "category": ["x", "x|y", "z"]})
     >>> videos = Collection("three", "synthetic", conform("videos", table))
@@ -55,6 +65,37 @@ class Judgments:
     valid_for: str = ""  # the fingerprint of the only data that a run may have seen
     trec_eval: bool = False  # whether relevance and MAP are as trec_eval defines them
     role: Literal["", "tuning", "reporting"] = ""  # set by `split`
+    chances: pd.Series | None = None  # set by `sample`, where it draws by weight
+
+    def __post_init__(self) -> None:
+        groups = self.labels.groups if self.labels else None
+        object.__setattr__(self, "queries", Queries(self.queries, self.pairs, groups, self.chances))
+
+    @staticmethod
+    def of(
+        videos: Collection,
+        kind: str = "auto",
+        *,
+        queries: int = 0,
+        seed: int = 0,
+        barred: Some[str] = (),
+    ) -> tuple[Collection, "Judgments"]:
+        """The collection that methods may see under one kind of judgment, and those judgments.
+
+        Args:
+            videos: The whole collection.
+            kind: "ratings", "pairs", "truth", "categories", "copies", "groups" or "held-out".
+                "auto" takes the first of these that has ten queries, as the papers had.
+            queries: Keep a `sample` of at most this many queries; 0 keeps them all.
+            seed: Draws that sample, and the order of tied comments.
+            barred: Kinds that the experiment cannot use.
+        """
+        from vidrec_lab.evaluation.judgments.kinds import (
+            chosen_judgments,
+        )  # it builds on this class
+
+        visible, judged = chosen_judgments(videos, kind, seed, barred)
+        return visible, judged.sample(queries, seed)
 
     @classmethod
     def _by_labels(cls, videos: Collection, kind: str, column: str) -> "Judgments":
@@ -139,7 +180,7 @@ class Judgments:
 
     @property
     def pairs(self) -> pd.DataFrame | None:
-        """For `vl.run`: the pairs to score if the kind is `pairs`, and else None."""
+        """The pairs to score if the kind is `pairs`, and else None."""
         return self.means.index.to_frame(index=False) if self.kind == PAIRS else None
 
     def grades(self, queries: Sequence[str], videos: Sequence[str]) -> Floats:
@@ -183,11 +224,26 @@ class Judgments:
         return np.bincount(line[(line >= 0) & (self.means >= least)], minlength=len(queries))
 
     def sample(self, size: int, seed: int = 0) -> "Judgments":
-        """The same judgments for at most `size` of the queries; 0 keeps them all."""
+        """The same judgments for at most `size` of the queries; 0 keeps them all.
+
+        Under held-out comments a few queries have most of the users. So a query's chance is in
+        proportion to its weight, and `evaluate` divides its weight by that chance. The mean is
+        then unbiased, and no lucky heavy query decides it.
+        """
         if size < 0:
             raise InputError(f"the number of queries must be 0 (all) or more, not {size}")
-        order = np.random.default_rng(seed).permutation(len(self.queries))[: size or None]
-        return replace(self, queries=[self.queries[at] for at in np.sort(order)])
+        if not 0 < size < len(self.queries):
+            return self
+        rng, ids = np.random.default_rng(seed), pd.Index(self.queries)
+        order = rng.permutation(len(ids))
+        if "weight" not in self.table:
+            return replace(self, queries=list(ids[np.sort(order[:size])]))
+        before = 1.0 if self.chances is None else self.chances[ids]
+        chances = _chances(self.table.groupby("query")["weight"].sum()[ids] / before, size)
+        # Systematic sampling: lay the chances end to end, and step through them by 1.
+        ends = np.cumsum(chances.to_numpy()[order])
+        drawn = order[np.searchsorted(ends, rng.random() + np.arange(size))]
+        return replace(self, queries=list(ids[np.sort(drawn)]), chances=chances * before)
 
     def split(self) -> tuple["Judgments", "Judgments"]:
         """The judgments for the queries to tune on, and for the queries to report.

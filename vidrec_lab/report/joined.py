@@ -10,9 +10,10 @@ import pandas as pd
 
 from vidrec_lab.evaluation.claims.rules import Verdict
 from vidrec_lab.evaluation.judgments import main_metric
-from vidrec_lab.report import export, latex, layout, plots, scores
+from vidrec_lab.report import export, latex, layout, scores
 from vidrec_lab.report.captions import caption, videos_used
 from vidrec_lab.report.page import small_png
+from vidrec_lab.report.plots.panels import Recipe
 from vidrec_lab.report.record import Record
 from vidrec_lab.report.redraw import SHAPES, keep_recipe, overview, recipe_of
 from vidrec_lab.report.scores import MEASURED_BY, Methods
@@ -109,14 +110,14 @@ class Joined:
         if drawn := {data: recipe for data, recipe in recipes.items() if recipe}:
             shape, _, options = next(iter(drawn.values()))
             # One data set may need panels that another does without.
-            panels = [plots.listed(recipe.options.get("panel")) for recipe in drawn.values()]
+            panels = [pd.Series(recipe.options.get("panel")).tolist() for recipe in drawn.values()]
             named = (_OWN.get(column, column) for column in chain(*panels))
             options = options | {"panel": list(dict.fromkeys(["data", *named]))}
             options |= {axis: "source" for axis in ("line", "row") if options.get(axis) == "data"}
             rows = _stacked({data: recipe.table for data, recipe in drawn.items()})
             used = [options.get(axis) for axis in ("x", "line", "row")]
             rows = rows if "metric" in used else _headline(rows, deciding, "cutoff" in used)
-            self._figure(stem, plots.Recipe(shape, rows, options), about)
+            self._figure(stem, Recipe(shape, rows, options), about)
         elif name not in first.figures:
             rows = _stacked({data: record.read(at, name) for data, (at, record) in sources.items()})
             rows = _headline(rows, deciding)
@@ -181,25 +182,28 @@ class Joined:
             name = f"{stem}-{at + 1}" if at else stem
             self._save_table(name, part, about.title, self._caption(part, about))
 
-    def _figure(self, stem: str, recipe: plots.Recipe, about: _About) -> None:
+    def _figure(self, stem: str, recipe: Recipe, about: _About) -> None:
         shape, rows, options = recipe
         panel = options["panel"]
         used = [options.get(axis) for axis in ("x", "line", "row")]
-        if methods := self._chosen(rows, plots.choosing_column(rows, options)):
+        if methods := self._chosen(
+            rows, scores.choosing_column(rows, options.get("row") or options.get("line"))
+        ):
             options["methods"], about = methods, _renamed(about, methods, rows)
         apart = [name for name in {*panel, *MEASURED_BY} if name in rows and name not in used]
-        height = (
-            plots.CURVE_HEIGHT
-            if shape == "curves"
-            else plots.dots_height(rows, options.get("row", "method"), options.get("line"))
-        )
+        height = 1.7
         room = options.get("across", 3) * max(1, int(_TALLEST / (height + LINE)))
         parts = _in_parts(rows, lambda part: len(part[apart].drop_duplicates()) <= room)
         for at, part in enumerate(parts):
             name, words = f"{stem}-{at + 1}" if at else stem, self._caption(part, about)
             if methods:  # a part may lack a method that another has
                 names = scores.names_of(
-                    methods, rows[column := plots.choosing_column(rows, options)]
+                    methods,
+                    rows[
+                        column := scores.choosing_column(
+                            rows, options.get("row") or options.get("line")
+                        )
+                    ],
                 )
                 options["methods"] = {a: b for a, b in names.items() if part[column].eq(a).any()}
             figure, path = SHAPES[shape](part, **options), self.folder / name

@@ -19,6 +19,7 @@ from vidrec_lab.experiments.support import lacks
 from vidrec_lab.recommenders.named import wrong_setting
 from vidrec_lab.report import export, latex, modules, redraw, session, style
 from vidrec_lab.report.captions import caption, made_up
+from vidrec_lab.report.plots.panels import RECIPES
 from vidrec_lab.report.record import RECORD, Record, newest_run
 from vidrec_lab.sources.demo import demo
 from vidrec_lab.support.errors import InputError, Unsupported
@@ -128,7 +129,7 @@ class Lab:
         self,
         name: str,
         figure: Figure,
-        table: pd.DataFrame,
+        table: pd.DataFrame | None = None,
         note: str = "",
         data: str = "",
         title: str = "",
@@ -137,6 +138,8 @@ class Lab:
 
         The other arguments are as in `table`.
         """
+        table = RECIPES[figure].table if table is None else table
+        note = f"{figure.get_label()} {note}".strip()
         stem, words = self.folder / name, self._describe(name, table, title, note, data)
         export.save_figure(
             figure, stem, table, words, self.venue, label=f"{self.folder.name}-{name}"

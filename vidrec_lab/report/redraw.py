@@ -8,19 +8,25 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from vidrec_lab.report import export, latex, plots, scores
+from vidrec_lab.report.plots.panels import RECIPES, Recipe
 from vidrec_lab.report.record import DRAWN, RECORD, Record
 from vidrec_lab.report.scores import Methods
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import write_text
 from vidrec_lab.support.paths import user_path
 
-SHAPES: dict[str, Callable[..., Figure]] = {"curves": plots.curves, "dots": plots.dots}
+SHAPES: dict[str, Callable[..., Figure]] = {
+    "curves": plots.curves,
+    "dots": plots.dots,
+    "zhou": plots.zhou,
+    "zhou_times": plots.zhou_times,
+}
 
 
 def keep_recipe(figure: Figure, stem: Path, table: pd.DataFrame) -> dict[str, Any]:
     """How to draw the figure again, for a `Record`. It is empty for a figure drawn by hand."""
     export.beside(stem, DRAWN).unlink(missing_ok=True)
-    if not (recipe := plots.RECIPES.get(figure)):
+    if not (recipe := RECIPES.get(figure)):
         return {}
     if not recipe.table.equals(table):
         export.write_csv(recipe.table, export.beside(stem, DRAWN))
@@ -28,13 +34,13 @@ def keep_recipe(figure: Figure, stem: Path, table: pd.DataFrame) -> dict[str, An
     return {"shape": recipe.shape, "options": recipe.options, "text": text}
 
 
-def recipe_of(record: Record, folder: Path, name: str) -> plots.Recipe | None:
+def recipe_of(record: Record, folder: Path, name: str) -> Recipe | None:
     """The call that drew the figure `name` of a notebook's folder, if `plots` drew it."""
     if not isinstance(kept := record.figures.get(name), dict) or not kept:
         return None
     drawn = export.beside(folder / name, DRAWN)
     table = export.read_csv(drawn if drawn.exists() else folder / f"{name}.csv", kept["text"])
-    return plots.Recipe(kept["shape"], table, dict(kept["options"]))
+    return Recipe(kept["shape"], table, dict(kept["options"]))
 
 
 def redraw(
@@ -82,11 +88,15 @@ def redraw(
         name += "-figure"
     options = recipe.options | ({"methods": methods} if methods else {})
     figure = SHAPES[recipe.shape](recipe.table, **options)
-    rows = scores.chosen(recipe.table, methods, plots.choosing_column(recipe.table, options))
+    rows = scores.chosen(
+        recipe.table,
+        methods,
+        scores.choosing_column(recipe.table, options.get("row") or options.get("line")),
+    )
     return written + export.save_figure(figure, target / name, rows, words, venue, label=label)
 
 
-def overview(table: pd.DataFrame) -> plots.Recipe | None:
+def overview(table: pd.DataFrame) -> Recipe | None:
     """A dot for each method at the usual cut-off, if the table has one score for each."""
     if table.empty or not {"method", "metric", "mean"} <= set(table):
         return None
@@ -95,4 +105,4 @@ def overview(table: pd.DataFrame) -> plots.Recipe | None:
         list(rows.columns.intersection(["data", "method", *scores.MEASURED_BY]))
     ).any():
         return None
-    return plots.Recipe("dots", rows, {"row": "method", "panel": ["data"] * ("data" in rows)})
+    return Recipe("dots", rows, {"row": "method", "panel": ["data"] * ("data" in rows)})

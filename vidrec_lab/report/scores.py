@@ -27,18 +27,15 @@ def telling(table: pd.DataFrame, spare_hit: bool = False) -> pd.DataFrame:
     if not {"metric", "mean"} <= set(table) or not table["metric"].isin(["AR", "AC"]).any():
         return table
     kinds = table["judgments"].fillna("") if "judgments" in table else pd.Series("", table.index)
-    kept = np.ones(len(table), dtype=bool)
-    for kind in kinds.unique():
-        within = (kinds == kind).to_numpy()
-        rows = table[within]
+    kept = []
+    for kind, rows in table.groupby(kinds.to_numpy(), sort=False):
         ar, ac = (np.sort(rows.loc[rows["metric"] == name, "mean"]) for name in ("AR", "AC"))
-        if kind == HELD_OUT and rows["metric"].eq("hit").any():
-            dropped = ["AR", "AC"]
+        if kind == HELD_OUT and (hit := rows["metric"].eq("hit")).any():
+            kept += [rows[hit], rows[~rows["metric"].isin(["AR", "AC", "hit"])]]
         else:
             same = len(ar) == len(ac) and np.allclose(ar, 1 + 4 * ac, atol=1e-4, equal_nan=True)
-            dropped = ["AR"] * bool(same) + ["hit"] * spare_hit
-        kept[within] = ~rows["metric"].isin(dropped)
-    return table[kept]
+            kept.append(rows[~rows["metric"].isin(["AR"] * bool(same) + ["hit"] * spare_hit)])
+    return pd.concat(kept)
 
 
 def metric_label(metric: object, cutoff: object = None) -> str:
@@ -89,6 +86,14 @@ def naming_columns(table: pd.DataFrame, given: Sequence[str], value: str = "mean
         if name not in (*known, value) and distinct([*known, name]) > distinct(known):
             chosen.append(name)
     return sorted(chosen, key=lambda name: (name != "method", settings.index(name)))
+
+
+def choosing_column(
+    table: pd.DataFrame, first: str | None, panel: object = None, line: str | None = None
+) -> str:
+    """The column whose values `methods` chooses from, in a figure of `first` with these options."""
+    named = "method" in (first, line) or "method" in np.atleast_1d(np.array(panel)).tolist()
+    return "method" if named or not first else first
 
 
 def names_of(methods: Methods, held: Iterable[object]) -> dict[str, str]:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import seaborn as sns
 from matplotlib import font_manager, rcsetup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -33,6 +32,9 @@ class Look(NamedTuple):
 
 PLAIN = Look(INK, "o", "-")
 LOOKS = {
+    "5": Look(BLUE, "o", "-"),  # the lengths of list in Zhou et al.'s figures
+    "10": Look(RED, "s", "--"),
+    "20": Look(GREEN, "^", ":"),
     "CR": Look(BLUE, "o", "--"),
     "CR-DTW": Look(SKY, "<", "-."),
     "CR-ERP": Look(INDIGO, ">", ":"),
@@ -83,7 +85,8 @@ _INSTALLED = set(font_manager.get_font_names())
 FONT = next(name for name in _FONTS if name in _INSTALLED)
 # Matplotlib's default is Type 3, which publishers reject.
 TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
-RC: Any = sns.axes_style("ticks") | {
+RC: Any = {
+    "axes.axisbelow": True,
     "font.family": [FONT, *(name for name in _SPARE_FONTS if name in _INSTALLED)],
     "font.size": POINTS,
     "axes.titlesize": POINTS,
@@ -123,7 +126,7 @@ def looks(names: Iterable[object]) -> dict[object, Look]:
     True
     """
     names = list(names)
-    chosen: dict[object, Look] = {name: LOOKS[str(name)] for name in names if name in LOOKS}
+    chosen: dict[object, Look] = {name: LOOKS[str(name)] for name in names if str(name) in LOOKS}
     for name in (name for name in names if name not in chosen):
         start = zlib.crc32(str(name).encode())
         taken = {look[:2] for look in (*chosen.values(), *LOOKS.values())}

@@ -28,7 +28,6 @@ class Jupyter:
             "IPYTHONDIR": str(home / "ipython"),
         }
         self.set("apputils-extension/notification", fetchNews="false", checkForUpdates=False)
-        self.set("notebook-extension/tracker", windowingMode="none")
         self.set("docmanager-extension/plugin", autosave=False)
         options = [
             "--no-browser",
@@ -124,6 +123,11 @@ class Notebook:
             code,
         )
         assert reply["status"] == "ok", reply
+
+    def start(self, code):
+        """The same, without waiting for its end."""
+        kernel = f"{_PANEL}.sessionContext.session.kernel"
+        self.page.evaluate(f"code => void {kernel}.requestExecute({{ code }})", code)
 
     def restart(self):
         self.page.evaluate(f"{_PANEL}.sessionContext.restartKernel()")

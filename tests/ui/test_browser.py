@@ -221,11 +221,7 @@ def test_exploring_in_notebook_12(kit_notebook, tiny):
     loads(page.locator(".vl-pair img").first)
     assert page.evaluate("window.hacked") is None
 
-    lists = vl.explore(tiny, "query", ["CSF"], omega=0.2).lists()
-    share = lists["social"].sum() / lists["score"].sum()
-    page.locator(".jp-CodeCell .jp-InputPrompt").last.click()
-    page.keyboard.press("Control+Enter")
-    expect(page.get_by_text(f"CSF at ω = 0.2: commenters give {share:.0%}")).to_be_visible()
+    notebook.execute("assert (explorer.video, explorer.omega) == ('query', 0.2)")
 
     page.get_by_label("k", exact=True).fill("2")
     expect(column(page, "CSF-SAR")).to_contain_text("k = 2")
@@ -237,6 +233,53 @@ def test_exploring_in_notebook_12(kit_notebook, tiny):
     expect(query).to_have_text("An AVI file")
     notebook.button("Back").click()
     expect(query).to_have_text("The query")
+
+
+def test_the_keys_move_a_slider_and_leave_the_notebook_alone(notebook, tiny):
+    page = show(notebook, tiny, 'explorer = vl.explore(videos, "query", ["CSF"])\nexplorer')
+    omega = page.get_by_label("omega", exact=True)
+    omega.focus()
+    for key in ("ArrowLeft", "ArrowDown", "ArrowDown", "ArrowRight", "ArrowDown", "d", "d", "b"):
+        page.keyboard.press(key)
+    expect(column(page, "CSF")).to_contain_text("ω = 0.67")
+    expect(omega).to_be_focused()
+    assert page.locator(".jp-CodeCell").count() == 2
+
+
+def test_back_returns_past_a_query_that_python_set(notebook, tiny):
+    page = show(notebook, tiny, 'explorer = vl.explore(videos, "query", ["SR"])\nexplorer')
+    query = page.locator(".vl-query .vl-title")
+    page.locator("[data-video=old] .vl-choose").click()
+    expect(query).to_have_text("An AVI file")
+    notebook.execute("explorer.video = 'flash'")
+    expect(query).to_have_text("An FLV file")
+    for title in ("An AVI file", "The query"):
+        notebook.button("Back").click()
+        expect(query).to_have_text(title)
+    expect(notebook.button("Back")).to_be_hidden()
+
+
+def test_notebook_12_responds_after_run_all_with_a_slow_method(jupyter, kit_notebook, tiny):
+    (jupyter.home / "slow.py").write_text(f"import vidrec_lab as vl{SLOW}")
+    page = kit_notebook("12_explore", collection=str(tiny.folder), methods=["slow:Slow"]).page
+    column(page, "SR").locator("[data-video=old] .vl-choose").click()
+    expect(page.locator(".vl-query .vl-title")).to_have_text("An AVI file")
+    expect(column(page, "slow:Slow").locator(".vl-working")).to_be_visible()
+
+
+def test_the_explorer_says_that_it_waits_for_a_running_cell(notebook, tiny, tmp_path):
+    page = show(notebook, tiny, 'vl.explore(videos, "query", ["SR"])')
+    old, go = page.locator("[data-video=old] .vl-choose"), tmp_path / "go"
+    expect(old).to_be_visible()
+    notebook.execute("import os, time")
+    notebook.start(f"while not os.path.exists({str(go)!r}): time.sleep(0.05)")
+    old.click()
+    waits, moved = page.get_by_text("busy with a cell"), page.get_by_text("Query old")
+    # A kernel that answers widgets from another thread need not keep anyone waiting.
+    eventually(lambda: waits.is_visible() or moved.is_visible())
+    go.touch()
+    expect(moved).to_be_visible()
+    expect(waits).to_be_hidden()
 
 
 def test_a_column_says_that_the_query_has_no_media(notebook, tiny):

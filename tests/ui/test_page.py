@@ -147,6 +147,16 @@ def test_answers_from_another_pool_are_loaded_and_saved_whole(computer, page, ti
     assert tab.save(tmp_path / "saved.json")["answers"] == answers
 
 
+def test_a_later_export_asks_again_about_a_clip_that_was_replaced(computer, page, tmp_path):
+    one = computer()
+    tab = rating(one, page, "Ann")
+    tab.grade("5")
+    seen = tab.save(tmp_path / "saved.json")["answers"][0]["seen"][0][0]
+    page.write_text(page.read_text("utf-8").replace(seen, "another clip"), "utf-8")
+    tab.reload()
+    tab.shows(".vl-done", "0 of 5 rated")
+
+
 def test_namesakes_stay_apart_and_one_person_on_two_computers_is_one(
     computer, page, study, tiny, tmp_path
 ):

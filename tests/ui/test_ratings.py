@@ -57,7 +57,7 @@ def test_one_bad_grade_stores_nothing(tmp_path, grade):
 
 
 def python(script, *arguments):
-    start = "import os, sys, pathlib; from vidrec_lab import ratings\n"
+    start = "import os, sys, pathlib; from vidrec_lab.collection import ratings\n"
     start += "folder = pathlib.Path(sys.argv[1])\n"
     command = [sys.executable, "-c", start + script, *map(str, arguments)]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

@@ -226,7 +226,6 @@ def test_the_default_pool_holds_every_list_that_the_notebooks_compare(small_demo
     methods = {name: vl.method(name) for name in ("AFFRF", "CR", "CR-DTW", "CR-ERP", "SR")}
     for name in ("CSF", "CSF-SAR"):
         methods |= {f"{name} {n}": vl.method(name, omega=n / 10) for n in range(11)}
-        methods |= {f"{name} {rule}": vl.method(name, fusion=rule) for rule in ("mean", "max")}
     methods |= {f"k {k}": vl.method("CSF-SAR", k=k) for k in (20, 40, 60, 80)}
     complete = with_signals(small_demo, "cuboid", commenters=True)
     lists = vl.run(methods | {"random": vl.Random()}, complete, study.lists.queries, top=20)
@@ -251,19 +250,21 @@ def test_claims_become_ready_as_their_lists_are_rated(tmp_path):
     assert set(claims.index) == set(needs(videos))
     assert not claims["ready"].any()
     assert claims.loc["P1-20", "pairs_left"] == len(fused.drop_duplicates(["query", "video"]))
-    assert claims.loc["P1-5a", "state"] == "the pool lacks 2 of its 3 method(s)"
-    social = head.query("method in ('SR', 'random')")
-    assert not rate(social[social["query"] != lists.queries[0]])["ready"].any()
-    assert list(rate(social).query("ready").index) == ["P1-18"]
-    claims = rate(head.query("rank <= 5"))
-    assert claims.loc["P1-20", ["ready", "pairs_left"]].all()
-    scores = vl.evaluate(lists, vl.Judgments.stored(videos, "ratings"), [10], ["MAP"])
+    assert claims.loc["P1-5", "state"] == "the pool lacks 2 of its 3 method(s)"
+    assert not rate(head.query("rank <= 5"))["ready"].any()
+    claims = rate(fused[fused["query"] != lists.queries[0]])
+    assert claims.loc["P1-20", "state"].startswith("not yet: 9 source(s) fully rated")
+    claims = rate(fused)
+    assert list(claims.query("ready").index) == ["P1-20"]
+    assert "0 pair(s) left; but without media" in claims.loc["P1-20", "state"]
+    judged = vl.Judgments.stored(videos, "ratings")
+    scores = vl.evaluate(lists.only(["CR", "SR", "CSF"]), judged, [10], ["MAP"])
     assert scores["value"].notna().all()
-    assert "all of its pairs are rated; but without media" in rate(head).loc["P1-20", "state"]
-    shallow = (
-        vl.Study(videos, study_lists(videos, ["SR", "random"], top=5)).claims().set_index("claim")
+    shallow = vl.Study(videos, study_lists(videos, ["CR", "SR", "CSF"], top=5)).claims()
+    assert (
+        shallow.set_index("claim").loc["P1-20", "state"]
+        == "it needs the top 10, and the pool has the top 5"
     )
-    assert shallow.loc["P1-18", "state"] == "it needs the top 10, and the pool has the top 5"
 
 
 def test_a_study_remembers_its_pool_scale_and_raters(tiny, tmp_path):
@@ -400,6 +401,76 @@ def test_answers_do_not_pass_to_a_video_that_was_replaced_after_the_export(holid
         "'a', which has had another file"
         in vidrec_lab("study", "import", videos.folder, file).output
     )
+
+
+@pytest.mark.parametrize("says_what_was_seen", [True, False])
+def test_answers_from_an_earlier_export_stay_tied_to_its_clip(
+    holiday, tmp_path, says_what_was_seen
+):
+    def answered(study, name):
+        seen = {card["id"]: card["seen"] for card in study._questions()["cards"]}
+        answer = {"query": "a", "video": "b", "grade": 5, "time": 1, "seen": [seen["a"], seen["b"]]}
+        study.export(tmp_path / name)
+        return answer
+
+    first = answered(holiday, "first")
+    write_clip(tmp_path / "in" / "a.mp4", seed=9)
+    videos = import_folder(tmp_path / "in", tmp_path / "holiday", overwrite=True)
+    study = vl.Study(videos, holiday.lists)
+    second = answered(study, "second")
+    if not says_what_was_seen:
+        del first["seen"]
+    old, new = (
+        saved_file(tmp_path / f"{at}.json", {}, collection="holiday", answers=[answer])
+        for at, answer in enumerate([first, second])
+    )
+    with pytest.raises(vl.InputError, match="'a', which has had another file"):
+        study.import_answers(old)
+    with pytest.raises(vl.InputError, match="'a' was replaced"):
+        holiday.rate("Bo", "a", "b", 3)  # a form that was open all the while
+    assert study.import_answers(new) == 1
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_mending_a_damaged_collection_gives_no_rating_to_another_video(holiday, tmp_path, kept):
+    folder = holiday.videos.folder
+    if kept:
+        holiday.rate("Bo", "a", "b", 4)
+    else:  # as earlier releases stored an answer
+        ratings.add(folder, [ratings.Answer("a", "b", 4, "Bo")])
+    original = (tmp_path / "in" / "a.mp4").read_bytes()
+    write_clip(tmp_path / "in" / "a.mp4", seed=9)
+    next(folder.glob("tables-*/videos.parquet")).write_bytes(b"damaged")
+    with pytest.raises(vl.InputError, match="another file" if kept else "has no record"):
+        import_folder(tmp_path / "in", folder, overwrite=True)
+    if kept:
+        (tmp_path / "in" / "a.mp4").write_bytes(original)
+        assert len(import_folder(tmp_path / "in", folder, overwrite=True)) == 2
+
+
+@pytest.mark.parametrize(
+    ("second", "at_once"),
+    [
+        ({"rater": "Bo", "browsers": ["2"]}, True),
+        ({"rater": "Bo", "browsers": ["2"]}, False),
+        ({"rater": "Bo"}, True),
+        ({"rater": "Bo"}, False),
+        ({"rater": "Ann", "browsers": ["2"]}, True),
+    ],
+)
+def test_two_peoples_files_never_come_under_one_name(study, tmp_path, second, at_once):
+    ann = saved_file(tmp_path / "ann.json", {"old": 5}, browsers=["1"])
+    other = saved_file(tmp_path / "other.json", {"old": 1}, time=2, **second)
+    if not at_once:
+        study.import_answers(ann, rater="R1")
+    with pytest.raises(vl.InputError, match="may be someone else's"):
+        study.import_answers([ann, other] if at_once else other, rater="R1")
+    assert list(study.answers()["grade"]) == ([] if at_once else [5])
+
+
+def test_one_persons_files_may_come_under_a_new_name(study, tmp_path):
+    files = [saved_file(tmp_path / f"{video}.json", {video: 4}) for video in ("old", "copy")]
+    assert [study.import_answers(files, rater="R1") for _ in range(2)] == [2, 0]
 
 
 def run_notebook(name, videos, out):

@@ -71,7 +71,7 @@ def export(
 @options.collection
 @click.argument("files", metavar="FILE...", type=options.PATH, nargs=-1, required=True)
 @click.option("--renamed", is_flag=True, help="The page came from these videos under another name.")
-@click.option("--rater", metavar="NAME", help="Whose answers these are, whatever the files say.")
+@click.option("--rater", metavar="NAME", help="The name to keep one person's files under.")
 def import_(folder: Path, files: tuple[Path, ...], renamed: bool, rater: str | None) -> None:
     """Add the answers that raters saved from the page."""
     from vidrec_lab.ui.answers import import_answers, stored

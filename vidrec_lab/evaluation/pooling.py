@@ -21,7 +21,6 @@ PAIR = ["query", "video"]
 NAMED_METHODS = (*papers.METHODS, "SR-SAR", "CSF-SAR", "CR-DTW", "CR-ERP", "random")
 OMEGAS = tuple(tenths / 10 for tenths in range(1, 10))  # at 0 and 1, a fusion is one of its parts
 KS = (20, 40, 60, 80)
-OTHER_FUSIONS = ("mean", "max")
 
 
 def source_videos(videos: Collection, count: int = papers.QUERIES) -> list[str]:
@@ -39,19 +38,15 @@ def source_videos(videos: Collection, count: int = papers.QUERIES) -> list[str]:
     return list(table.sort_values(["turn", "smallness"], kind="stable")["video_id"][:count])
 
 
-def sweep_over_omega(name: str) -> dict[str, Recommender]:
-    """The fusion of this name at the other weights, and under the other rules, of notebook 03."""
-    weights = [omega for omega in OMEGAS if omega != papers.OMEGA]
-    return {
-        **{f"{name} omega {omega:g}": method(name, omega=omega) for omega in weights},
-        **{f"{name} {rule}": method(name, fusion=rule) for rule in OTHER_FUSIONS},
-    }
-
-
 def swept_methods() -> dict[str, Recommender]:
     """The other settings of CSF and CSF-SAR that notebooks 03 and 04 try."""
-    ks = {f"CSF-SAR k {k}": method("CSF-SAR", k=k) for k in KS if k != papers.K}
-    return sweep_over_omega("CSF") | sweep_over_omega("CSF-SAR") | ks
+    weights = {
+        f"{name} omega {omega:g}": method(name, omega=omega)
+        for name in ("CSF", "CSF-SAR")
+        for omega in OMEGAS
+        if omega != papers.OMEGA
+    }
+    return weights | {f"CSF-SAR k {k}": method("CSF-SAR", k=k) for k in KS if k != papers.K}
 
 
 def by_picture(videos: Collection) -> dict[str, Recommender]:

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,9 +11,11 @@ import pandas as pd
 from pydantic import BaseModel, Field, ValidationError
 
 from vidrec_lab.collection import Collection, ratings
+from vidrec_lab.collection.identity import remember_rated
 from vidrec_lab.collection.marks import folded
 from vidrec_lab.collection.ratings import Answer
 from vidrec_lab.evaluation.judgments import BEST, WORST
+from vidrec_lab.support.cache import digest
 from vidrec_lab.support.errors import DataWarning, InputError
 from vidrec_lab.support.paths import user_path
 from vidrec_lab.ui import plan
@@ -27,6 +29,7 @@ class _SavedAnswer(BaseModel):
     video: str
     grade: Annotated[int, Field(ge=1, le=5)]
     time: Annotated[int, Field(ge=0, lt=2**53)]
+    seen: tuple[list[str], list[str]] | None = None  # `plan.digests` of the two videos
 
 
 class _SavedFile(BaseModel):
@@ -89,7 +92,24 @@ def withdraw(videos: Collection, rater: str) -> int:
     return count
 
 
-def _read(path: Path, videos: Collection, renamed: bool, replaced: Sequence[str]) -> _SavedFile:
+def add(videos: Collection, given: list[Answer], browsers: dict[str, str] | None = None) -> None:
+    """Put answers on disk, with what identifies the videos that they are about."""
+    remember_rated(videos, pd.DataFrame(given), home(videos))
+    ratings.add(home(videos), given, browsers)
+
+
+def _seen(saved: _SavedFile, planned: plan.Plan | None) -> Iterator[tuple[str, Sequence[str]]]:
+    """Each rated video, with what the rater saw of it: by the file, or else by any study so far."""
+    exports = (planned.shown, planned.first_shown) if planned else ()
+    for answer in saved.answers:
+        pair = answer.query, answer.video
+        if answer.seen:
+            yield from zip(pair, answer.seen, strict=True)
+        else:
+            yield from ((one, shown[one]) for shown in exports for one in pair if one in shown)
+
+
+def _read(path: Path, videos: Collection, renamed: bool) -> _SavedFile:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(
@@ -101,12 +121,11 @@ def _read(path: Path, videos: Collection, renamed: bool, replaced: Sequence[str]
                 f"it rates {saved.collection!r}, not {videos.name!r};"
                 " if those are the same videos, pass --renamed (renamed=True)"
             )
-        rated = {video for answer in saved.answers for video in (answer.query, answer.video)}
-        videos.rows(rated)
-        if other := rated.intersection(replaced):
+        videos.rows({video for answer in saved.answers for video in (answer.query, answer.video)})
+        if other := plan.replaced(_seen(saved, plan.recall(videos)), videos):
             raise InputError(
-                f"it rates {min(other)!r}, which has had another file or picture since the export;"
-                " import the answers into a collection of the videos that the raters saw"
+                f"it rates {min(other)!r}, which has had another file, picture or title since the"
+                " export; import the answers into a collection of the videos that the raters saw"
             )
         check_scale(videos, saved.scale)
         rater_name(saved.rater)
@@ -133,6 +152,29 @@ def _whose(path: Path, saved: _SavedFile, names: Sequence[str], browsers: dict[s
     return name
 
 
+def _alias(saved: _SavedFile, name: str) -> str:
+    """A token that stands for files which call their rater one thing, and are kept as `name`."""
+    return digest(*folded(pd.Series([rater_name(saved.rater), name])))
+
+
+def _check_same_person(
+    path: Path, saved: _SavedFile, name: str, browsers: dict[str, str], first: bool
+) -> None:
+    """Refuse to add a file to the answers of `name` unless they are known to be one person's.
+
+    That a new browser is theirs can be said of one file at a time, if the name in it agrees.
+    """
+    if name in map(browsers.get, saved.browsers):
+        return
+    same_name = rater_name(saved.rater, [name]) == name or _alias(saved, name) in browsers
+    if not same_name or (saved.browsers and not first):
+        raise InputError(
+            f"{path} is from {saved.rater!r}, and {name!r} has answers that may be someone else's."
+            " Import each person's files under a name of their own. If they are one person, make"
+            " the name in the file agree, and import it alone"
+        )
+
+
 def _not_withdrawn(path: Path, saved: _SavedFile, name: str, until: int) -> list[Answer]:
     kept = [one for one in saved.answers if one.time > until]
     if left_out := len(saved.answers) - len(kept):
@@ -155,29 +197,29 @@ def import_answers(
         videos: The collection that the page was exported from.
         paths: The files, one by one or in lists.
         renamed: Accept files from a collection of another name.
-        rater: Whose answers these are, whatever the files say. Their later files follow suit.
+        rater: The name to keep one person's files under. Their later files follow suit.
 
     Returns:
         The number of new answers. A changed grade is not new, and a warning counts those.
     """
     groups = [[one] if isinstance(one, str | os.PathLike) else one for one in paths]
-    folder, planned = home(videos), plan.recall(videos)
-    replaced = planned.replaced(videos) if planned else []
-    files = [user_path(path) for group in groups for path in group]
-    read = {path: _read(path, videos, renamed, replaced) for path in files}
+    folder, files = home(videos), [user_path(path) for group in groups for path in group]
+    read = {path: _read(path, videos, renamed) for path in files}
     before, browsers, given = ratings.answers(folder), ratings.browsers(folder), []
     names = list(before["rater"].unique())
     # A file that joins several browsers shows that they are one person's, so it goes first.
     for path, saved in sorted(read.items(), key=lambda item: -len(item[1].browsers)):
         name = _whose(path, saved, names, browsers) if rater is None else rater_name(rater, names)
+        if rater is not None and name in names:
+            _check_same_person(path, saved, name, browsers, first=not given)
         until = ratings.withdrawn_until(folder, [name, *(saved.browsers if rater is None else ())])
         if kept := _not_withdrawn(path, saved, name, until):
             given += kept
             names.append(name)
-            browsers |= dict.fromkeys(saved.browsers, name)
+            browsers |= dict.fromkeys([*saved.browsers, _alias(saved, name)], name)
     if not given:
         return 0
-    ratings.add(folder, given, browsers)
+    add(videos, given, browsers)
     after = ratings.answers(folder).merge(before, "left", ["query", "video", "rater"])
     changed = after[after["grade_y"].notna() & (after["grade_x"] != after["grade_y"])]
     for name, count in changed["rater"].value_counts().items():

@@ -6,7 +6,6 @@ from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation import pooling
 from vidrec_lab.evaluation.claims.verdicts import CLAIMS
-from vidrec_lab.evaluation.scoring import LEAST_RATED
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.named import method
 from vidrec_lab.recommenders.runs import Run
@@ -21,19 +20,14 @@ def _named(*names: str) -> list[Recommender]:
 
 def needs(videos: Collection) -> dict[str, list[Recommender]]:
     """The methods whose lists each claim compares, for the claims that ratings can decide."""
-    fusions = ("CSF", "CSF-SAR")
-    weights = [method(name, omega=omega) for name in fusions for omega in pooling.OMEGAS]
-    rules = [method(name, fusion=rule) for name in fusions for rule in pooling.OTHER_FUSIONS]
+    weights = [method("CSF", omega=omega) for omega in pooling.OMEGAS]
     looks = list(pooling.by_picture(videos).values()) or _named("CR", "CSF")
     return {
-        "P1-5a": _named("CR", "CR-DTW", "CR-ERP"),
-        "P1-6": _named("CR", "SR", "SR-SAR") + weights,
-        "P1-7a": [method("CSF-SAR", k=k) for k in (20, 60)],
-        "P1-7b": [method("CSF-SAR", k=k) for k in (20, 60, 80)],
-        "P1-8": _named(*fusions, "SR", "SR-SAR"),
-        "P1-9": _named(*fusions, "CR", "AFFRF"),
-        "P1-17": _named(*fusions) + rules,
-        "P1-18": _named("SR", "random"),
+        "P1-5": _named("CR", "CR-DTW", "CR-ERP"),
+        "P1-6": _named("CR", "SR") + weights,
+        "P1-7": [method("CSF-SAR", k=k) for k in pooling.KS],
+        "P1-8": _named(*papers.METHODS),
+        "P1-9": _named(*papers.METHODS),
         THESIS: _named("SR") + looks,
     }
 
@@ -51,23 +45,18 @@ def _state(lists: Run, answers: pd.DataFrame, wanted: list[Recommender]) -> tupl
     head = own.table[own.table["rank"] <= CUTOFF]
     if silent := [name for name in own.methods if name not in set(head["method"])]:
         return False, 0, f"{silent[0]} lists nothing for these sources"
-    head = head.assign(rated=pooling.is_rated(head, answers))
-    left = len(head[~head["rated"]].drop_duplicates(pooling.PAIR))
-    if not left:
-        return True, 0, "ready: all of its pairs are rated"
-    share = head.groupby("method")["rated"].mean().min()
-    sources = head.groupby(["method", "query"])["rated"].any().groupby("method").sum()
-    listing = head.groupby("method")["query"].nunique().clip(upper=papers.QUERIES)
-    if share >= LEAST_RATED and (sources >= listing).all():
-        return True, left, f"ready, on at least {share:.0%} of its lists; {left:,} pair(s) left"
-    return False, left, f"not yet: {left:,} pair(s) left"
+    unrated = head[~pooling.is_rated(head, answers)].drop_duplicates(pooling.PAIR)
+    whole = len(lists.queries) - unrated["query"].nunique()
+    ready = whole >= papers.QUERIES
+    progress = f"{whole:,} source(s) fully rated, {len(unrated):,} pair(s) left"
+    return ready, len(unrated), f"{'ready' if ready else 'not yet'}: {progress}"
 
 
 def decidable(videos: Collection, lists: Run, answers: pd.DataFrame) -> pd.DataFrame:
     """A row per claim that ratings can decide: `claim`, `says`, `ready`, `pairs_left`, `state`.
 
-    A claim is `ready` when its notebook would find enough ratings to give every method in it a
-    mean. `pairs_left` is 0 too where no number of ratings of this pool would do.
+    A claim is `ready` when all of its lists are rated for as many sources as the paper had.
+    `pairs_left` is 0 too where no number of ratings of this pool would do.
     """
     rows, wanted = [], needs(videos)
     for claim in (claim for claim in CLAIMS if claim.id in wanted):

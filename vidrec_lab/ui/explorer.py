@@ -124,6 +124,11 @@ class Explorer(MediaWidget):
         rows = finder.matches(self._videos.ids, self._words, text)
         return {"total": len(rows), "cards": cards(self._videos, rows[start : start + count])}
 
+    @property
+    def methods(self) -> list[str]:
+        """The names of the columns."""
+        return list(self._columns)
+
     def _wait(self) -> None:
         for column in self._columns.values():
             column.wait()

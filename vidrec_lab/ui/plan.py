@@ -1,14 +1,15 @@
 """A study's plan: its lists, scale and raters, how long it takes, and how it is remembered."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 
 import pandas as pd
 
 from vidrec_lab.collection import Collection, ratings
 from vidrec_lab.collection.media.preview import clip_files
 from vidrec_lab.recommenders.runs import COLUMNS, Run
+from vidrec_lab.support.cache import digest
 
 # The kit's guesses at a rater's pace, in seconds.
 DECIDING, READING, LONGEST_WATCH = 5, 4, 30
@@ -26,36 +27,47 @@ class Settings:
 
 @dataclass(frozen=True)
 class Plan:
-    """What a study asks about. `shown` holds the digests of each video's file and picture."""
+    """What a study asks about.
+
+    `shown` holds the `digests` of its videos. `first_shown` holds those of every video that an
+    earlier study asked about, for answers files that do not say what their rater saw.
+    """
 
     lists: Run
     settings: Settings
     shown: dict[str, list[str]]
-
-    def replaced(self, videos: Collection) -> list[str]:
-        """The planned videos that are gone, or now have another file or picture."""
-        now = digests(videos, videos.ids.intersection(list(self.shown)))
-        return [
-            video
-            for video, before in self.shown.items()
-            if video not in now
-            or any(old and new and old != new for old, new in zip(before, now[video], strict=True))
-        ]
+    first_shown: dict[str, list[str]] = field(default_factory=dict)
 
 
 def digests(videos: Collection, ids: Iterable[str]) -> dict[str, list[str]]:
-    """The digests of each video's file and picture; "" for one that it lacks."""
-    table = videos.contents.loc[list(ids), ["file", "picture"]]
-    return dict(zip(table.index, table.to_numpy().tolist(), strict=True))
+    """What a rater sees of each video: digests of its file, its picture, or else its words."""
+    return {
+        video: [file, picture, digest(text) if text and not (file or picture) else ""]
+        for video, file, picture, text in videos.contents.loc[list(ids)].itertuples()
+    }
+
+
+def replaced(shown: Iterable[tuple[str, Sequence[str]]], videos: Collection) -> list[str]:
+    """Of these pairs of an id and its digests, the ids that are gone or now show something else."""
+    shown = list(shown)
+    now = digests(videos, videos.ids.intersection([video for video, _ in shown]))
+    return [
+        video
+        for video, before in shown
+        if video not in now
+        or any(old and new and old != new for old, new in zip(before, now[video], strict=False))
+    ]
 
 
 def remember(videos: Collection, plan: Plan) -> None:
     """Keep the plan beside the answers, in place of the last one."""
     if videos.folder is not None:
+        last = recall(videos)
         kept = {name: getattr(plan.lists, name) for name in _OF_A_RUN} | {
             "table": plan.lists.table[COLUMNS].to_dict("list"),
             "settings": asdict(plan.settings),
             "shown": plan.shown,
+            "first_shown": last.shown | last.first_shown if last else {},
         }
         ratings.remember_plan(videos.folder, json.dumps(kept))
 
@@ -67,7 +79,7 @@ def recall(videos: Collection) -> Plan | None:
     kept = json.loads(text)
     lists = Run(pd.DataFrame(kept["table"]), **{name: kept[name] for name in _OF_A_RUN})
     settings = Settings(**kept["settings"] | {"raters": tuple(kept["settings"]["raters"])})
-    return Plan(lists, settings, kept["shown"])
+    return Plan(lists, settings, kept["shown"], kept.get("first_shown", {}))
 
 
 def hours(videos: Collection, pairs: pd.DataFrame) -> float:

@@ -54,7 +54,7 @@ def _current_plan(videos: Collection) -> tuple[Run, plan.Settings]:
     """The remembered study's lists and settings, or else the default ones."""
     if (planned := plan.recall(videos)) is None:
         return pooling.study_lists(videos), plan.Settings()
-    if replaced := planned.replaced(videos):
+    if replaced := plan.replaced(planned.shown.items(), videos):
         message = f"{replaced[0]!r} has changed since the study began, so its pool is made anew"
         warnings.warn(message, DataWarning, stacklevel=3)
         return pooling.study_lists(videos), planned.settings
@@ -168,7 +168,9 @@ class Study:
             "scale": self.scale,
             "question": _QUESTIONS[self.scale],
             "choices": SCALES[self.scale],
-            "cards": [card | {"about": text} for card, text in shown],
+            "cards": [
+                card | {"about": text, "seen": self._plan.shown[card["id"]]} for card, text in shown
+            ],
             "pairs": self._asked.to_numpy().tolist(),
             "raters": self.raters,
             "size": int(whole.pairs_each),
@@ -202,9 +204,12 @@ class Study:
             raise InputError(f"the study does not ask about {video!r} for the source {query!r}")
         answers.check_scale(self.videos, self.scale)
         name = answers.rater_name(rater, answers.stored(self.videos)["rater"].unique())
+        shown = [(one, self._plan.shown[one]) for one in (query, video)]
+        if replaced := plan.replaced(shown, Collection.open(folder)):
+            raise InputError(f"{replaced[0]!r} was replaced in {folder}; open the collection again")
         if not self._remembered:
             self._remember()
-        ratings.add(folder, [ratings.Answer(query, video, grade, name, scale=self.scale)])
+        answers.add(self.videos, [ratings.Answer(query, video, grade, name, scale=self.scale)])
 
     def export(self, folder: str | Path) -> Path:
         """Write a folder for raters without Jupyter, and return its page."""
@@ -220,8 +225,8 @@ class Study:
     ) -> int:
         """Add the files that raters saved from the page, and count the new answers.
 
-        `renamed` accepts files from a collection of another name. `rater` says whose answers
-        they are, as is needed when a name comes from a second browser.
+        `renamed` accepts files from a collection of another name. `rater` is the name to keep one
+        person's files under, as is needed when a name comes from a second browser.
         """
         added = answers.import_answers(self.videos, *paths, renamed=renamed, rater=rater)
         _tell_forms()

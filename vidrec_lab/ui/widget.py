@@ -58,6 +58,7 @@ class MediaWidget(AnyWidget):
         self.on_msg(self._receive)
 
     def _receive(self, _widget: AnyWidget, request: Json, _buffers: list[bytes]) -> None:
+        self.send({"heard": True})  # A kernel that runs a cell cannot say so, and the page tells.
         if request["name"] in _WORKERS:
             _WORKERS[request["name"]].submit(self._reply, request)
         elif "ticket" in request:  # Without one, the browser only tries the connection.

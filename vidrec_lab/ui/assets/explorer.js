@@ -74,35 +74,40 @@ function render({ model, el }) {
   const root = rootIn(el, "vl-explorer");
   const trouble = element("p.vl-problem", { role: "alert", hidden: true });
   const complain = (words) => Object.assign(trouble, { textContent: words, hidden: !words });
-  const kernel = connect(model, () => {
+  const busy = element("p.vl-problem", { role: "status", hidden: true }, BUSY);
+  const lost = () => {
     complain(GONE);
     root.classList.add("vl-gone");
-  });
+  };
+  const kernel = connect(model, lost, (waits) => (busy.hidden = !waits));
   const why = whyPanel(kernel);
   const query = element("div.vl-query");
   const notes = element("p.vl-muted");
-  const back = element("button.vl-button", { onclick: () => visit(visited.pop()) }, "Back");
+  const back = element("button.vl-button", { onclick: goBack }, "Back");
   const visited = [];
+  const returning = new Set();
   let picked = {};
   let drawn;
   let changing = 0;
 
   async function change(name, value) {
     changing++;
+    complain("");
     lists.classList.add("vl-busy");
-    await kernel.ask("set", { name, value }).then(() => complain(""), (error) => complain(error.message));
+    await kernel.ask("set", { name, value }).catch((error) => complain(error.message));
     lists.classList.toggle("vl-busy", --changing > 0);
     draw();
   }
 
-  function visit(video) {
+  function choose(video) {
     root.focus({ preventScroll: true });
     change("video", video);
   }
 
-  function choose(video) {
-    if (video !== drawn) visited.push(drawn);
-    visit(video);
+  function goBack() {
+    if (!visited.length) return;
+    returning.add(visited.at(-1));
+    choose(visited.pop());
   }
 
   function explain(column, video) {
@@ -115,6 +120,8 @@ function render({ model, el }) {
   function draw() {
     const shown = model.get("_shown");
     if (shown.query.id !== drawn) {
+      // Every change of query comes past here, also one that was made from Python.
+      if (drawn !== undefined && !returning.delete(shown.query.id)) visited.push(drawn);
       drawn = shown.query.id;
       picked = { column: picked.column };
       const about = element("div.vl-muted", {}, `Query ${drawn}`);
@@ -141,7 +148,7 @@ function render({ model, el }) {
   const sliders = Object.keys(SLIDERS).filter(used).map((name) => slider(name, change));
   const lists = element("div.vl-lists", {}, ...views.map((view) => view.node));
   const head = element("div.vl-head", {}, query, element("div.vl-sliders", {}, ...sliders.map((one) => one.node)));
-  const body = element("div.vl-body", {}, element("div.vl-main", {}, trouble, head, lists), why.node);
+  const body = element("div.vl-body", {}, element("div.vl-main", {}, trouble, busy, head, lists), why.node);
   root.append(finder(kernel, choose), body, notes);
   model.on("change:_shown", draw);
   draw();

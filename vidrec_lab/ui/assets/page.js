@@ -13,13 +13,20 @@ const entry = (...parts) => JSON.stringify([FORMAT, questions.collection, questi
 const entryOf = (rater, ...pair) => entry(rater.toLowerCase(), ...pair);
 const read = (key) => JSON.parse(localStorage.getItem(key));
 const write = (key, value) => localStorage.setItem(key, JSON.stringify(value));
-const keep = (rater, { query, video, grade, time }) => write(entryOf(rater, query, video), { query, video, grade, time });
+const keep = (rater, { query, video, grade, time, seen }) =>
+  write(entryOf(rater, query, video), { query, video, grade, time, seen });
+
+/** False for an answer from another export, in which one of its ids stood for another clip. */
+const stillHolds = ({ query, video, seen }) =>
+  [query, video].every((id, side) => (cardOf.get(id)?.seen ?? []).every((now, at) => !now || !seen?.[side][at] || now === seen[side][at]));
 
 /** The entries of all of a rater's answers, those to the pairs of another export included. */
 function entriesOf(rater) {
   const start = `${entryOf(rater).slice(0, -1)},`;
   return Object.keys(localStorage).filter((key) => key.startsWith(start)).sort();
 }
+
+const answersOf = (rater) => entriesOf(rater).map(read).filter(stillHolds);
 
 /** Random tokens for the browsers that these answers came from. They tell two namesakes apart. */
 function browsersOf(rater) {
@@ -29,7 +36,7 @@ function browsersOf(rater) {
 
 function save(rater, say) {
   const { collection, scale } = questions;
-  const answers = entriesOf(rater).map(read);
+  const answers = answersOf(rater);
   const saved = { format: FORMAT, collection, scale, rater, browsers: browsersOf(rater), answers };
   const href = URL.createObjectURL(new Blob([JSON.stringify(saved, null, 1)], { type: "application/json" }));
   element("a", { href, download: `answers-${rater}.json` }).click();
@@ -39,7 +46,8 @@ function save(rater, say) {
 function wellFormed(saved) {
   const grades = questions.choices.map(([, grade]) => grade);
   const isAnswer = (one) =>
-    [one?.query, one?.video].every((id) => typeof id === "string") && grades.includes(one.grade) && Number.isInteger(one.time);
+    [one?.query, one?.video].every((id) => typeof id === "string") && grades.includes(one.grade) && Number.isInteger(one.time) &&
+    [0, 1].every((side) => Array.isArray(one.seen?.[side] ?? (one.seen ? null : [])));
   const lists = [saved.answers, saved.browsers ?? []].every(Array.isArray);
   return typeof saved.rater === "string" && lists && saved.answers.every(isAnswer);
 }
@@ -78,10 +86,10 @@ function erase(rater, say) {
 
 const store = {
   enter: (rater) => sessionStorage.setItem(entry(), rater),
-  grades: async (rater) => entriesOf(rater).map(read).map(({ query, video, grade }) => [query, video, grade]),
+  grades: async (rater) => answersOf(rater).map(({ query, video, grade }) => [query, video, grade]),
   async rate(rater, query, video, grade) {
     const time = Math.max(Date.now(), (read(entryOf(rater, query, video))?.time ?? 0) + 1);
-    keep(rater, { query, video, grade, time });
+    keep(rater, { query, video, grade, time, seen: [query, video].map((id) => cardOf.get(id).seen) });
   },
   tools(rater, say) {
     const picker = element("input", { type: "file", accept: ".json", hidden: true });

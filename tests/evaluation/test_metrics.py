@@ -20,9 +20,9 @@ from vidrec_lab.recommenders.engine import Memory
 seeds = st.integers(0, 2**32 - 1)
 
 
-def graded(rows, complete=False):
+def graded(rows, complete=False, kind="ratings"):
     table = conform("judged", pd.DataFrame(rows, columns=["query", "video", "grade"]))
-    return vl.Judgments("ratings", "a test", sorted(set(table["query"])), table, complete)
+    return vl.Judgments(kind, "a test", sorted(set(table["query"])), table, complete)
 
 
 def listed(lists, top=10):
@@ -49,7 +49,7 @@ def test_a_worked_example():
 def test_unjudged_is_not_irrelevant():
     rows = [("q", "a", 5), ("r", "a", 5), ("s", "a", 5), ("t", "a", 1), ("t", "b", 1)]
     run = listed({"q": "xa", "r": "xy", "s": "", "t": "ab"})
-    found = values(run, graded(rows), 2)
+    found = values(run, graded(rows, kind="categories"), 2)
     assert found.loc["q", ["AC", "MAP", "nDCG", "judged"]].tolist() == [1, 1, 1, 0.5]
     assert np.isnan(found.loc["r", "AC"]) and found.loc["s", "AC"] == 0
     assert values(run, graded(rows, complete=True), 2)["AC"].tolist() == [0.5, 0, 0, 0]
@@ -86,11 +86,9 @@ def test_metrics_agree_with_the_plain_forms_and_with_trec_eval(seed, cutoff, tmp
                 value * (relevant if "AP" in name else 1)
             )
             grades = ([grade[query, video] for video in lists[query]] + [1] * cutoff)[:cutoff]
-            plain = (
-                metrics.average_rating(grades),
-                metrics.accuracy(grades),
-                metrics.average_precision(grades, relevant),
-            )
+            ranks = [rank for rank, grade in enumerate(grades, start=1) if grade > 4]
+            summed = sum(hits / rank for hits, rank in enumerate(ranks, start=1))
+            plain = np.mean(grades), len(ranks) / cutoff, summed / max(min(cutoff, relevant), 1)
             assert ours.loc[query, ["AR", "AC", "MAP"]].tolist() == pytest.approx(plain)
     read = vl.Judgments.from_trec(tmp_path / "qrels", best=4, trec_eval=False)
     pd.testing.assert_frame_equal(values(vl.Run.from_trec(tmp_path / "run"), read, cutoff), ours)
@@ -116,13 +114,13 @@ def test_categories_judge_as_their_pairs_would(tmp_path):
     judged, run = vl.Judgments.by_category(videos), listed({"a": "fdb", "d": "eab"})
     judged.to_trec(tmp_path / "qrels")
     assert values(run, judged, 3)["AC"].tolist() == [1 / 2, 1 / 3]
-    read = vl.Judgments.from_trec(tmp_path / "qrels", trec_eval=False)
+    read = replace(vl.Judgments.from_trec(tmp_path / "qrels", trec_eval=False), kind="categories")
     pd.testing.assert_frame_equal(values(run, judged, 3), values(run, read, 3))
 
 
 def test_intervals_and_tests_agree_with_scipy():
     a, b = np.random.default_rng(0).exponential(size=(2, 300))
-    theirs = stats.bootstrap([a], np.mean, method="percentile", rng=1).confidence_interval
+    theirs = stats.bootstrap([a], np.mean, method="BCa", rng=1).confidence_interval
     assert np.ravel(statistics.interval(a[:, None])) == pytest.approx(theirs, abs=0.012)
     assert statistics.paired_p(a - b) == pytest.approx(stats.ttest_rel(a, b).pvalue)
     assert np.ravel(statistics.wilson(21, 21)) == pytest.approx([21 / (21 + 1.96**2), 1], abs=1e-4)
@@ -161,8 +159,8 @@ def test_few_queries_often_pick_another_winner():
     assert statistics.winning_shares(np.ones((20, 2)), 10).tolist() == [0.5, 0.5]
 
 
-def test_rating_half_of_the_pairs_does_not_count_against_a_short_list():
-    judged = graded([("q", "a", 5), ("q", "c", 5), ("q", "w", 1), ("q", "y", 1)])
+def test_judging_half_of_the_pairs_does_not_count_against_a_short_list():
+    judged = graded(zip("qqqq", "acwy", [5, 5, 1, 1], strict=True), kind="categories")
     short, padded = (values(listed({"q": videos}), judged, 8) for videos in ("abcd", "abcdwxyz"))
     pd.testing.assert_frame_equal(*(t.drop(columns="P-listed") for t in (short, padded)))
     assert short.loc["q", ["AR", "P", "MAP"]].tolist() == [3, 0.5, 1]
@@ -182,9 +180,32 @@ def test_lists_that_are_mostly_unrated_get_no_mean():
     assert table.wide()["rated"].tolist() == ["100%", "29%"]
 
 
+def test_a_partly_done_study_compares_methods_on_the_sources_that_are_rated_for_all():
+    judged = graded([(query, video, 5) for query in "pqr" for video in "abc"])
+    shown = {
+        "first": {"p": "ab", "q": "ab", "r": "xa"},
+        "second": {"p": "bc", "q": "cx", "r": "ab"},
+        "not in the study": {"p": "xy", "q": "yx", "r": ""},
+    }
+    table = pd.concat(listed(lists).table.assign(method=name) for name, lists in shown.items())
+    scores = vl.evaluate(vl.Run(table, dict.fromkeys(shown, ""), list("pqr"), 2), judged, [1, 2])
+    scored = scores.dropna(subset="value").groupby(["cutoff", "method"])["query"].unique()
+    assert scored.map("".join).to_dict() == {
+        (cutoff, method): sources
+        for cutoff, sources in [(1, "pq"), (2, "p")]
+        for method in ("first", "second")
+    }
+    assert vl.summarise(scores.query("metric == 'P'"))["queries"].tolist() == [2, 1, 2, 1, 0, 0]
+
+
+def test_an_edit_of_a_metric_is_what_runs(monkeypatch):
+    monkeypatch.setattr(metrics, "summed_precision", lambda lists: np.full(len(lists.grades), 7.0))
+    assert values(listed({"q": "a"}), graded([("q", "a", 5)]), 1).loc["q", "MAP"] == 7
+
+
 def test_a_users_metric_runs_beside_the_kits():
     judged = graded([("q", "a", 5), ("q", "b", 2)])
-    wanted = {"plain": metrics.average_rating, "AR": "AR", "worst": min}
+    wanted = {"plain": np.mean, "AR": "AR", "worst": min}
     found = vl.evaluate(listed({"q": "ab"}), judged, [3], wanted).set_index("metric")["value"]
     assert found.to_dict() == pytest.approx({"plain": 8 / 3, "AR": 8 / 3, "worst": 1})
     with pytest.raises(vl.InputError, match="one name"):

@@ -1,196 +1,188 @@
-"""The quality of one ranked list: Zhou et al.'s Eq. 10 to 12, and today's usual measures."""
+"""The quality of ranked lists: Zhou et al.'s Eq. 10 to 12, and today's usual measures.
 
-from collections.abc import Callable, Mapping, Sequence
+Each metric takes many lists of one length n, and gives a value for each, shape (lists,). Their
+mean over the queries is what a figure shows, and for average precision that is MAP (Eq. 12).
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Array, Floats, Ints
-from vidrec_lab.evaluation.judgments import WORST
 
-METRICS = (*papers.METRICS, "P", "nDCG", "hit")
-Metric = str | Callable[[Floats], float]
+WORST, BEST = 1.0, 5.0  # the ends of the paper's scale of grades
 GOOD = 4.0  # AC and MAP want a grade above this; P, hit, recall and MRR want at least this
 
 
-def average_rating(grades: Sequence[float]) -> float:
-    """AR, the mean grade of a list (Zhou et al., Eq. 10a).
+@dataclass(frozen=True)
+class GradedLists:
+    """Lists at one cut-off n. Make them with `graded`.
 
-    `GradedLists.average_rating` runs in its place. To run this one, or an edit of it, pass
-    `metrics={"AR": average_rating}` to `evaluate`.
-
-    >>> average_rating([5, 4, 1, 2])
-    3.0
+    Attributes:
+        grades: The grade at each place, and 1 in an empty place, shape (lists, n).
+        good: The places whose grade is 4 or more, shape (lists, n).
+        very_good: The places whose grade is above 4, shape (lists, n).
+        listed: How many judged videos each list holds, shape (lists,).
+        length: n, times the share of the list's videos that are judged, shape (lists,).
+        ideal: The best grades that each query allows, best first, shape (lists, n).
+        relevant: How many good videos each query has, shape (lists,).
+        most_hits: What average precision divides by, shape (lists,).
     """
-    return sum(grades) / len(grades)
+
+    grades: Floats
+    good: Array
+    very_good: Array
+    listed: Ints
+    length: Floats
+    ideal: Floats
+    relevant: Ints
+    most_hits: Array
 
 
-def accuracy(grades: Sequence[float]) -> float:
-    """AC, the share of a list that is graded above 4 (Zhou et al., Eq. 10b).
+def graded(
+    grades: Floats,
+    ideal: Floats,
+    relevant: Ints | None = None,
+    filled: Array | None = None,
+    trec_eval: bool = False,
+) -> GradedLists:
+    """Prepare lists for the metrics below.
 
-    `GradedLists.accuracy` runs in its place, unless this one is passed to `evaluate`.
+    An unjudged video is taken out of its list, which gets that much shorter. The places that a
+    short list leaves empty shrink in step; else they would weigh more the less is judged.
 
-    >>> accuracy([5, 4, 1, 2])
-    0.25
+    Args:
+        grades: NaN for an unjudged video, and 1 in an empty place, shape (lists, n).
+        ideal: The best grades that each query allows, best first, shape (lists, n).
+        relevant: How many good videos each query has; by default those in `ideal`.
+        filled: False in an empty place, shape (lists, n); by default there is none.
+        trec_eval: If True, any grade above 1 is relevant, and AP divides by all such videos.
+
+    Example:
+        >>> lists = graded(np.array([[np.nan, 5, 2]]), ideal=np.array([[5, 5, 2]]))
+        >>> lists.grades, lists.length
+        (array([[5., 2., 1.]]), array([2.]))
     """
-    return sum(grade > GOOD for grade in grades) / len(grades)
-
-
-def average_precision(grades: Sequence[float], relevant: int) -> float:
-    """AP: the sum of the precision at each hit (Zhou et al., Eq. 11), over the most hits possible.
-
-    `relevant` is the number of videos that the query has with a grade above 4.
-    `GradedLists.average_precision` runs in its place, unless a function that calls this one is
-    passed to `evaluate`.
-
-    >>> average_precision([5, 1, 1, 5], relevant=2)
-    0.75
-    """
-    ranks = [rank for rank, grade in enumerate(grades, start=1) if grade > GOOD]
-    precisions = [hits / rank for hits, rank in enumerate(ranks, start=1)]
-    return sum(precisions) / min(len(grades), relevant) if ranks else 0.0
+    count, n = grades.shape
+    shown = np.full(count, n) if filled is None else filled.sum(axis=1)
+    listed, length = shown, np.full(count, float(n))
+    if (unjudged := np.isnan(grades)).any():
+        listed = shown - unjudged.sum(axis=1)
+        length = np.where(shown > 0, n * _ratio(listed, shown), n)
+        judged_first = np.argsort(unjudged, axis=1, kind="stable")
+        grades = np.take_along_axis(np.where(unjudged, WORST, grades), judged_first, axis=1)
+    relevant = (ideal >= GOOD).sum(axis=1) if relevant is None else relevant
+    if trec_eval:
+        good, very_good, most_hits = grades > WORST, grades > WORST, relevant
+    else:
+        good, very_good = grades >= GOOD, grades > GOOD
+        most_hits = np.minimum(length, (ideal > GOOD).sum(axis=1))
+    return GradedLists(grades, good, very_good, listed, length, ideal, relevant, most_hits)
 
 
 def _ratio(above: Array, below: Array) -> Floats:
     return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
 
 
-@dataclass(frozen=True)
-class GradedLists:
-    """Many lists at one cut-off. Each method gives a metric with one value for each list.
+def average_rating(lists: GradedLists) -> Floats:
+    """AR, the mean grade of a list (Zhou et al., Eq. 10a).
 
-    An unjudged video is taken out of its list, which gets that much shorter. The places that a
-    short list leaves empty shrink in step; else they would weigh more the less is judged.
+        AR = (r_1 + ... + r_n) / n
+
+    Example:
+        >>> average_rating(graded(np.array([[5, 4, 1, 2]]), ideal=np.array([[5, 5, 4, 2]])))
+        array([3.])
     """
+    return WORST + _ratio((lists.grades - WORST).sum(axis=1), lists.length)
 
-    grades: Floats  # (lists, cut-off); NaN if unjudged, and 1 in an empty place
-    filled: Array  # (lists, cut-off); False in an empty place
-    ideal: Floats  # (lists, cut-off); the best grades that each query allows
-    relevant: Ints  # (lists,); how many videos are relevant to each query
-    trec_eval: bool = False  # then any grade above 1 is relevant, and AP divides by `relevant`
 
-    @cached_property
-    def judged_share(self) -> Floats:
-        shown = self.filled.sum(axis=1)
-        return np.where(shown > 0, _ratio(shown - self._unjudged.sum(axis=1), shown), 1)
+def accuracy(lists: GradedLists) -> Floats:
+    """AC, the share of a list that is graded above 4 (Zhou et al., Eq. 10b).
 
-    @cached_property
-    def _unjudged(self) -> Array:
-        return np.isnan(self.grades)
+        AC = N / n
 
-    @cached_property
-    def _length(self) -> Floats:
-        return self.grades.shape[1] * self.judged_share
+    Example:
+        >>> accuracy(graded(np.array([[5, 4, 1, 2]]), ideal=np.array([[5, 5, 4, 2]])))
+        array([0.25])
+    """
+    return _ratio((lists.grades > GOOD).sum(axis=1), lists.length)
 
-    @cached_property
-    def _rank(self) -> Ints:
-        if not self._unjudged.any():
-            return np.arange(1, self.grades.shape[1] + 1)[None]
-        return np.asarray(np.maximum((~self._unjudged).cumsum(axis=1), 1))
 
-    @cached_property
-    def _reached(self) -> Floats:
-        return np.asarray(np.clip(self._length[:, None] - np.arange(self.grades.shape[1]), 0, 1))
+def summed_precision(lists: GradedLists) -> Floats:
+    """AP as it is printed, without a divisor (Zhou et al., Eq. 11).
 
-    @cached_property
-    def _good(self) -> Array:
-        return self.grades > WORST if self.trec_eval else self.grades >= GOOD
+        AP = sum over the ranks i of P(i) rel(i)
 
-    @cached_property
-    def _very_good(self) -> Array:
-        return self._good if self.trec_eval else self.grades > GOOD
+    P(i) is the precision of the first i places, and rel(i) is 1 for a grade above 4.
+    """
+    hits, ranks = lists.very_good, np.arange(1, lists.grades.shape[1] + 1)
+    return np.asarray((hits.cumsum(axis=1) * hits) @ (1 / ranks))
 
-    @cached_property
-    def _gains(self) -> Floats:
-        return np.where(self._unjudged, 0, self.grades - WORST)
 
-    def average_rating(self) -> Floats:
-        return WORST + _ratio(self._gains.sum(axis=1), self._length)
+def average_precision(lists: GradedLists) -> Floats:
+    """Eq. 11 over the most hits that the list could have, so that a perfect list scores 1.
 
-    def accuracy(self) -> Floats:
-        return _ratio((self.grades > GOOD).sum(axis=1), self._length)
+    Example:
+        >>> average_precision(graded(np.array([[5, 1, 1, 5]]), ideal=np.array([[5, 5, 1, 1]])))
+        array([0.75])
+    """
+    return _ratio(summed_precision(lists), lists.most_hits)
 
-    def summed_precision(self) -> Floats:
-        hits = self._very_good
-        return np.asarray((hits * hits.cumsum(axis=1) / self._rank).sum(axis=1))
 
-    def average_precision(self) -> Floats:
-        if self.trec_eval:
-            return _ratio(self.summed_precision(), self.relevant)
-        return _ratio(self.summed_precision(), (self._reached * (self.ideal > GOOD)).sum(axis=1))
+def average_precision_of_hits(lists: GradedLists) -> Floats:
+    """Eq. 11 over the hits that the list has, which is Wu et al.'s Eq. 7."""
+    return _ratio(summed_precision(lists), lists.very_good.sum(axis=1))
 
-    def average_precision_of_hits(self) -> Floats:
-        return _ratio(self.summed_precision(), self._very_good.sum(axis=1))
 
-    def precision(self) -> Floats:
-        return _ratio(self._good.sum(axis=1), self._length)
+def precision(lists: GradedLists) -> Floats:
+    """The share of a list's places that hold a good video."""
+    return _ratio(lists.good.sum(axis=1), lists.length)
 
-    def precision_of_listed(self) -> Floats:
-        listed = (self.filled & ~self._unjudged).sum(axis=1)
-        return np.where(listed > 0, _ratio(self._good.sum(axis=1), listed), np.nan)
 
-    def recall(self) -> Floats:
-        return _ratio(self._good.sum(axis=1), self.relevant)
+def precision_of_listed(lists: GradedLists) -> Floats:
+    """The share of the listed videos that are good; NaN for an empty list."""
+    return np.where(lists.listed > 0, _ratio(lists.good.sum(axis=1), lists.listed), np.nan)
 
-    def hit(self) -> Floats:
-        return np.asarray(self._good.any(axis=1), dtype=float)
 
-    def reciprocal_rank(self) -> Floats:
-        return np.asarray((self._good / self._rank).max(axis=1))
+def recall(lists: GradedLists) -> Floats:
+    """The share of the query's good videos that are listed."""
+    return _ratio(lists.good.sum(axis=1), lists.relevant)
 
-    def ndcg(self) -> Floats:
-        discounts = 1 / np.log2(np.arange(self.grades.shape[1]) + 2)
-        gain = (self._gains * discounts[self._rank - 1]).sum(axis=1)
-        return _ratio(gain, (self._reached * (self.ideal - WORST)) @ discounts)
 
-    def each(self, metric: Callable[[Floats], float]) -> Floats:
-        """A function of one list's grades, for each list in which something is judged."""
-        lists = zip(self.grades, self._unjudged, self.judged_share, strict=True)
-        return np.array(
-            [metric(row[~out]) if share else np.nan for row, out, share in lists], float
-        )
+def hit(lists: GradedLists) -> Floats:
+    """1 if the list holds a good video, and else 0."""
+    return np.asarray(lists.good.any(axis=1), dtype=float)
+
+
+def reciprocal_rank(lists: GradedLists) -> Floats:
+    """One over the rank of the first good video; 0 without one."""
+    return np.asarray(hit(lists) / (lists.good.argmax(axis=1) + 1))
+
+
+def ndcg(lists: GradedLists) -> Floats:
+    """The gains, which are the grades less 1, over log2(rank + 1), as a share of the ideal's."""
+    places = np.arange(lists.grades.shape[1])
+    discounts, reached = 1 / np.log2(places + 2), np.clip(lists.length[:, None] - places, 0, 1)
+    return _ratio((lists.grades - WORST) @ discounts, (reached * (lists.ideal - WORST)) @ discounts)
+
+
+def judged_share(lists: GradedLists) -> Floats:
+    """The share of the listed videos that have a grade; 1 for an empty list."""
+    return lists.length / lists.grades.shape[1]
 
 
 LIST_METRICS: dict[str, Callable[[GradedLists], Floats]] = {
-    "AR": GradedLists.average_rating,
-    "AC": GradedLists.accuracy,
-    "MAP": GradedLists.average_precision,
-    "P": GradedLists.precision,
-    "P-listed": GradedLists.precision_of_listed,
-    "nDCG": GradedLists.ndcg,
-    "hit": GradedLists.hit,
-    "recall": GradedLists.recall,
-    "MRR": GradedLists.reciprocal_rank,
-    "MAP-raw": GradedLists.summed_precision,
-    "MAP-returned": GradedLists.average_precision_of_hits,
-    "judged": lambda lists: lists.judged_share,
+    "AR": average_rating,
+    "AC": accuracy,
+    "MAP": average_precision,
+    "P": precision,
+    "P-listed": precision_of_listed,
+    "nDCG": ndcg,
+    "hit": hit,
+    "recall": recall,
+    "MRR": reciprocal_rank,
+    "MAP-raw": summed_precision,
+    "MAP-returned": average_precision_of_hits,
+    "judged": judged_share,
 }
-
-
-def list_metrics(
-    grades: Floats,
-    ideal: Floats,
-    filled: Array | None = None,
-    *,
-    relevant: Ints | None = None,
-    trec_eval: bool = False,
-    metrics: Mapping[str, Metric] | None = None,
-) -> dict[str, Floats]:
-    """Each metric's value for each list; NaN for a list in which nothing is judged.
-
-    The arguments are the fields of `GradedLists`. By default every place is filled, and `ideal`
-    holds all relevant videos. `metrics` names what to compute; the default is `LIST_METRICS`.
-
-    >>> list_metrics(np.array([[1.0, 5.0]]), ideal=np.array([[5.0, 1.0]]))["MRR"]
-    array([0.5])
-    """
-    filled = np.ones(grades.shape, dtype=bool) if filled is None else filled
-    relevant = (ideal >= GOOD).sum(axis=1) if relevant is None else relevant
-    lists, values = GradedLists(grades, filled, ideal, relevant, trec_eval), {}
-    wanted = {name: name for name in LIST_METRICS} if metrics is None else metrics
-    for name, metric in wanted.items():
-        found = lists.each(metric) if callable(metric) else LIST_METRICS[metric](lists)
-        values[name] = np.where((lists.judged_share > 0) | (metric == "judged"), found, np.nan)
-    return values

@@ -5,11 +5,33 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Array, Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.long_tail import coverage, gini, list_means
 from vidrec_lab.recommenders.content import unit_vectors
 from vidrec_lab.recommenders.text import tfidf
+
+
+def list_means(lists: Ints, values: Array) -> Floats:
+    """Each list's mean of the `values` of its places; NaN for a list with no known value.
+
+    Both arguments have shape (queries, cut-off), and `lists` is padded with -1.
+    """
+    known = (lists >= 0) & ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(known, values, 0).sum(axis=1) / known.sum(axis=1))
+
+
+def coverage(lists: Ints, catalogue: int) -> float:
+    """The share of the catalogue that is in some list."""
+    return len(np.unique(lists[lists >= 0])) / catalogue
+
+
+def gini(lists: Ints, catalogue: int) -> float:
+    """The Gini index of how often each video is listed: 0 if all equally, near 1 if one alone."""
+    listed = np.sort(np.unique(lists[lists >= 0], return_counts=True)[1])
+    times = np.pad(listed, (catalogue - len(listed), 0))
+    balance = 2 * np.arange(1, catalogue + 1) - catalogue - 1
+    return float(balance @ times / (catalogue * times.sum())) if times.any() else 0.0
 
 
 def novelty(lists: Ints, videos: Collection) -> Floats:

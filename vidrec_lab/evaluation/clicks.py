@@ -6,8 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from vidrec_lab.algorithms.arrays import Array, Floats
+from vidrec_lab.algorithms.metrics import BEST, WORST
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.judgments import BEST, WORST, Judgments
+from vidrec_lab.evaluation.judgments import Judgments
 from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.affrf import AFFRF
 from vidrec_lab.recommenders.attention import attention_fusion, feedback

@@ -17,7 +17,7 @@ def _moves(videos: Collection) -> bool:
     return len(np.unique(np.searchsorted(series.offsets, moving, side="right"))) > 1
 
 
-def telling_content(videos: Collection, content: Signal = "auto") -> Signal:
+def content_signal(videos: Collection, content: Signal = "auto") -> Signal:
     """The content signal for an experiment, which must tell videos apart; "" if `auto` finds none.
 
     It is `resolve_signal`'s choice, except that cuboids count as absent where nothing moves.
@@ -31,6 +31,9 @@ def telling_content(videos: Collection, content: Signal = "auto") -> Signal:
         raise Unsupported(f"nothing moves in the videos of {videos.name}, so cuboids see nothing")
     others = [name for name in content_signals(videos) if name != "cuboid"]
     return max(others, key=videos.signals.__getitem__, default="")
+
+
+telling_content = content_signal
 
 
 def with_signals(videos: Collection, content: Signal = "", commenters: bool = False) -> Collection:

@@ -1,33 +1,29 @@
 """AUC: how often a pair that people liked scores above one that they did not."""
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from vidrec_lab.algorithms.arrays import Array, Floats, Ints
 
 
-def auc(scores: Floats, good: Array) -> float:
-    """The chance that a good pair outscores a bad one, ties counting half; NaN without both.
+def _placements(scores: Floats, good: Array, query: Ints) -> Floats:
+    """For each pair, the share of its query's pairs of the other kind that are rightly ordered.
 
-    >>> auc(np.array([0.9, 0.5, 0.5, 0.1]), good=np.array([True, True, False, False]))
-    0.875
+    Ties count half. The mean over the good pairs is the AUC.
     """
-    return float(_placements(scores, good)[good].mean()) if 0 < good.sum() < len(good) else np.nan
-
-
-def _placements(scores: Floats, good: Array) -> Floats:
-    """For each pair, the share of the pairs of the other kind that it is rightly ordered with."""
-    below = rankdata(scores)
-    for kind in good, ~good:
-        below[kind] = (below[kind] - rankdata(scores[kind])) / (~kind).sum()
+    both, alike = (pd.Series(scores).groupby(keys) for keys in (query, [query, good]))
+    below = (both.rank() - alike.rank()) / (both.transform("size") - alike.transform("size"))
     return np.where(good, below, 1 - below)
 
 
 def auc_of_each_query(scores: Floats, good: Array, query: Ints, queries: int) -> Floats:
-    """The AUC among each query's own pairs; NaN for a query that lacks good or bad ones."""
-    order = np.argsort(query, kind="stable")
-    groups = np.split(order, np.searchsorted(query[order], np.arange(1, queries)))
-    return np.array([auc(scores[pairs], good[pairs]) for pairs in groups])
+    """The chance that a query's good pair outscores a bad one; NaN for a query without both.
+
+    >>> auc_of_each_query(np.array([9, 5, 5, 1]), np.arange(4) < 2, np.zeros(4, int), queries=2)
+    array([0.875,   nan])
+    """
+    placements = pd.Series(_placements(scores, good, query)[good])
+    return np.asarray(placements.groupby(query[good]).mean().reindex(range(queries)))
 
 
 def overall_auc_by_query(scores: Floats, good: Array, query: Ints, queries: int) -> Floats:
@@ -37,9 +33,11 @@ def overall_auc_by_query(scores: Floats, good: Array, query: Ints, queries: int)
     values is then, to first order, resampling whole queries, and paired tests hold too. A single
     value may lie outside 0 to 1, and means nothing alone.
     """
-    if np.isnan(whole := auc(scores, good)):
+    if not 0 < good.sum() < len(good):
         return np.full(queries, np.nan)
-    influence = (_placements(scores, good) - whole) / np.where(good, good.sum(), (~good).sum())
+    placements = _placements(scores, good, np.zeros_like(query))
+    whole = placements[good].mean()
+    influence = (placements - whole) / np.where(good, good.sum(), (~good).sum())
     asked = np.bincount(query, minlength=queries) > 0
     return np.where(asked, whole + asked.sum() * np.bincount(query, influence, queries), np.nan)
 

@@ -1,6 +1,6 @@
 """`evaluate`: the one place where a run meets the judgments."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,64 +9,72 @@ import pandas as pd
 
 from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Array, Floats, Ints
-from vidrec_lab.algorithms.metrics import GOOD, LIST_METRICS, METRICS, Metric, list_metrics
+from vidrec_lab.algorithms.metrics import BEST, GOOD, LIST_METRICS, WORST, graded
 from vidrec_lab.evaluation.catalogue import QUERY_METRICS, RUN_METRICS
-from vidrec_lab.evaluation.judgments import BEST, PAIRS, WORST, Judgments
+from vidrec_lab.evaluation.judgments import PAIRS, Judgments
 from vidrec_lab.evaluation.judgments.labels import places
 from vidrec_lab.evaluation.pairs import PAIR_METRICS
 from vidrec_lab.recommenders.runs import Run
 from vidrec_lab.support.errors import InputError
 
+Metric = str | Callable[[Floats], float]
 Metrics = Sequence[Metric] | Mapping[str, Metric]
-LEAST_RATED = 0.5  # the share of a method's listed videos that people must have rated
+Scored = tuple[dict[str, Any], Floats]  # the columns that a block of rows share, and its values
+METRICS = (*papers.METRICS, "P", "nDCG", "hit")
+LEAST_RATED = 0.5
 NO_CUTOFF = 0
 ALL_QUERIES = "(all)"
 
 
 class _Cases:
-    """What a list is judged against: its query, or under held-out comments each next video."""
+    """What a list is judged against: its query, or under held-out comments each next video.
 
-    def __init__(self, judged: Judgments, queries: pd.Index, depth: int, chances: Floats) -> None:
-        self.judged, self._queries, self.weights = judged, queries, None
+    Lists come as places in `ids`, of shape (queries, cut-off) and padded with -1.
+    """
+
+    def __init__(
+        self, run: Run, judged: Judgments, queries: pd.Index, ids: pd.Index, depth: int
+    ) -> None:
+        self.judged, self.queries, self.ids, self.weights = judged, queries, ids, None
         if "weight" not in judged.table:
             least = np.nextafter(WORST, BEST) if judged.trec_eval else GOOD
             self._ideal = judged.ideal(queries, depth)
             self._relevant = judged.relevant_counts(queries, least)
             return
         moves = judged.table[judged.table["query"].isin(queries)]
-        self._line = queries.get_indexer(moves["query"])
-        self._share = moves["weight"].to_numpy() / chances[self._line]
+        self._line, self._target = places(queries, moves["query"]), places(ids, moves["video"])
+        self._share = moves["weight"].to_numpy() / _chances(run, judged, queries)[self._line]
         self.weights = np.bincount(self._line, self._share, len(queries))
-        self._target, self._targets = pd.factorize(moves["video"])
         self._ideal = np.broadcast_to(np.r_[BEST, [WORST] * (depth - 1)], (len(moves), depth))
         self._relevant = np.ones(len(moves), int)
 
-    def graded(
-        self, listed: pd.DataFrame, cells: Any, shape: tuple[int, int]
-    ) -> tuple[Floats, Array]:
-        """The grade at each place of each case's list, and which places are filled."""
-        filled = np.zeros(shape, bool)
-        filled[cells] = True
-        if self.weights is None:
-            grades = np.full(shape, WORST)
-            asked = pd.Categorical.from_codes(cells[0], self._queries)
-            grades[cells] = self.judged.grades(asked, listed["video"])
-        else:
-            targets = np.full(shape, -1)
-            targets[cells] = places(self._targets, listed["video"])
-            grades = np.where(targets[self._line] == self._target[:, None], BEST, WORST)
-            filled = filled[self._line]
-        return grades, filled
-
-    def score(
-        self, grades: Floats, filled: Array, metrics: Mapping[str, Metric]
-    ) -> dict[str, Floats]:
-        """Each metric for each query, at the cut-off that `grades` is cut to."""
-        ideal, as_trec = self._ideal[:, : grades.shape[1]], self.judged.trec_eval
-        values = list_metrics(
-            grades, ideal, filled, relevant=self._relevant, trec_eval=as_trec, metrics=metrics
+    def grades(self, lists: Ints) -> Floats:
+        """The grade at each place of each case's list, and 1 in an empty place."""
+        if self.weights is not None:
+            found = (lists[self._line] == self._target[:, None]) & (self._target[:, None] >= 0)
+            return np.where(found, BEST, WORST)
+        grades, filled = np.full(lists.shape, WORST), lists >= 0
+        lines = np.repeat(np.arange(len(lists)), filled.sum(axis=1))
+        grades[filled] = self.judged.grades(
+            pd.Categorical.from_codes(lines, self.queries),
+            pd.Categorical.from_codes(lists[filled], self.ids),
         )
-        return {name: self._by_query(found) for name, found in values.items()}
+        return grades
+
+    def score(self, grades: Floats, filled: Array, metrics: Sequence[Metric]) -> Iterator[Floats]:
+        """Each metric for each query; NaN for a list in which nothing is judged."""
+        filled = filled if self.weights is None else filled[self._line]
+        ideal = self._ideal[:, : grades.shape[1]]
+        lists = graded(grades, ideal, self._relevant, filled, self.judged.trec_eval)
+        for metric in metrics:
+            if callable(metric):
+                each = zip(grades, lists.length, strict=True)
+                values = np.array([metric(row[~np.isnan(row)]) if n else 0 for row, n in each])
+            else:
+                values = LIST_METRICS[metric](lists)
+            yield self._by_query(
+                np.where((lists.length > 0) | (metric == "judged"), values, np.nan)
+            )
 
     def _by_query(self, values: Floats) -> Floats:
         if self.weights is None:
@@ -75,60 +83,83 @@ class _Cases:
         return np.asarray(totals / np.where(self.weights > 0, self.weights, np.nan))
 
 
-def _of_lists(
-    run: Run,
-    listed: pd.DataFrame,
-    cases: _Cases,
-    queries: pd.Index,
-    cutoffs: Sequence[int],
-    metrics: Mapping[str, Metric],
-) -> Iterator[dict[str, Any]]:
-    """The columns of one method's table for each cut-off and metric."""
-    shape = len(queries), max(cutoffs)
-    listed = listed[listed["rank"] <= max(cutoffs)]
-    cells = listed["line"].to_numpy(), listed["rank"].to_numpy(int) - 1
-    (grades, filled), rows = cases.graded(listed, cells, shape), np.full(shape, -1)
-    of_grades = {name: m for name, m in metrics.items() if m not in QUERY_METRICS | RUN_METRICS}
-    if run.videos is not None and len(of_grades) < len(metrics):
-        rows[cells] = places(run.videos.ids, listed["video"])
-    by_people = cases.judged.kind in ("ratings", PAIRS) and not cases.judged.complete
-    for cutoff in cutoffs:
-        scored = cases.score(grades[:, :cutoff], filled[:, :cutoff], of_grades)
-        rated = 1 - float(np.isnan(grades[:, :cutoff]).sum() / max(filled[:, :cutoff].sum(), 1))
-        for name, metric in metrics.items():
-            columns = {"query": queries, "metric": name, "cutoff": cutoff}
-            if run.videos is not None and metric in RUN_METRICS:
-                values: Array = np.array([RUN_METRICS[metric](rows[:, :cutoff], len(run.videos))])
-                columns["query"] = [ALL_QUERIES]
-            elif run.videos is not None and metric in QUERY_METRICS:
-                values = QUERY_METRICS[metric](rows[:, :cutoff], run.videos)
-            elif by_people and rated < LEAST_RATED and metric != "judged":
-                values = np.full(len(queries), np.nan)
-            else:
-                values = scored[name]
-            columns["value"] = values
-            if cases.weights is not None:
-                columns["weight"] = 1.0 if metric in RUN_METRICS else cases.weights
-            yield columns | ({"judged": rated} if by_people else {})
-
-
-def _of_pairs(
-    listed: pd.DataFrame, judged: Judgments, queries: pd.Index, metrics: Mapping[str, Metric]
-) -> Iterator[dict[str, Any]]:
-    grades = judged.grades(listed["query"], listed["video"])
-    known = ~np.isnan(grades)
-    line: Ints = listed["line"].to_numpy()[known]
-    pairs = listed["score"].to_numpy()[known], grades[known] >= GOOD, line, len(queries)
-    for name, metric in metrics.items():
-        values = PAIR_METRICS[str(metric)](*pairs)
-        yield {"query": queries, "metric": name, "cutoff": NO_CUTOFF, "value": values}
-
-
 def _chances(run: Run, judged: Judgments, queries: pd.Index) -> Floats:
     """Each query's chance to be scored, whether the run or the judgments were sampled."""
     drawn = (getattr(side.queries, "chances", None) for side in (run, judged))
     known = [chances.reindex(queries, fill_value=1) for chances in drawn if chances is not None]
     return np.asarray(np.min([np.ones(len(queries)), *known], axis=0))
+
+
+def _at_cutoffs(
+    own: Run, cases: _Cases, cutoffs: Sequence[int]
+) -> Iterator[tuple[int, Ints, Floats]]:
+    """One method's lists and their grades at each cut-off. Its table holds numbers for ids."""
+
+    def at_length(top: int) -> tuple[Ints, Floats]:
+        table, lists = own.at_length(top).table, np.full((len(cases.queries), top), -1)
+        lists[table["query"], table["rank"].to_numpy(int) - 1] = table["video"]
+        return lists, cases.grades(lists)
+
+    if "chosen" in own.table and own.table["chosen"].notna().any():
+        yield from ((cutoff, *at_length(cutoff)) for cutoff in cutoffs)
+    else:
+        lists, grades = at_length(max(cutoffs))
+        yield from ((cutoff, lists[:, :cutoff], grades[:, :cutoff]) for cutoff in cutoffs)
+
+
+def _of_lists(
+    methods: Mapping[str, Run], cases: _Cases, cutoffs: Sequence[int], metrics: Mapping[str, Metric]
+) -> Iterator[Scored]:
+    of_grades = {name: m for name, m in metrics.items() if m not in QUERY_METRICS | RUN_METRICS}
+    by_people = cases.judged.kind in ("ratings", PAIRS) and not cases.judged.complete
+    rated = _rated_throughout(methods, cases, cutoffs) if by_people else {}
+    for method, own in methods.items():
+        for cutoff, lists, grades in _at_cutoffs(own, cases, cutoffs):
+            columns, filled = {"method": method, "cutoff": cutoff}, lists >= 0
+            scored = cases.score(grades, filled, list(of_grades.values()))
+            if by_people:
+                columns["judged"] = 1 - np.isnan(grades).sum() / max(filled.sum(), 1)
+            if own.videos is not None and len(of_grades) < len(metrics):
+                lists = np.append(places(own.videos.ids, cases.ids), -1)[lists]
+            for name, metric in metrics.items():
+                if own.videos is not None and metric in RUN_METRICS:
+                    values: Array = np.array([RUN_METRICS[metric](lists, len(own.videos))])
+                elif own.videos is not None and metric in QUERY_METRICS:
+                    values = QUERY_METRICS[metric](lists, own.videos)
+                elif by_people and metric != "judged":
+                    values = np.where(rated[method, cutoff], next(scored), np.nan)
+                else:
+                    values = next(scored)
+                yield columns | {"metric": name}, values
+
+
+def _rated_throughout(
+    methods: Mapping[str, Run], cases: _Cases, cutoffs: Sequence[int]
+) -> dict[tuple[str, int], Array]:
+    """For each method and cut-off, the queries on which every method's list is rated that far.
+
+    A method without one such list was not in the study. It gets no query, and costs others none.
+    """
+    shared, took_part = np.ones((max(cutoffs) + 1, len(cases.queries)), bool), {}
+    for method, own in methods.items():
+        for cutoff, lists, grades in _at_cutoffs(own, cases, cutoffs):
+            whole = ~np.isnan(grades).any(axis=1)
+            took_part[method, cutoff] = whole.all() or (lists[whole] >= 0).any()
+            shared[cutoff] &= whole | (not took_part[method, cutoff])
+    return {key: shared[key[1]] & took for key, took in took_part.items()}
+
+
+def _of_pairs(
+    methods: Mapping[str, Run], cases: _Cases, metrics: Mapping[str, Metric]
+) -> Iterator[Scored]:
+    for method, own in methods.items():
+        line, video, score = (own.table[name].to_numpy() for name in ("query", "video", "score"))
+        grades = cases.judged.grades(cases.queries[line], cases.ids[video])
+        known = ~np.isnan(grades)
+        pairs = score[known], grades[known] >= GOOD, line[known], len(cases.queries)
+        for name, metric in metrics.items():
+            columns = {"method": method, "metric": name, "cutoff": NO_CUTOFF}
+            yield columns, PAIR_METRICS[str(metric)](*pairs)
 
 
 def evaluate(
@@ -141,7 +172,8 @@ def evaluate(
     """Score a run: a row for each method, query, metric and cut-off, with its `value`.
 
     Places that a short list leaves empty count as grade 1. The value is NaN for a list in which
-    nothing is judged, and for every list of a method whose listed videos are mostly unrated.
+    nothing is judged. Under people's ratings, a query is scored at a cut-off only if the lists of
+    all the methods are rated that far, so that they are compared on the same queries.
 
     Args:
         run: The lists, from `vl.run` or `Run.from_trec`.
@@ -154,8 +186,8 @@ def evaluate(
 
     Returns:
         The columns `method`, `query`, `metric`, `cutoff`, `value`, the kind of `judgments`, and the
-        settings. Under held-out comments, `weight` is the number of users behind each query. Under
-        ratings, `judged` is the share of the method's listed videos that have one.
+        settings. Under held-out comments, `weight` is the number of users that each query stands
+        for. Under ratings, `judged` is the share of the method's listed videos that have one.
 
     >>> table = pd.DataFrame({"query": "q", "video": ["a", "b"], "grade": [1, 5]})
     >>> judged = Judgments("truth", "an example", ["q"], table, complete=True)
@@ -166,7 +198,8 @@ def evaluate(
     1   best    5.0
     """
     named = _named(metrics or (tuple(PAIR_METRICS) if run.of_pairs else METRICS), run)
-    cutoffs = list(cutoffs or [one for one in papers.CUTOFFS if one <= run.top] or [run.top])
+    reached = [cutoff for cutoff in papers.CUTOFFS if cutoff <= run.top] or [run.top]
+    cutoffs = list(dict.fromkeys(cutoffs or reached))
     if judged.valid_for and run.fingerprint and run.fingerprint != judged.valid_for:
         raise InputError("this run could see the hidden comments; use hold_out's own collection")
     if not run.of_pairs and (min(cutoffs) < 1 or (run.fingerprint and max(cutoffs) > run.top)):
@@ -175,30 +208,44 @@ def evaluate(
     queries = queries[places(pd.Index(judged.queries).unique(), queries) >= 0]
     if queries.empty:
         raise InputError(f"none of the run's queries has judgments from {judged.origin}")
-    table = run.table.assign(line=places(queries, run.table["query"]))
-    method = places(pd.Index(list(run.methods)), table["method"])
-    cases, parts = _Cases(judged, queries, max(cutoffs), _chances(run, judged, queries)), []
-    for at, name in enumerate(run.methods):
-        listed = table[(method == at) & (table["line"] >= 0)]
-        if run.of_pairs:
-            found = _of_pairs(listed, judged, queries, named)
-        elif "chosen" in listed and listed["chosen"].notna().any():
-            own = replace(run, table=listed)
-            found = (
-                columns
-                for cutoff in dict.fromkeys(cutoffs)
-                for columns in _of_lists(
-                    run, own.at_length(cutoff).table, cases, queries, [cutoff], named
-                )
-            )
-        else:
-            found = _of_lists(run, listed, cases, queries, list(dict.fromkeys(cutoffs)), named)
-        parts += [pd.DataFrame({"method": name} | columns) for columns in found]
-    scores = pd.concat(parts, ignore_index=True).assign(judgments=judged.kind)
+    video, ids = pd.factorize(run.table["video"])
+    method, line = (
+        places(pd.Index(run.methods), run.table["method"]),
+        places(queries, run.table["query"]),
+    )
+    numbered = run.table.assign(method=method, query=line, video=video)
+    methods = {
+        name: replace(run, table=numbered[(method == at) & (line >= 0)])
+        for at, name in enumerate(run.methods)
+    }
+    cases = _Cases(run, judged, queries, ids, max(cutoffs))
+    found = (
+        _of_pairs(methods, cases, named)
+        if run.of_pairs
+        else _of_lists(methods, cases, cutoffs, named)
+    )
     varying = run.settings.columns[run.settings.nunique() > 1]
-    if columns := list(dict.fromkeys([*settings, *varying])):
-        scores = scores.join(run.settings.reindex(columns=columns), on="method")
-    return scores
+    shown = run.settings.reindex(columns=list(dict.fromkeys([*settings, *varying])))
+    return _table(list(found), cases, named, shown)
+
+
+def _table(
+    blocks: list[Scored], cases: _Cases, metrics: Mapping[str, Metric], settings: pd.DataFrame
+) -> pd.DataFrame:
+    shared = pd.DataFrame([columns for columns, _ in blocks]).assign(judgments=cases.judged.kind)
+    shared = shared.join(settings, on="method") if len(settings.columns) else shared
+    lengths, size = [len(values) for _, values in blocks], len(cases.queries)
+    of_run = (metrics[name] in RUN_METRICS for name in shared["metric"])
+    line = np.concatenate([[size] if whole else np.arange(size) for whole in of_run])
+    table = shared.take(np.repeat(shared.index, lengths)).reset_index(drop=True)
+    table["query"] = cases.queries.append(pd.Index([ALL_QUERIES]))[line]
+    table["value"] = np.concatenate([values for _, values in blocks])
+    if cases.weights is not None:
+        table["weight"] = np.append(cases.weights, 1.0)[line]
+    first = [
+        name for name in ("method", "query", "metric", "cutoff", "value", "weight") if name in table
+    ]
+    return table[[*first, *table.columns.drop(first)]]
 
 
 def _named(metrics: Metrics, run: Run) -> dict[str, Metric]:

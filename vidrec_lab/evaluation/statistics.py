@@ -1,43 +1,65 @@
 """Intervals and tests over queries."""
 
+from functools import lru_cache
+
 import numpy as np
-from scipy import stats
+from scipy import sparse
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from vidrec_lab.algorithms.arrays import Array, Floats
 
 RESAMPLES = 2000
-_CELLS_AT_ONCE = 4_000_000
+_MOST_BLOCKS = 1000
 
 
-def bootstrap_means(values: Floats, seed: int = 0, weights: Floats | None = None) -> Floats:
-    """The mean of each column of `values` in each resampling of its rows, NaN left out.
+@lru_cache(4)
+def _times_drawn(size: int, seed: int) -> Floats:
+    """How often each of `size` rows is in each resampling, shape (RESAMPLES, size)."""
+    draws = np.random.default_rng(seed).integers(size, size=(RESAMPLES, size))
+    cells = (draws + size * np.arange(RESAMPLES)[:, None]).ravel()
+    return np.bincount(cells, minlength=cells.size).reshape(RESAMPLES, size).astype(float)
 
-    `weights` has the shape of `values`. One resampling serves all columns, which is why SciPy's
-    `bootstrap` is not used: a sweep has hundreds of columns.
+
+def _resampled_ratios(above: Floats, below: Floats, seed: int) -> Floats:
+    """Each column's ratio of sums in each resampling of the rows, sorted, with any NaN last.
+
+    Many rows are first dealt at random into blocks, which are then resampled. The sums vary just
+    as much that way, and the work no longer grows with the rows.
     """
-    rng = np.random.default_rng(seed)
-    size = len(values)
-    present = np.where(np.isnan(values), 0.0, 1.0 if weights is None else weights)
-    known = present * np.nan_to_num(values)
-    means = []
-    at_once = max(1, _CELLS_AT_ONCE // size)
-    for start in range(0, RESAMPLES, at_once):
-        draws = rng.integers(size, size=(min(at_once, RESAMPLES - start), size))
-        times = np.array([np.bincount(draw, minlength=size) for draw in draws], dtype=float)
-        with np.errstate(invalid="ignore"):
-            means.append((times @ known) / (times @ present))
-    return np.concatenate(means)
+    if (size := len(above)) > _MOST_BLOCKS:
+        block = np.random.default_rng(seed).permutation(size) % _MOST_BLOCKS
+        dealt = sparse.csr_array((np.ones(size), (block, np.arange(size))))
+        above, below = dealt @ above, dealt @ below
+    times = _times_drawn(len(above), seed)
+    with np.errstate(invalid="ignore"):
+        return np.sort((times @ above) / (times @ below), axis=0)
 
 
 def interval(values: Floats, seed: int = 0, weights: Floats | None = None) -> tuple[Floats, Floats]:
-    """The 95% percentile bootstrap interval of each column's mean; NaN under two values."""
-    enough = (~np.isnan(values)).sum(axis=0) >= 2
-    bounds = np.full((2, values.shape[1]), np.nan)
-    if enough.any():
-        means = bootstrap_means(
-            values[:, enough], seed, None if weights is None else weights[:, enough]
-        )
-        bounds[:, enough] = np.nanpercentile(means, [2.5, 97.5], axis=0)
+    """The 95% interval of each column's weighted mean, NaN left out; NaN under two values.
+
+    It is the bootstrap's BCa interval (Efron 1987), which allows for the skew of rare hits, with
+    Student's t in place of the normal quantile, which allows for few queries. One resampling serves
+    all columns, which is why SciPy's `bootstrap` is not used: a sweep has hundreds of them.
+    """
+    count = (~np.isnan(values)).sum(axis=0)
+    bounds, enough = np.full((2, len(count)), np.nan), count >= 2
+    if not enough.any():
+        return bounds[0], bounds[1]
+    weights = np.where(np.isnan(values), 0.0, 1.0 if weights is None else weights)[:, enough]
+    totals, count = weights * np.nan_to_num(values[:, enough]), count[enough]
+    mean = totals.sum(axis=0) / weights.sum(axis=0)
+    # Resampling the deviations keeps the rounding of large values from hiding ties with the mean.
+    influence = totals - mean * weights
+    shifts = _resampled_ratios(influence, weights, seed).round(12)
+    drawn = (~np.isnan(shifts)).sum(axis=0)
+    bias = ndtri((((shifts < 0).sum(axis=0) + (shifts <= 0).sum(axis=0)) + 1) / (2 * drawn + 2))
+    squares = influence**2
+    skew = (squares * influence).sum(axis=0) / np.maximum(6 * squares.sum(axis=0) ** 1.5, 1e-300)
+    z = bias + np.array([[-1], [1]]) * np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.975)
+    level = ndtr(bias + z / np.maximum(1 - skew * z, 1e-3))
+    places = np.rint(level * (drawn - 1)).astype(int)
+    bounds[:, enough] = mean + np.take_along_axis(shifts, places, axis=0)
     return bounds[0], bounds[1]
 
 
@@ -61,11 +83,13 @@ def paired_p(differences: Floats, weights: Floats | None = None) -> float:
         return 1.0
     if np.ptp(known) < 1e-12:
         # Equal differences have no spread, so only their sign can be tested.
-        return float(stats.binomtest(len(known), len(known)).pvalue)
+        return 2 * 0.5 ** len(known)
     if weights is not None:
         mean = np.average(known, weights=weights[present])
         known = mean + (known - mean) * weights[present] / weights[present].mean()
-    return float(stats.ttest_1samp(known, 0).pvalue)
+    # Importing scipy.stats for this would take longer than all the tests of a notebook.
+    t = known.mean() / known.std(ddof=1) * np.sqrt(len(known))
+    return float(2 * stdtr(len(known) - 1, -abs(t)))
 
 
 def holm(p: Floats) -> Floats:
@@ -78,9 +102,9 @@ def holm(p: Floats) -> Floats:
 
 def wilson(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
     """The 95% interval of a share. Unlike a bootstrap's, it has width when every trial succeeds."""
-    tests = map(stats.binomtest, np.ravel(successes).astype(int), np.ravel(trials).astype(int))
-    low, high = np.reshape([test.proportion_ci(method="wilson") for test in tests], (-1, 2)).T
-    return low, high
+    hits, n, z = np.ravel(successes), np.ravel(trials), ndtri(0.975)
+    middle, reach = hits + z**2 / 2, z * np.sqrt(hits * (n - hits) / n + z**2 / 4)
+    return np.maximum(middle - reach, 0) / (n + z**2), np.minimum((middle + reach) / (n + z**2), 1)
 
 
 def highest(means: Floats) -> Array:

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.algorithms.metrics import Metric
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation.compare import summarise
 from vidrec_lab.evaluation.judgments import Judgments, main_metric
 from vidrec_lab.evaluation.judgments.model import FEWEST_TO_SPLIT
-from vidrec_lab.evaluation.scoring import evaluate
+from vidrec_lab.evaluation.scoring import Metric, evaluate
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.engine import run
 from vidrec_lab.recommenders.named import method

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.judgments import HELD_OUT, available_kinds
+from vidrec_lab.evaluation.judgments import HELD_OUT
+from vidrec_lab.evaluation.judgments.kinds import offered
 from vidrec_lab.recommenders.content import content_signals
 
 
@@ -34,8 +35,8 @@ _HAS: dict[str, Callable[[Collection], bool]] = {
     _SHOWABLE: _showable,
     _USERS: lambda videos: videos.has("commenters"),
     _DATES: _dated_to_the_month,
-    _JUDGMENTS: lambda videos: bool(available_kinds(videos)),
-    _LABELS: lambda videos: bool(set(available_kinds(videos)) - {HELD_OUT}),
+    _JUDGMENTS: lambda videos: any(offered(videos)),
+    _LABELS: lambda videos: any(offered(videos, barred=[HELD_OUT])),
     _LINKS: lambda videos: videos.has("links") or _any_signal(videos),
 }
 NEEDS: dict[str, tuple[str, ...]] = {
@@ -53,6 +54,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "verdicts": (),
     "explore": ("two videos",),
     "rate": ("two videos", _SHOWABLE),
+    "baselines": (_SIGNAL, _JUDGMENTS),
 }
 # A lower k lifts this need, so it stops no notebook before it starts.
 DEFAULT_K = {"k_sweep": 20, "silhouette": papers.K, "social_updates": papers.K}

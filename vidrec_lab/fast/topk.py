@@ -1,9 +1,14 @@
 """The K best of a row of scores."""
 
+import sys
+
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.algorithms.compiled import in_threads, kernel
+from vidrec_lab.algorithms.compiled import kernel
+from vidrec_lab.support.threads import in_threads
+
+_FEW_QUERIES = 16  # for which loading Numba takes longer than NumPy's whole work
 
 
 @kernel()
@@ -29,6 +34,19 @@ def _insert(scores: Floats, queries: Ints, rows: Ints, best: Floats) -> None:
                 best[q, place] = 0.0
 
 
+def _sort(scores: Floats, queries: Ints, rows: Ints, best: Floats) -> None:
+    """What `_insert` does, in NumPy."""
+    for line, query in enumerate(queries):
+        others = scores[line].copy()
+        others[query] = -np.inf
+        floor = -np.inf if ((others < 0) & (others > -np.inf)).any() else 0.0
+        found = np.flatnonzero(others > floor)
+        if (surplus := len(found) - rows.shape[1]) > 0:
+            found = found[others[found] >= np.partition(others[found], surplus)[surplus]]
+        found = found[np.argsort(-others[found], kind="stable")][: rows.shape[1]]
+        rows[line, : len(found)], best[line, : len(found)] = found, others[found]
+
+
 def best_rows(scores: Floats, queries: Ints, k: int) -> tuple[Ints, Floats]:
     """For each query, the k best videos and their scores, padded with -1 and 0.
 
@@ -42,6 +60,9 @@ def best_rows(scores: Floats, queries: Ints, k: int) -> tuple[Ints, Floats]:
     """
     scores, queries = np.ascontiguousarray(scores, np.float64), np.array(queries, np.int64)
     rows, best = np.full((len(queries), k), -1, np.int64), np.zeros((len(queries), k))
+    if len(queries) < _FEW_QUERIES and "numba" not in sys.modules:
+        _sort(scores, queries, rows, best)
+        return rows, best
     in_threads(
         lambda at: _insert(scores[at], queries[at], rows[at], best[at]), len(rows), scores.size
     )

@@ -6,6 +6,7 @@ from numbers import Number
 from typing import Any
 
 from vidrec_lab.recommenders.base import Recommender
+from vidrec_lab.recommenders.stages import name_of
 
 # The command line and the tables call these two fields by another name.
 ALIASES = {"signal": "content", "rule": "fusion"}
@@ -41,8 +42,8 @@ def settings_of(method: object) -> dict[str, Any]:
             parts[name] = value
         elif isinstance(value, str | Number):
             found[column] = value
-        elif hasattr(value, "__name__"):
-            found[column] = value.__name__
+        elif callable(value):
+            found[column] = name_of(value)
     for part, value in parts.items():
         for name, setting in settings_of(value).items():
             found[f"{part}.{name}" if name in found else name] = setting

@@ -112,10 +112,11 @@ def weakest(parts: Iterable[Finding]) -> Finding:
 
 
 def kindest(readings: Iterable[Finding]) -> Finding:
-    """For a claim that can be read in several ways: the reading that does best.
+    """For a claim that can be read in several ways: the first of those that do best.
 
     A reading that decides nothing counts only if no other is left.
     """
     readings = list(readings)
     tested = [one for one in readings if one.verdict != Verdict.OBSERVATION] or readings
-    return max(tested, key=_kindness)._replace(details=" ".join(one.details for one in readings))
+    first = min(tested, key=lambda one: _KINDEST_FIRST.index(one.verdict))
+    return first._replace(details=" ".join(one.details for one in readings))

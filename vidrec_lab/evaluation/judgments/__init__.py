@@ -1,5 +1,6 @@
 """What counts as a good recommendation, and where that knowledge came from."""
 
+from vidrec_lab.algorithms.metrics import BEST, WORST
 from vidrec_lab.evaluation.judgments.held_out import hold_out
 from vidrec_lab.evaluation.judgments.kinds import (
     ONE_SIDED,
@@ -8,7 +9,7 @@ from vidrec_lab.evaluation.judgments.kinds import (
     judgments_of,
     main_metric,
 )
-from vidrec_lab.evaluation.judgments.model import BEST, HELD_OUT, ORIGINS, PAIRS, WORST, Judgments
+from vidrec_lab.evaluation.judgments.model import HELD_OUT, ORIGINS, PAIRS, Judgments
 
 __all__ = [
     "BEST",

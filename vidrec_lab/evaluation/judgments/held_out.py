@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab.algorithms.arrays import Array
+from vidrec_lab.algorithms.metrics import BEST
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.evaluation.judgments.model import BEST, HELD_OUT, ORIGINS, Judgments
+from vidrec_lab.evaluation.judgments.model import HELD_OUT, ORIGINS, Judgments
 from vidrec_lab.support.errors import InputError, Unsupported
 
 Split = Literal["auto", "date", "last"]

@@ -35,10 +35,13 @@ def _are_scattered(rated: Judgments) -> bool:
     return bool(rated.means.groupby("query").size().median() < min(papers.CUTOFFS))
 
 
-def _offered(
+def offered(
     videos: Collection, seed: int = 0, barred: Some[str] = ()
 ) -> Iterator[tuple[Collection, Judgments]]:
-    """Ratings count as `pairs` if they are too scattered to judge lists, and else as `ratings`."""
+    """Each kind of judgment that a collection can give, the best first, made only when reached.
+
+    Ratings count as `pairs` if they are too scattered to judge lists, and else as `ratings`.
+    """
     for kind in (kind for kind in ORIGINS if kind not in barred):
         try:
             visible, judged = judgments_of(videos, kind, seed)
@@ -50,7 +53,7 @@ def _offered(
 
 def available_kinds(videos: Collection) -> list[str]:
     """The kinds of judgment that a collection can give, the best first."""
-    return [judged.kind for _, judged in _offered(videos)]
+    return [judged.kind for _, judged in offered(videos)]
 
 
 def chosen_judgments(
@@ -64,7 +67,7 @@ def chosen_judgments(
     if kind != "auto":
         return judgments_of(videos, kind, seed)
     small = []
-    for visible, judged in _offered(videos, seed, barred):
+    for visible, judged in offered(videos, seed, barred):
         if len(judged.queries) >= papers.QUERIES:
             return visible, judged
         small.append((visible, judged))

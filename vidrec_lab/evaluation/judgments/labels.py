@@ -13,7 +13,10 @@ _LABEL_SETS_AT_ONCE = 256
 
 def places(known: pd.Index, ids: Sequence[str]) -> Ints:
     """The place of each id in `known`, or -1. Each distinct id is looked up once."""
-    codes, distinct = pd.factorize(pd.Index(ids))
+    if isinstance(ids, pd.Categorical):
+        codes, distinct = ids.codes, ids.categories
+    else:
+        codes, distinct = pd.factorize(pd.Index(ids))
     return np.asarray(known.get_indexer(distinct))[codes]
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.metrics import BEST, WORST
 from vidrec_lab.collection import Collection, ratings
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.judgments.labels import Labels, places
@@ -19,7 +20,6 @@ from vidrec_lab.recommenders.runs import Queries
 from vidrec_lab.sources import trec
 from vidrec_lab.support.errors import InputError, Unsupported
 
-WORST, BEST = 1.0, 5.0
 HELD_OUT, PAIRS = "held-out", "pairs"
 # Each kind of judgment in words, the best first.
 ORIGINS = {
@@ -31,6 +31,7 @@ ORIGINS = {
     "groups": "same source video",
     HELD_OUT: "held-out comments",
 }
+_SIDES = ["query", "video"]
 MAX_QRELS = 20_000_000
 FEWEST_TO_SPLIT = 40
 
@@ -174,9 +175,16 @@ class Judgments:
         trec.write(path, ((query, 0, video, int(grade) - 1) for query, video, grade in rows))
 
     @cached_property
+    def _numbered(self) -> tuple[pd.Index, pd.Index, Ints, Floats]:
+        """The ids of the queries and videos, a sorted number for each pair, and its mean grade."""
+        (ours, queries), (theirs, videos) = (pd.factorize(self.table[side]) for side in _SIDES)
+        pairs, pair = np.unique(ours * len(videos) + theirs, return_inverse=True)
+        return queries, videos, pairs, np.bincount(pair, self.table["grade"]) / np.bincount(pair)
+
+    @cached_property
     def means(self) -> pd.Series:
         """The mean grade over raters, by query and video, in the order of their ids."""
-        return self.table.groupby(["query", "video"])["grade"].mean()
+        return self.table.groupby(_SIDES)["grade"].mean()
 
     @property
     def pairs(self) -> pd.DataFrame | None:
@@ -188,26 +196,25 @@ class Judgments:
         if self.labels is not None:
             return WORST + (BEST - WORST) * self.labels.related(queries, videos)
         missing = WORST if self.complete else np.nan
-        if self.means.empty:
+        if self.table.empty:
             return np.full(len(queries), missing)
-        (our_ids, their_ids), (ours, theirs) = self.means.index.levels, self.means.index.codes
-        known = ours.astype(np.int64) * len(their_ids) + theirs
+        our_ids, their_ids, known, grades = self._numbered
         query, video = places(our_ids, queries), places(their_ids, videos)
         asked = np.where((query >= 0) & (video >= 0), query * len(their_ids) + video, -1)
         at = np.searchsorted(known, asked).clip(max=len(known) - 1)
-        return np.where(known[at] == asked, self.means.to_numpy()[at], missing)
+        return np.where(known[at] == asked, grades[at], missing)
 
-    def _lines(self, queries: Sequence[str]) -> Ints:
-        """For each graded pair, the place of its query in `queries`, or -1."""
-        index = self.means.index
-        return np.asarray(pd.Index(queries).get_indexer(index.levels[0]))[index.codes[0]]
+    def _lines(self, queries: Sequence[str]) -> tuple[Ints, Floats]:
+        """For each graded pair, the place of its query in `queries` or -1, and its grade."""
+        our_ids, their_ids, pairs, grades = self._numbered
+        return pd.Index(queries).get_indexer(our_ids)[pairs // max(len(their_ids), 1)], grades
 
     def ideal(self, queries: Sequence[str], depth: int) -> Floats:
         """The `depth` best grades that each query could get, best first and padded with 1."""
         if self.labels is not None:
             related = self.labels.counts(queries)[0]
             return np.where(np.arange(depth) < related[:, None], BEST, WORST)
-        line, grades = self._lines(queries), self.means.to_numpy()
+        line, grades = self._lines(queries)
         order = np.lexsort([-grades, line])
         line, grades = line[order], grades[order]
         place = np.arange(len(line)) - np.searchsorted(line, line)
@@ -220,8 +227,8 @@ class Judgments:
         """For each query, how many videos have a grade of `least` or more, which is over 1."""
         if self.labels is not None:
             return self.labels.counts(queries)[0]
-        line = self._lines(queries)
-        return np.bincount(line[(line >= 0) & (self.means >= least)], minlength=len(queries))
+        line, grades = self._lines(queries)
+        return np.bincount(line[(line >= 0) & (grades >= least)], minlength=len(queries))
 
     def sample(self, size: int, seed: int = 0) -> "Judgments":
         """The same judgments for at most `size` of the queries; 0 keeps them all.

@@ -49,7 +49,7 @@ def test_an_interrupted_save_leaves_what_was_there(tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(store, "write_json", interrupt)
+    monkeypatch.setattr(store.files, "write_json", interrupt)
     for name in ("old", "new"):
         with pytest.raises(KeyboardInterrupt):
             collection_of({"z": "a"}).save(tmp_path / name, overwrite=True)

@@ -64,7 +64,7 @@ def test_an_update_knows_its_users_and_comments_and_loses_nothing(old, tmp_path)
     known = fill(tmp_path / "in", {"comments.csv": "video_id,user_id,comment_id\nNA,di,c3\n"})
     import_folder(known, before.folder, update=True)
     after = vl.Collection.open(before.folder)
-    assert json.loads((after.folder / "manifest.json").read_text("utf-8"))["format"] == 2
+    assert json.loads((after.folder / "manifest.json").read_text("utf-8"))["format"] == 3
     assert all(getattr(after, name).equals(getattr(before, name)) for name in TABLES)
     assert after.fingerprint == EXPECTED["collection"] and grades(after) == grades(before)
     assert all(Path(path).is_file() for path in after.media["path"])

@@ -256,19 +256,6 @@ def test_pictures_are_found_by_id_and_the_largest_stands(tmp_path, monkeypatch):
     assert import_folder(tmp_path / "later", videos.folder, update=True).signals["image"] == 4
 
 
-def test_an_update_drops_only_the_learned_vectors_that_it_outdates(load):
-    files = {"videos.csv": "video_id,title\na,A\nb,B\n", "vectors-Mine.csv": "video_id,x\na,1\nb,2"}
-    videos = load(files)
-    videos.store_vectors("sentence", videos.vectors["mine"], "a model")
-    with pytest.warns(DataWarning, match="1 changed video.* 'sentence'"):
-        videos = load({"videos.csv": "video_id,title\na,New\nb,B\n"}, update=True)
-    assert videos.vectors["sentence"].index.tolist() == ["b"] and len(videos.vectors["mine"]) == 2
-    with pytest.raises(InputError, match="are by a model"):
-        load({"vectors-sentence.csv": "video_id,x\na,1\n"}, update=True)
-    with pytest.warns(DataWarning, match="no longer has the vectors sentence"):
-        load(files, overwrite=True)
-
-
 def test_an_imported_grade_never_passes_to_another_clip(tmp_path):
     source = fill(tmp_path / "in", {"ratings.csv": "query,video,rating\na,b,5\n"})
     write_clip(source / "b.mp4", (3,))

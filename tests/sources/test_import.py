@@ -160,6 +160,9 @@ def test_answers_outlive_an_overwrite_but_never_pass_to_other_videos(tmp_path):
         again("Kittens", update=True)
     assert Collection.open(tmp_path / "c").fingerprint == before.fingerprint
     next((tmp_path / "c").glob("tables-*/videos.parquet")).write_text("damaged")
+    with pytest.raises(InputError, match="which now has another file"):
+        again("Cats", overwrite=True)
+    write_clip(tmp_path / "in" / "1.mp4")
     assert list(ratings.answers(again("Cats", overwrite=True).folder)["grade"]) == [4]
 
 

@@ -2,8 +2,8 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vidrec_lab.collection.intake.repeats import add_comments
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.sources.repeats import add_comments
 
 TIMES = ["2023-12-31T23:00", "2024-01-01T08:00", "2024-01-01T09:00", "2024-01-02T08:00"]
 LETTERS = {None: 0, "year": 4, "month": 7, "day": 10, "exact": 16}

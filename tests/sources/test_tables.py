@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidrec_lab import InputError
+from vidrec_lab.collection.intake.numbers import counts, numbers, seconds
+from vidrec_lab.collection.intake.times import times
 from vidrec_lab.sources.tables import Column, read_ids, read_table, sheet
-from vidrec_lab.sources.tables.numbers import counts, numbers, seconds
-from vidrec_lab.sources.tables.times import times
 from vidrec_lab.support.errors import DataWarning
 
 IDS = ["NA", "null", "007", "12345678e10", "-aB3dEfGh1k", "nan", "True", "1.0"]

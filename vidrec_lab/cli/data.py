@@ -68,6 +68,12 @@ _core = click.option(
     help="The kit's name for a file or column, as plays.csv=comments or item=video_id; repeatable.",
 )
 @click.option("--histories", is_flag=True, help="Each user's rows are in order, oldest first.")
+@click.option(
+    "--independent",
+    multiple=True,
+    metavar="NAME",
+    help="No comment went into this set of vectors, so it stays when comments are held out.",
+)
 @click.option("--update", is_flag=True, help="Add to the collection in DIR.")
 def folder(no_extract: bool, jobs: int | None, **given: Any) -> None:
     """Video files, pictures, tables, RecBole files, and exports of yt-dlp and other tools."""

@@ -1,7 +1,10 @@
-"""The columns of a collection's tables."""
+"""The columns of a collection's tables, and the names of its signals."""
+
+from typing import Literal
 
 import pandas as pd
 
+Origin = Literal["real", "synthetic", "mixed"]
 TEXT, DATE, NUMBER = "str", "datetime64[ms]", "float64"
 NOBODY = -1
 PRECISIONS = pd.CategoricalDtype(["exact", "day", "month", "year"], ordered=True)
@@ -55,6 +58,19 @@ TABLES: dict[str, dict[str, object]] = {
         "edit": TEXT,
         "mark": "int64",
     },
+}
+# What a video has if it has each signal. Any other name means a set of vectors or series.
+SIGNALS = {
+    "cuboid": "playable media",
+    "image": "a picture",
+    "text": "a title, description or tags",
+    "commenters": "a commenter in common with another video",
+    "times": "a dated comment",
+    "dates": "a date of publication",
+    "durations": "a duration",
+    "links": "a link to or from another video",
+    "views": "a view count",
+    "category": "a category",
 }
 _MISSING = {TEXT: "", "int32": NOBODY, "int64": 0, "bool": False}
 

@@ -5,16 +5,13 @@ apart, so no video counts as having it.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Array
-
-if TYPE_CHECKING:
-    from vidrec_lab.collection.model import Collection
+from vidrec_lab.collection.tables import Tables
 
 
 def _telling(values: pd.Series) -> Array:
@@ -23,16 +20,16 @@ def _telling(values: pd.Series) -> Array:
     return np.asarray(known & (values[known].nunique() > 1))
 
 
-def _files(videos: "Collection", files: pd.DataFrame) -> Array:
+def _files(videos: Tables, files: pd.DataFrame) -> Array:
     return _telling(files["digest"].reindex(videos.ids))
 
 
-def _text(videos: "Collection") -> Array:
+def _text(videos: Tables) -> Array:
     words = pd.Series(videos.texts, dtype=str).str.lower()
     return _telling(words.str.replace(r"\s+", " ", regex=True))
 
 
-def _commenters(videos: "Collection") -> Array:
+def _commenters(videos: Tables) -> Array:
     """Owners do not count on their own videos, even where they reply to comments."""
     video, user = (videos.comments[column].to_numpy() for column in ("video", "user"))
     guest = user != videos.videos["owner"].to_numpy()[video]
@@ -47,26 +44,26 @@ def _commenters(videos: "Collection") -> Array:
     return np.asarray((counts > 0) & ~alike)
 
 
-def _times(videos: "Collection") -> Array:
+def _times(videos: Tables) -> Array:
     dated = videos.comments[_telling(videos.comments["time"])]
     return np.bincount(dated["video"], minlength=len(videos)) > 0
 
 
-def _links(videos: "Collection") -> Array:
+def _links(videos: Tables) -> Array:
     source, target = (videos.ids.get_indexer(videos.links[end]) for end in ("source", "target"))
     inside = (source >= 0) & (target >= 0) & (source != target)
     return np.bincount(np.r_[source[inside], target[inside]], minlength=len(videos)) > 0
 
 
-def _vectors(videos: "Collection", name: str) -> Array:
-    table = videos.vectors.get(name, pd.DataFrame())
+def _vectors(videos: Tables, name: str) -> Array:
+    table = videos.sets[name].table if name in videos.sets else pd.DataFrame()
     rows = table.to_numpy()
     filled = rows.any(axis=1)
     differ = bool((rows[filled] != rows[filled][:1]).any())
     return np.asarray(videos.ids.isin(table.index[filled]) & differ)
 
 
-BUILT_IN: dict[str, Callable[["Collection"], Array]] = {
+_BUILT_IN: dict[str, Callable[[Tables], Array]] = {
     "cuboid": lambda videos: _files(videos, videos.playable),
     "image": lambda videos: _files(videos, videos.pictures.set_index("video_id")),
     "text": _text,
@@ -80,8 +77,6 @@ BUILT_IN: dict[str, Callable[["Collection"], Array]] = {
 }
 
 
-def having(videos: "Collection", signal: str) -> Array:
-    """A read-only bool for each video. A name that is not built in means a set of vectors."""
-    found = BUILT_IN[signal](videos) if signal in BUILT_IN else _vectors(videos, signal)
-    found.flags.writeable = False
-    return found
+def having(videos: Tables, signal: str) -> Array:
+    """A bool for each video. A name that is not built in means a set of vectors or series."""
+    return _BUILT_IN[signal](videos) if signal in _BUILT_IN else _vectors(videos, signal)

@@ -16,17 +16,12 @@ import pandas as pd
 from filelock import FileLock
 
 from vidrec_lab.collection.schema import TABLES, conform
-from vidrec_lab.collection.vectors import FEATURES, check_name
+from vidrec_lab.collection.tables import Tables
+from vidrec_lab.collection.vectors import FEATURES, VectorSet, check_name
+from vidrec_lab.support import files
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.files import (
-    atomic_folder,
-    clear_leftovers,
-    is_litter,
-    write_json,
-    write_text,
-)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 MEDIA = "media"
 PRIVATE = "private"
@@ -34,7 +29,7 @@ DERIVED = "derived"
 KEY_FILE = Path(PRIVATE, "pseudonym.key")
 CRAWL_FILE = Path(PRIVATE, "crawl.sqlite")
 _RESTORE = "restore it from your backup, or delete it and import again with --overwrite"
-ABOUT = ("name", "origin", "crawled", "link_origin", "links_ranked", "histories", "vector_notes")
+_ABOUT = ("name", "origin", "crawled", "link_origin", "links_ranked", "histories")
 LOCK = ".lock"
 _WITH_PATHS = ("media", "pictures")
 
@@ -61,7 +56,7 @@ def check_destination(folder: Path, overwrite: bool = False) -> None:
 
 def _tidy(folder: Path) -> None:
     for place in (folder.resolve().parent, folder, folder / PRIVATE):
-        clear_leftovers(place)
+        files.clear_leftovers(place)
 
 
 def _strangers(folder: Path) -> list[Path]:
@@ -70,7 +65,7 @@ def _strangers(folder: Path) -> list[Path]:
         for path in folder.iterdir()
         if path.name not in (MEDIA, PRIVATE, DERIVED, LOCK)
         and not path.name.startswith("tables-")
-        and not is_litter(path.name)
+        and not files.is_litter(path.name)
     ]
 
 
@@ -79,21 +74,13 @@ def locked(folder: Path) -> AbstractContextManager[object]:
     return FileLock(folder.resolve() / LOCK, is_singleton=True)
 
 
-def save(
-    folder: Path,
-    tables: dict[str, pd.DataFrame],
-    vectors: dict[str, pd.DataFrame],
-    about: dict[str, Any],
-    *,
-    overwrite: bool,
-    key: bytes | None,
-) -> None:
+def save(videos: Tables, folder: Path, overwrite: bool, key: bytes | None) -> None:
     """Store a collection. The media and the ratings that are in the folder stay as they are."""
     check_destination(folder, overwrite)
     if not folder.exists():
         try:
-            with atomic_folder(folder) as home:
-                _write(home, tables, vectors, about, key)
+            with files.atomic_folder(folder) as home:
+                _write(videos, home, key)
         except OSError:
             check_destination(folder)  # names the cause if another import came first
             raise
@@ -102,34 +89,34 @@ def save(
         check_destination(folder, overwrite)
         if is_collection(folder):
             _key_check(folder)  # refuses a newer format
-        _write(folder, tables, vectors, about, key)
+        _write(videos, folder, key)
 
 
-def _write(
-    folder: Path,
-    tables: dict[str, pd.DataFrame],
-    vectors: dict[str, pd.DataFrame],
-    about: dict[str, Any],
-    key: bytes | None,
-) -> None:
+def _write(videos: Tables, folder: Path, key: bytes | None) -> None:
     if key is not None:
         write_key(folder, key)
     name, home = f"tables-{uuid.uuid4().hex[:8]}", folder.resolve()
-    files = tables | {f"vectors-{kind}": table for kind, table in vectors.items()}
+    tables = {table: getattr(videos, table) for table in TABLES}
     for table in _WITH_PATHS:
         paths = [
             Path(path).relative_to(home).as_posix() if Path(path).is_relative_to(home) else path
             for path in tables[table]["path"]
         ]
-        files[table] = conform(table, tables[table].assign(path=paths))
-    with atomic_folder(folder / name) as partial:
-        for file, rows in files.items():
+        tables[table] = conform(table, tables[table].assign(path=paths))
+    about = {field: getattr(videos, field) for field in _ABOUT} | {"sets": {}}
+    for kind, held in videos.sets.items():
+        about["sets"][kind] = {
+            "note": held.note,
+            "origin": held.origin,
+            "is_series": held.is_series,
+        }
+        tables[f"vectors-{kind}"] = held.table
+    with files.atomic_folder(folder / name) as partial:
+        for file, rows in tables.items():
             rows.to_parquet(partial / f"{file}.parquet", compression="zstd")
-    # The manifest lists the sets of vectors by their notes.
-    about = about | {"vector_notes": {n: about["vector_notes"].get(n, "") for n in vectors}}
     if key := _stored_key(folder):
         about["key_check"] = _check_of(key)
-    write_json(folder / MANIFEST, {"format": FORMAT_VERSION, "tables": name, **about})
+    files.write_json(folder / MANIFEST, {"format": FORMAT_VERSION, "tables": name, **about})
     for earlier in folder.glob("tables-" + "[0-9a-f]" * 8):
         if earlier.name != name:
             shutil.rmtree(earlier, ignore_errors=True)
@@ -145,7 +132,7 @@ def read(folder: Path) -> dict[str, Any]:
         about = _manifest(folder)
         try:
             return _fields(folder.resolve(), about)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, TypeError) as error:
             # A save removes the tables that it replaces, even from under a reader.
             if _manifest(folder)["tables"] == about["tables"]:
                 raise InputError(f"{folder} is damaged: {error}") from error
@@ -155,22 +142,28 @@ def _fields(folder: Path, about: dict[str, Any]) -> dict[str, Any]:
     def table(name: str) -> pd.DataFrame:
         return pd.read_parquet(folder / about["tables"] / f"{name}.parquet")
 
-    fields = {name: about[name] for name in ABOUT if name in about}
-    if about["format"] == 1:  # It has no pictures, and one set of vectors, perhaps an empty one.
-        fields |= {n: conform(n, None if n == "pictures" else table(n)) for n in TABLES}
-        features = table(FEATURES)
-        fields["vectors"] = {FEATURES: features} if len(features) else {}
-        fields["vector_notes"] = dict.fromkeys(fields["vectors"], "")
-    else:
-        fields |= {name: conform(name, table(name)) for name in TABLES}
-        fields["vectors"] = {}
-        for name in about.get("vector_notes", ()):
-            check_name(name)
-            fields["vectors"][name] = table(f"vectors-{name}")
+    fields = {name: about[name] for name in _ABOUT if name in about}
+    first = about["format"] == 1  # It has no pictures, and one set of vectors, perhaps empty.
+    fields |= {n: conform(n, None if first and n == "pictures" else table(n)) for n in TABLES}
+    fields["sets"] = (
+        {FEATURES: VectorSet(table(FEATURES))} if first and len(table(FEATURES)) else {}
+    )
+    for name, said in about.get("sets", _sets_of_format_2(about)).items():
+        check_name(name)
+        fields["sets"][name] = VectorSet(table(f"vectors-{name}"), **said)
     for name in _WITH_PATHS:
         paths = [str(folder / path) if path else "" for path in fields[name]["path"]]
         fields[name] = conform(name, fields[name].assign(path=paths))
     return fields | {"folder": folder, "derived": derived_in(folder)}
+
+
+def _sets_of_format_2(about: dict[str, Any]) -> dict[str, dict[str, str]]:
+    """It kept only notes. `embed` gave its two sets a model's name, and a commit or a digest."""
+    sets = {name: {"note": note} for name, note in about.get("vector_notes", {}).items()}
+    for name in sets.keys() & {"picture", "sentence"}:
+        if re.fullmatch(r".+@(?:[0-9a-f]{32}|[0-9a-f]{40})", sets[name]["note"]):
+            sets[name]["origin"] = "embed"
+    return sets
 
 
 def derived_in(folder: Path) -> Path | None:
@@ -225,9 +218,21 @@ def read_key(folder: Path) -> bytes | None:
     return key
 
 
+def key_for_update(folder: Path) -> bytes:
+    """The key without which later data cannot be matched to a collection's users."""
+    if not is_collection(folder):
+        read(folder)  # says what is wrong
+    if (key := read_key(folder)) is None:
+        raise InputError(
+            f"{folder} has no {KEY_FILE.as_posix()}, so new users cannot be matched to its"
+            " own; update the collection that it was shared from"
+        )
+    return key
+
+
 def write_key(folder: Path, key: bytes) -> None:
     """Keep the key where only its owner can read it, and git does not see it."""
     (folder / PRIVATE).mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_text(folder / PRIVATE / ".gitignore", "*\n")
-    write_text(folder / KEY_FILE, key.hex())
+    files.write_text(folder / PRIVATE / ".gitignore", "*\n")
+    files.write_text(folder / KEY_FILE, key.hex())
     (folder / KEY_FILE).chmod(0o600)

@@ -10,8 +10,7 @@ from vidrec_lab.algorithms.arrays import Array, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.media import extraction
 from vidrec_lab.collection.media.keyframes import keyframes
-from vidrec_lab.collection.schema import PRECISIONS
-from vidrec_lab.collection.signals import BUILT_IN
+from vidrec_lab.collection.schema import PRECISIONS, SIGNALS
 from vidrec_lab.evaluation.timing import race
 from vidrec_lab.experiments.social_timing import NameSets
 from vidrec_lab.experiments.support import DEFAULT_K, NEEDS, lacks
@@ -19,18 +18,6 @@ from vidrec_lab.experiments.support import DEFAULT_K, NEEDS, lacks
 _QUANTILES = {"least": 0.0, "q25": 0.25, "median": 0.5, "q75": 0.75, "q99": 0.99, "most": 1.0}
 POPULAR_SHARE, FEWEST_POPULAR = 0.1, 10
 _TIMED_COMPARISONS = 20_000_000
-_SIGNAL_WORDS = {
-    "cuboid": "playable media",
-    "image": "a picture",
-    "text": "a title, description or tags",
-    "commenters": "a commenter in common with another video",
-    "times": "a dated comment",
-    "dates": "a date of publication",
-    "durations": "a duration",
-    "links": "a link to or from another video",
-    "views": "a view count",
-    "category": "a category",
-}
 
 
 def sizes(videos: Collection) -> pd.DataFrame:
@@ -51,8 +38,8 @@ def sizes(videos: Collection) -> pd.DataFrame:
 def signals(videos: Collection) -> pd.DataFrame:
     """For each signal, what it means and how many videos have it."""
     rows = [
-        (name, _SIGNAL_WORDS.get(name, "a vector"), videos.signals[name])
-        for name in (*BUILT_IN, *videos.vectors)
+        (name, SIGNALS.get(name, "a vector"), videos.signals[name])
+        for name in (*SIGNALS, *videos.sets)
     ]
     table = pd.DataFrame(rows, columns=["signal", "meaning", "videos"])
     return table.assign(share=table["videos"] / max(len(videos), 1))

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.collection.intake.numbers import counts
+from vidrec_lab.collection.intake.people import without_address
+from vidrec_lab.collection.intake.times import times
 from vidrec_lab.sources.exports import name_partial
 from vidrec_lab.sources.tables import read_sheet
-from vidrec_lab.sources.tables.numbers import counts
-from vidrec_lab.sources.tables.times import times
 from vidrec_lab.support.errors import InputError
 
 _DATE = r"\d{4}_\d\d_\d\d-[\d_]+"
@@ -35,7 +36,7 @@ def read_data_tools(path: Path, video: str) -> Draft:
     ids = sheet["videoId"].ids(optional=True).replace("", video)
     comments = {
         "video_id": ids,
-        "user_id": author.ids(optional=True),
+        "user_id": without_address(author.ids(optional=True)),
         "comment_id": sheet["id"].ids(optional=True),
         "time": time,
         "time_precision": precision,

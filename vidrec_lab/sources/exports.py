@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,12 +12,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.collection.intake.people import without_address
 from vidrec_lab.collection.schema import DATE, PRECISIONS
 from vidrec_lab.sources.ages import moment_of_download, precision_of
-from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.tables import open_text
 from vidrec_lab.sources.tables.sheet import check_size
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.errors import InputError
 
 Json = dict[str, Any]
 MAX_JSON_BYTES = 1 << 30
@@ -111,6 +112,7 @@ def draft_of(videos: list[Json], comments: list[Comment]) -> Draft:
     if "published" in table:
         table["published"] = dates(table["published"])
     said = pd.DataFrame(comments, columns=Comment._fields)
+    said["user_id"] = without_address(said["user_id"])
     precision = said["time_precision"].astype(PRECISIONS)
     return Draft(table, said.assign(time=dates(said["time"]), time_precision=precision))
 
@@ -119,11 +121,9 @@ def name_partial(missing: dict[str, int]) -> dict[str, str]:
     """Warn of the replies that each video's threads promise and lack; give its `comment_list`."""
     short = {video: replies for video, replies in missing.items() if replies > 0}
     if short:
-        warnings.warn(
+        warn(
             f"{sum(short.values()):,} replies are missing from the threads of {len(short):,}"
-            f" video(s), such as {min(short)!r}, so their comment_list is partial",
-            DataWarning,
-            stacklevel=2,
+            f" video(s), such as {min(short)!r}, so their comment_list is partial"
         )
     return dict.fromkeys(short, "partial")
 
@@ -253,7 +253,7 @@ class JsonExports:
             if len(near := near or {path.parent.name} & ids) == 1:
                 return near.pop()
         message = f"{path}: its comments count for a new video {name!r}"
-        warnings.warn(f"{message}; if that is wrong, save it as ID.json", DataWarning, stacklevel=2)
+        warn(f"{message}; if that is wrong, save it as ID.json")
         return name
 
     def _thread_of(self, comment: str) -> str:
@@ -272,11 +272,9 @@ class JsonExports:
             video for videos, last in self.pages if last or len(videos) > 1 for video in videos
         }
         if unended := {video for videos, _ in self.pages for video in videos} - ended:
-            warnings.warn(
+            warn(
                 f"every Data API page of {len(unended):,} video(s), such as {min(unended)!r},"
-                " points to a next one, so their comment_list is partial",
-                DataWarning,
-                stacklevel=2,
+                " points to a next one, so their comment_list is partial"
             )
         return {*name_partial(missing), *unended}
 
@@ -299,7 +297,7 @@ class JsonExports:
         ]
         if unplaced := len(self.comments) - len(placed):
             message = f"left out {unplaced:,} Data API comment(s) whose video no page names"
-            warnings.warn(message, DataWarning, stacklevel=2)
+            warn(message)
         videos = sorted(self.videos, key=lambda row: -(row.get("saved") or 0))
         videos += [
             {"video_id": v, "comment_list": "partial"} for v in sorted(self._partial(video_of))

@@ -1,24 +1,27 @@
 """Import a folder of video files, pictures, tables and other tools' exports."""
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.intake import readers
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.intake.draft import Draft, video_ids
+from vidrec_lab.collection.intake.people import is_nobody
 from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES
-from vidrec_lab.sources import data_tools, exports, privacy, recbole
-from vidrec_lab.sources.assemble import Draft, check_crawl_date, create, extend, iso_date, video_ids
-from vidrec_lab.sources.input_tables import read_input_table
+from vidrec_lab.sources import data_tools, exports, recbole
+from vidrec_lab.sources.assemble import check_crawl_date, create, extend, iso_date
+from vidrec_lab.sources.histories import read_histories
 from vidrec_lab.sources.joining import joined, stacked
 from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.mapping import KINDS, Renaming, TableFile
 from vidrec_lab.sources.matching import clips_of, files_in, name_unread, pictures_of
-from vidrec_lab.sources.twins import name_twins
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.sources.tables.sheet import MissingColumn
+from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.paths import user_path
 
 _TABLE = re.compile(rf"({KINDS})\.(?:csv|tsv)|(histories)\.txt")
@@ -35,6 +38,7 @@ def import_folder(
     histories: bool = False,
     mapping: Mapping[str, str] | None = None,
     core: int | None = None,
+    independent: Iterable[str] = (),
 ) -> Collection:
     """Make a collection in `to` from what the folder `path` holds.
 
@@ -45,6 +49,7 @@ def import_folder(
         histories: Whether each user's comments are listed in order, oldest first.
         mapping: The kit's name for each of your files and columns that has another.
         core: Keep only users with this many videos, and videos with this many users.
+        independent: The sets of vectors that were made without the comments.
 
     Example:
         videos = import_folder("downloads", "data/mine", mapping={"plays.csv": "comments"})
@@ -53,15 +58,29 @@ def import_folder(
         raise InputError(f"choose one of --update and {'--overwrite' if overwrite else '--core'}")
     crawled, to = iso_date(crawled), user_path(to)
     if update:
-        privacy.key_for_update(to)
+        store.key_for_update(to)
     else:
         store.check_destination(to, overwrite)
     known = Collection.open(to).ids if update else ()
     draft = read_folder(user_path(path), known, mapping, histories)
+    draft.independent = independent
     if update:
         check_crawl_date(draft, crawled)
         return extend(draft, to, crawled=crawled)
     return create(k_core(draft, core), to, crawled=crawled, overwrite=overwrite)
+
+
+def _read_table(kind: str, file: TableFile) -> Draft:
+    try:
+        if kind.startswith("vectors"):
+            return readers.read_features(file.read, kind[len("vectors-") :])
+        if kind != "histories":
+            return readers.READERS[kind](file.read)
+        if isinstance(file, recbole.AtomicFile):
+            return replace(readers.read_comments(file.read), histories=True)
+        return read_histories(file.path)
+    except MissingColumn as error:
+        raise InputError(f"{error}; --map can rename a column or the file") from error
 
 
 @dataclass
@@ -84,7 +103,7 @@ class _Found:
             return
         if kind and path.is_file():
             file = (recbole.AtomicFile if atomic else TableFile)(path, self.renaming)
-            self.tables[path] = read_input_table(kind, file)
+            self.tables[path] = _read_table(kind, file)
         elif path.suffix.lower() in VIDEO_SUFFIXES:
             self.clips.append(path)
         elif path.is_file() and (named := data_tools.NAME.match(path.name)):
@@ -93,7 +112,7 @@ class _Found:
             try:
                 self.json.read(path)
             except InputError as error:
-                warnings.warn(f"{error}; it was not imported", DataWarning, stacklevel=2)
+                warn(f"{error}; it was not imported")
         else:
             self.others.append(path)
 
@@ -108,7 +127,7 @@ class _Found:
             users = pd.concat(
                 [self.tables[p].comments["user_id"].drop_duplicates() for p in ordered]
             )
-            if not users[~privacy.is_nobody(pd.Index(users))].is_unique:
+            if not users[~is_nobody(pd.Index(users))].is_unique:
                 raise InputError(
                     f"a user's history is spread over several files, such as {ordered[0]};"
                     " name each file with --map, oldest first"
@@ -142,9 +161,7 @@ def read_folder(
     # An update may bring nothing of a video but its picture.
     if only_pictured := sorted(set(draft.pictures) - named):
         draft.videos = stacked([draft.videos, pd.DataFrame({"video_id": only_pictured})])
-    name_twins("videos", list(ids | named))
-    owners = draft.videos.get("owner", pd.Series()).astype(str)
-    name_twins("users", pd.concat([owners, draft.comments["user_id"].astype(str)]))
+    readers.name_doubts(draft, set(known_ids))
     return draft
 
 

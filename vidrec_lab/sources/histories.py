@@ -1,15 +1,15 @@
 """Files with one user's history a line: the user, then their videos, oldest first."""
 
 import re
-import warnings
 from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.sources.tables import Column, check_size, open_text
 from vidrec_lab.sources.tables.sheet import HEADER_WITHIN
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.errors import InputError
 
 # Quotes and brackets count as gaps, so that a list saved from Python or JSON reads too.
 _GAP = r"""[\s,;|"'\[\]]+"""
@@ -74,11 +74,9 @@ def read_histories(path: Path) -> Draft:
     ids = Column(str(path), "video", videos).ids()
     last = ids[~ids.index.duplicated(keep="last")]
     if len(padded := last[last.isin(_PADDING)]) > 1:
-        warnings.warn(
+        warn(
             f"{path}: {len(padded):,} histories end in {padded.iloc[0]!r}, which counts as a video;"
-            " if it only fills short rows, save those cells empty",
-            DataWarning,
-            stacklevel=2,
+            " if it only fills short rows, save those cells empty"
         )
     rows = {"video_id": ids.array, "user_id": users.loc[ids.index].array}
     return Draft(comments=pd.DataFrame(rows), histories=True)

@@ -1,15 +1,12 @@
 """Join what the files of one import say into one draft."""
 
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.sources.assemble import Draft
-from vidrec_lab.sources.merge import one_spelling
-from vidrec_lab.sources.repeats import add_comments
-from vidrec_lab.sources.twins import without_address
+from vidrec_lab.collection.intake.draft import Draft, one_spelling
+from vidrec_lab.collection.intake.repeats import add_comments
 from vidrec_lab.support.errors import InputError
 
 
@@ -29,14 +26,6 @@ def _all_comments(batches: list[pd.DataFrame]) -> pd.DataFrame:
         for rows in map(_all_comments, (batches[:half], batches[half:]))
     )
     return add_comments(first, second, ["video_id", "user_id"], "comment_id", "")
-
-
-def _with_plain_users(draft: Draft) -> Draft:
-    videos = draft.videos
-    if "owner" in videos:
-        videos = videos.assign(owner=without_address(videos["owner"]))
-    users = without_address(draft.comments["user_id"])
-    return replace(draft, videos=videos, comments=draft.comments.assign(user_id=users))
 
 
 def _refuse_disagreement(tables: dict[Path, Draft]) -> None:
@@ -61,8 +50,6 @@ def _refuse_disagreement(tables: dict[Path, Draft]) -> None:
 
 def joined(tables: dict[Path, Draft], exported: list[Draft]) -> Draft:
     """One draft of the user's tables and of tools' exports. A table's word counts first."""
-    tables = {path: _with_plain_users(draft) for path, draft in tables.items()}
-    exported = list(map(_with_plain_users, exported))
     _refuse_disagreement(tables)
     drafts = [*tables.values(), *exported]
     videos = stacked([draft.videos for draft in drafts])

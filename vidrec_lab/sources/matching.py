@@ -3,23 +3,19 @@
 import os
 import re
 import unicodedata
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vidrec_lab.collection import store
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media.decode import probe
 from vidrec_lab.sources.pictures import PICTURE_SUFFIXES
-from vidrec_lab.support.errors import DataWarning, InputError, MediaError
+from vidrec_lab.support.errors import InputError, MediaError
 from vidrec_lab.support.files import is_litter
 
 MAX_FILES = 1_000_000
 _MOST_NAMED = 50
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def _wanted(name: str) -> bool:
@@ -34,7 +30,7 @@ def files_in(folder: Path) -> list[Path]:
         raise InputError(f"{folder} is a collection already")
     found: list[Path] = []
     visited = set()
-    for home, folders, files in os.walk(folder, onerror=lambda e: _warn(str(e)), followlinks=True):
+    for home, folders, files in os.walk(folder, onerror=lambda e: warn(str(e)), followlinks=True):
         here = Path(home)
         if here.resolve() in visited or store.is_collection(here):
             folders.clear()
@@ -54,7 +50,7 @@ def name_unread(files: list[Path], folder: Path) -> None:
     if files:
         names = ", ".join(path.relative_to(folder).as_posix() for path in files[:_MOST_NAMED])
         more = f" and {len(files) - _MOST_NAMED:,} more" * (len(files) > _MOST_NAMED)
-        _warn(f"in {folder}, not understood, so not imported: {names}{more}")
+        warn(f"in {folder}, not understood, so not imported: {names}{more}")
 
 
 def _video_id(path: Path, named: dict[Path, str], ids: set[str]) -> str:
@@ -75,7 +71,7 @@ def _video_id(path: Path, named: dict[Path, str], ids: set[str]) -> str:
 
 def _storable(path: Path) -> bool:
     if wrong := re.search("[\ud800-\udfff]", str(path)):
-        _warn(f"{str(path)!a} was not imported: its name is not UTF-8; rename it")
+        warn(f"{str(path)!a} was not imported: its name is not UTF-8; rename it")
     return not wrong
 
 
@@ -122,7 +118,7 @@ def _whole_video(video: str, paths: list[Path], named: dict[Path, str]) -> Path:
     )
     for path in paths:
         if path != best:
-            _warn(f"{path} was not imported: {best.name} is the video {video}")
+            warn(f"{path} was not imported: {best.name} is the video {video}")
     return best
 
 

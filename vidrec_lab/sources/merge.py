@@ -1,6 +1,5 @@
 """Join a collection with later data about the same videos and users."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -8,22 +7,13 @@ import pandas as pd
 
 from vidrec_lab.algorithms.arrays import Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.marks import folded
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.intake.draft import one_spelling
+from vidrec_lab.collection.intake.people import number_raters
+from vidrec_lab.collection.intake.repeats import add_comments, once_each, pair_off
 from vidrec_lab.collection.schema import NOBODY, conform
-from vidrec_lab.sources.privacy import number_raters
-from vidrec_lab.sources.repeats import add_comments, once_each, pair_off
-from vidrec_lab.support.errors import DataWarning, InputError
-
-
-def one_spelling(categories: pd.Series) -> pd.Series:
-    """Each category as it is first spelled. A cell may hold several, as `A|B`."""
-    codes, cells = pd.factorize(categories.astype(str).fillna(""))
-    parts = pd.Series(cells, dtype=str).str.split("|").explode().astype(str).str.strip()
-    parts = parts[parts != ""]
-    spelled = parts.groupby(folded(parts).to_numpy()).transform("first")
-    joined = spelled.groupby(level=0).agg(lambda names: "|".join(dict.fromkeys(names)))
-    whole = joined.reindex(range(len(cells)), fill_value="").to_numpy(object)
-    return pd.Series(whole[codes], categories.index, dtype=str)
+from vidrec_lab.collection.vectors import VectorSet
+from vidrec_lab.support.errors import InputError
 
 
 def _videos(known: Collection, later: Collection, numbers: Ints) -> pd.DataFrame:
@@ -42,22 +32,35 @@ def _videos(known: Collection, later: Collection, numbers: Ints) -> pd.DataFrame
     return conform("videos", joined.reset_index())
 
 
-def _vectors(known: Collection, later: Collection, changed: pd.Index) -> dict[str, pd.DataFrame]:
-    """A set with a note was made from the videos, so it no longer describes the `changed` ones."""
-    sets = dict(known.vectors)
-    for name, table in known.vectors.items():
-        if known.vector_notes.get(name) and (stale := table.index.isin(changed)).any():
-            message = f"{stale.sum():,} changed video(s) lost their {name!r} vectors; embed again"
-            warnings.warn(message, DataWarning, stacklevel=2)
-            sets[name] = table[~stale]
-    for name, table in later.vectors.items():
-        if note := known.vector_notes.get(name):
-            raise InputError(f"the collection's {name!r} vectors are by {note}; use another name")
-        old = sets.get(name, table)
-        if set(old.columns) != set(table.columns):
+def _outdated(name: str, known: Collection, merged: Collection) -> pd.Index:
+    """The videos for which the input of `embed`'s set of this name has changed."""
+    changed = known.contents != merged.contents.loc[known.ids]
+    if name == "sentence":
+        return known.ids[changed["text"]]
+    filmed = known.ids.isin(known.series.get("frames", known.playable).index)
+    return known.ids[changed["file"] | (changed["picture"] & ~filmed)]
+
+
+def _sets(known: Collection, later: Collection, merged: Collection) -> dict[str, VectorSet]:
+    """Only what `embed` made can be made again, so a user's own rows are never dropped."""
+    sets = known.sets
+    for name, held in known.sets.items():
+        if held.origin == "embed":
+            stale = _outdated(name, known, merged).intersection(held.table.index)
+            sets[name] = held.of(known.ids.difference(stale))
+            if len(stale):
+                warn(f"{len(stale):,} changed video(s) lost their {name!r} vectors; embed again")
+    for name, new in later.sets.items():
+        old = sets.get(name, new)
+        if old.note or old.is_series:
+            maker = f"by {old.note}" if old.note else "a series"
+            raise InputError(f"the collection's {name!r} vectors are {maker}; use another name")
+        if set(old.table.columns) != set(new.table.columns):
             raise InputError(f"the new {name} do not have the columns of the collection's own")
-        sets[name] = pd.concat([old.drop(table.index, errors="ignore"), table]).sort_index()
-    return {name: table for name, table in sets.items() if len(table)}
+        kept = old.table.drop(new.table.index, errors="ignore")
+        independent = new.origin == "independent" and (kept.empty or old.origin == new.origin)
+        sets[name] = VectorSet.own(pd.concat([kept, new.table]).sort_index(), "", independent)
+    return {name: held for name, held in sets.items() if len(held.table)}
 
 
 def _judged(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
@@ -77,8 +80,7 @@ def _still_histories(known: Collection, later: Collection, comments: int) -> boo
     if known.comments.empty or comments == len(known.comments):
         return later.histories if known.comments.empty else known.histories
     if known.histories and not later.histories:
-        message = "the rows no longer count as histories, since --histories was not given"
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn("the rows no longer count as histories, since --histories was not given")
     return known.histories and later.histories
 
 
@@ -116,6 +118,4 @@ def merge(known: Collection, later: Collection) -> Collection:
         histories=_still_histories(known, later, len(comments)),
         crawled=max(filter(None, (known.crawled, later.crawled)), default=None),
     )
-    vectors = _vectors(known, later, known.changed_in(merged))
-    notes = {name: known.vector_notes.get(name, "") for name in vectors}
-    return replace(merged, vectors=vectors, vector_notes=notes)
+    return replace(merged, sets=_sets(known, later, merged))

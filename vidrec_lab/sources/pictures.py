@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media.decode import file_digest
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.support import parallel
-from vidrec_lab.support.errors import DataWarning
 
 PICTURE_SUFFIXES = frozenset([".jpg", ".jpeg", ".png", ".webp"])
 MAX_PIXELS = 64_000_000
@@ -42,7 +42,7 @@ def inspect_pictures(files: dict[str, list[Path]]) -> pd.DataFrame:
             if isinstance(size := _pixels(path), int):
                 sizes[path] = size
             else:
-                warnings.warn(f"{path} {size}, so it was not imported", DataWarning, stacklevel=2)
+                warn(f"{path} {size}, so it was not imported")
         if sizes:
             best = max(sizes, key=sizes.__getitem__)
             rows.append((video, str(best.resolve()), file_digest(best)))

@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from vidrec_lab.collection import Collection, ratings, store
+from vidrec_lab.collection.intake.people import number_raters
 from vidrec_lab.collection.media import extraction
 from vidrec_lab.collection.media.audio import TEMPO
 from vidrec_lab.collection.media.keyframes import keyframes
 from vidrec_lab.collection.media.keypoints import KEYPOINTS, PICTURE_KEYPOINTS, pictures_as_media
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.sources.privacy import number_raters
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import atomic_folder, is_vacant
 from vidrec_lab.support.paths import user_path
@@ -41,7 +41,9 @@ def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collec
         comments=videos.comments.assign(mark=0),
         media=conform("media", videos.media.assign(path="")),
         pictures=conform("pictures", videos.pictures.assign(path="")),
-        vector_notes={name: _without_folders(note) for name, note in videos.vector_notes.items()},
+        sets={
+            n: replace(held, note=_without_folders(held.note)) for n, held in videos.sets.items()
+        },
         judged=_all_judgments(videos).assign(mark=0),
     )
     with atomic_folder(to) as home:

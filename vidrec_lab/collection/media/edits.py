@@ -52,6 +52,11 @@ def _crop(frame: Array) -> Array:
     return frame[rows : frame.shape[0] - rows, columns : frame.shape[1] - columns]
 
 
+def _shift(frame: Array) -> Array:
+    gap = max(1, round(frame.shape[1] / 10))
+    return cv2.copyMakeBorder(frame[:, :-gap], 0, 0, gap, 0, cv2.BORDER_CONSTANT, value=(0, 0, 0))
+
+
 def _letterbox(frame: Array) -> Array:
     bar = round(len(frame) / 6)
     return cv2.copyMakeBorder(frame, bar, bar, 0, 0, cv2.BORDER_CONSTANT, value=(0, 0, 0))
@@ -121,6 +126,7 @@ EDITS: dict[str, Callable[[Clip], Clip]] = {
     "trimmed": _trimmed,
     "faster": _faster,
     "swapped": _swapped,
+    "shifted": _each_frame(_shift),
 }
 
 

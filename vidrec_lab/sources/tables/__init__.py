@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.sources.tables.column import Column
-from vidrec_lab.sources.tables.sheet import Sheet, check_size, open_text, read_sheet
+from vidrec_lab.collection.intake.cells import Column, Sheet
+from vidrec_lab.sources.tables.sheet import check_size, open_text, read_sheet
 from vidrec_lab.support.errors import InputError
 
 __all__ = ["Column", "Sheet", "check_size", "open_text", "read_ids", "read_sheet", "read_table"]

@@ -2,11 +2,11 @@
 
 import csv
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.support.errors import InputError
 
 FILLER = ["", "```"]  # the second ends a table that was pasted from Markdown
 _BREAK = "if a cell has a line break, put the cell in quotes"
@@ -66,7 +66,7 @@ def check_rows(
             f" If it is a whole row, give it all {width} cells"
         )
     for doubt, row in doubts.items():
-        warnings.warn(f"{name}, row {row}: {doubt}", DataWarning, stacklevel=2)
+        warn(f"{name}, row {row}: {doubt}")
 
 
 def _holds_rows(cell: str, width: int) -> bool:

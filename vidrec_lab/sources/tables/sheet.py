@@ -7,14 +7,13 @@ import warnings
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
 
-from vidrec_lab.sources.tables.column import Column
+from vidrec_lab.collection.intake.cells import Sheet, column_names, letters
 from vidrec_lab.sources.tables.rows import FILLER, check_rows
 from vidrec_lab.support.errors import InputError
 
@@ -35,24 +34,6 @@ _SAVE_AS = 'is not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
 
 class MissingColumn(InputError):
     """A table's header lacks a required column."""
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A file's cells as text, indexed by row number. A column that it lacks reads as empty."""
-
-    file: str
-    cells: pd.DataFrame
-    separator: str
-    unread: tuple[str, ...] = ()  # the headers of the columns that were not asked for
-    aliased: tuple[str, ...] = ()  # the aliases that the header had
-
-    def __getitem__(self, name: str) -> Column:
-        cells = self.cells[name] if name in self else pd.Series("", self.cells.index, dtype=str)
-        return Column(self.file, name, cells, self.separator)
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.cells
 
 
 @contextmanager
@@ -96,25 +77,19 @@ def check_size(path: Path, most: int | None = None) -> None:
                 raise InputError(f"{path} has over {MAX_LINES:,} lines, the limit for one file")
 
 
-def _letters(header: str) -> str:
-    return re.sub(r"[\W_]+", "", header.casefold())
-
-
 def _names(line: str, separator: str, known: Sequence[str]) -> list[str]:
-    """A line's cells as column names: `Video ID` and `videoId` both give `video_id`."""
-    spelled = {_letters(name): name for name in known}
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
-    return [spelled.get(_letters(cell), "_".join(cell.casefold().split())) for cell in cells]
+    return column_names(cells, known)
 
 
 def _aliased(names: list[str], aliases: Mapping[str, str]) -> list[str]:
     """The names under their aliases. A column whose name an alias takes is left out."""
-    ours = {_letters(theirs): name for theirs, name in aliases.items()}
-    taken = {ours.get(_letters(name)) for name in names}
-    renamed = [ours.get(_letters(name), "" if name in taken else name) for name in names]
+    ours = {letters(theirs): name for theirs, name in aliases.items()}
+    taken = {ours.get(letters(name)) for name in names}
+    renamed = [ours.get(letters(name), "" if name in taken else name) for name in names]
     return [_LEFT_OUT if old and not new else new for old, new in zip(names, renamed, strict=True)]
 
 
@@ -200,7 +175,7 @@ def read_sheet(
     ]
     headers = {name: own[at] or name for at, name in kept.items()}
     cells = _without_filler(cells.drop(columns=idle), str(path), required, own, headers)
-    aliased = tuple(theirs for theirs in aliases if _letters(theirs) in map(_letters, own))
+    aliased = tuple(theirs for theirs in aliases if letters(theirs) in map(letters, own))
     return Sheet(str(path), cells, separator, unread, aliased)
 
 
@@ -262,16 +237,16 @@ def _without_filler(
     if cells.empty:
         return cells
     first = cells[required[0] if required else cells.columns[0]]
-    titles = filter(None, map(_letters, [headers[str(first.name)], *names[:_NAMES_SOUGHT]]))
+    titles = filter(None, map(letters, [headers[str(first.name)], *names[:_NAMES_SOUGHT]]))
     spelling = "|".join("[ _.-]*".join(map(re.escape, title)) for title in titles)
     blank = first.isin(FILLER)
     filler = list(cells.index[blank][cells[blank].isin(FILLER).all(axis=1)])
-    header = [_letters(headers[name]) for name in cells]
+    header = [letters(headers[name]) for name in cells]
     worded = cells[first.str.fullmatch(f"\ufeff?(?:{spelling})", case=False)]
     for row, *words in worded.itertuples():
-        if (letters := list(map(_letters, words))) == header:
+        if (said := list(map(letters, words))) == header:
             filler.append(row)
-        elif required and set(letters) >= {_letters(headers.get(name, name)) for name in required}:
+        elif required and set(said) >= {letters(headers.get(name, name)) for name in required}:
             raise InputError(
                 f"{file}, row {row}: is a second header, with other columns than the first;"
                 " keep the files apart, each in a folder of its own"

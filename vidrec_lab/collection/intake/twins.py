@@ -2,37 +2,23 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable
 from decimal import Decimal
 
 import pandas as pd
 
-from vidrec_lab.support.errors import DataWarning
+from vidrec_lab.collection.intake.cells import warn
 
-_CHANNEL = r"^(?:(?:https?://)?(?:www\.|m\.)?youtube\.com)?/?channel/(UC[\w-]+)/?$"
 _ADDRESS = r"https?://\S*(?:[?&]v=|youtu\.be/|/shorts/)([\w-]{11})\S*"
-_THOUSANDS = "[1-9][0-9]{0,2}(?:[,. \u00a0\u202f][0-9]{3})+"
+THOUSANDS = "[1-9][0-9]{0,2}(?:[,. \u00a0\u202f][0-9]{3})+"
 _ACCENT_APART = ".*[\u0300-\u036f\u1160-\u11ff\u3099\u309a].*"  # as macOS may store a name
-_ODD = rf"0[0-9]+|[0-9]+\.0|'.+|=-.*|[0-9]{{16,25}}|{_ADDRESS}|{_THOUSANDS}|{_ACCENT_APART}"
-
-
-def without_address(users: pd.Series) -> pd.Series:
-    """Tools give a YouTube channel as `UC…`, as `/channel/UC…` or as its whole address.
-
-    >>> without_address(pd.Series(["/channel/UCa", "UCa", "ann"])).tolist()
-    ['UCa', 'UCa', 'ann']
-    """
-    users = users.astype(str)
-    if not users.str.contains("channel/UC", regex=False).any():
-        return users
-    return users.str.replace(_CHANNEL, r"\1", regex=True)
+_ODD = rf"0[0-9]+|[0-9]+\.0|'.+|=-.*|[0-9]{{16,25}}|{_ADDRESS}|{THOUSANDS}|{_ACCENT_APART}"
 
 
 def _other_spellings(id_: str) -> list[str]:
     if address := re.fullmatch(_ADDRESS, id_):
         return [address[1]]
-    if re.fullmatch(_THOUSANDS, id_):
+    if re.fullmatch(THOUSANDS, id_):
         return [re.sub("[^0-9]", "", id_)]
     if re.fullmatch(_ACCENT_APART, id_):
         return [unicodedata.normalize("NFC", id_)]
@@ -51,9 +37,7 @@ def name_twins(what: str, ids: Iterable[str]) -> None:
     twins = {id_: twin for id_ in odd for twin in _other_spellings(id_) if id_ != twin in known}
     if twins:
         one, other = next(iter(twins.items()))
-        warnings.warn(
+        warn(
             f"{one!r} and {other!r} count as two {what} ({len(twins):,} such pair(s));"
-            " if they are one, spell them alike, and save the ids as text",
-            DataWarning,
-            stacklevel=2,
+            " if they are one, spell them alike, and save the ids as text"
         )

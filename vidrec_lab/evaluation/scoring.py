@@ -12,7 +12,7 @@ from vidrec_lab.algorithms.arrays import Array, Floats, Ints
 from vidrec_lab.algorithms.metrics import BEST, GOOD, LIST_METRICS, WORST, graded
 from vidrec_lab.evaluation.catalogue import QUERY_METRICS, RUN_METRICS
 from vidrec_lab.evaluation.judgments import PAIRS, Judgments
-from vidrec_lab.evaluation.judgments.labels import places
+from vidrec_lab.evaluation.judgments.labels import Coded, places
 from vidrec_lab.evaluation.pairs import PAIR_METRICS
 from vidrec_lab.recommenders.runs import Run
 from vidrec_lab.support.errors import InputError
@@ -55,10 +55,8 @@ class _Cases:
             return np.where(found, BEST, WORST)
         grades, filled = np.full(lists.shape, WORST), lists >= 0
         lines = np.repeat(np.arange(len(lists)), filled.sum(axis=1))
-        grades[filled] = self.judged.grades(
-            pd.Categorical.from_codes(lines, self.queries),
-            pd.Categorical.from_codes(lists[filled], self.ids),
-        )
+        pairs = Coded(lines, self.queries), Coded(lists[filled], self.ids)
+        grades[filled] = self.judged.grades(*pairs)
         return grades
 
     def score(self, grades: Floats, filled: Array, metrics: Sequence[Metric]) -> Iterator[Floats]:
@@ -154,7 +152,7 @@ def _of_pairs(
 ) -> Iterator[Scored]:
     for method, own in methods.items():
         line, video, score = (own.table[name].to_numpy() for name in ("query", "video", "score"))
-        grades = cases.judged.grades(cases.queries[line], cases.ids[video])
+        grades = cases.judged.grades(Coded(line, cases.queries), Coded(video, cases.ids))
         known = ~np.isnan(grades)
         pairs = score[known], grades[known] >= GOOD, line[known], len(cases.queries)
         for name, metric in metrics.items():
@@ -205,12 +203,12 @@ def evaluate(
     if not run.of_pairs and (min(cutoffs) < 1 or (run.fingerprint and max(cutoffs) > run.top)):
         raise InputError(f"cut-offs must lie between 1 and the run's top of {run.top}")
     queries = pd.Index(run.queries)
-    queries = queries[places(pd.Index(judged.queries).unique(), queries) >= 0]
+    queries = queries[places(judged.queries, queries) >= 0]
     if queries.empty:
         raise InputError(f"none of the run's queries has judgments from {judged.origin}")
     video, ids = pd.factorize(run.table["video"])
     method, line = (
-        places(pd.Index(run.methods), run.table["method"]),
+        places(list(run.methods), run.table["method"]),
         places(queries, run.table["query"]),
     )
     numbered = run.table.assign(method=method, query=line, video=video)

@@ -10,12 +10,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.metrics import BEST, WORST
 from vidrec_lab.collection import Collection, ratings
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.evaluation.judgments.labels import Labels, places
+from vidrec_lab.evaluation.judgments.labels import Ids, Labels, places
 from vidrec_lab.recommenders.runs import Queries
 from vidrec_lab.sources import trec
 from vidrec_lab.support.errors import InputError, Unsupported
@@ -175,11 +176,20 @@ class Judgments:
         trec.write(path, ((query, 0, video, int(grade) - 1) for query, video, grade in rows))
 
     @cached_property
-    def _numbered(self) -> tuple[pd.Index, pd.Index, Ints, Floats]:
-        """The ids of the queries and videos, a sorted number for each pair, and its mean grade."""
+    def _matrix(self) -> tuple[pd.Index, pd.Index, sparse.csr_array]:
+        """The ids of the queries and the videos, and their mean grades; 0 where there is none.
+
+        A last row and column stay empty, for an unknown id's place of -1.
+        """
         (ours, queries), (theirs, videos) = (pd.factorize(self.table[side]) for side in _SIDES)
-        pairs, pair = np.unique(ours * len(videos) + theirs, return_inverse=True)
-        return queries, videos, pairs, np.bincount(pair, self.table["grade"]) / np.bincount(pair)
+        cells, shape = (
+            (ours.astype(np.int32), theirs.astype(np.int32)),
+            (len(queries) + 1, len(videos) + 1),
+        )
+        means = sparse.csr_array((self.table["grade"].to_numpy(float), cells), shape)
+        if means.nnz < len(ours):  # some pairs have several raters
+            means.data /= sparse.csr_array((np.ones(len(ours)), cells), shape).data
+        return queries, videos, means
 
     @cached_property
     def means(self) -> pd.Series:
@@ -191,34 +201,31 @@ class Judgments:
         """The pairs to score if the kind is `pairs`, and else None."""
         return self.means.index.to_frame(index=False) if self.kind == PAIRS else None
 
-    def grades(self, queries: Sequence[str], videos: Sequence[str]) -> Floats:
+    def grades(self, queries: Ids, videos: Ids) -> Floats:
         """The grade of each pair of `queries[i]` and `videos[i]`; NaN where it is unjudged."""
         if self.labels is not None:
             return WORST + (BEST - WORST) * self.labels.related(queries, videos)
-        missing = WORST if self.complete else np.nan
-        if self.table.empty:
-            return np.full(len(queries), missing)
-        our_ids, their_ids, known, grades = self._numbered
-        query, video = places(our_ids, queries), places(their_ids, videos)
-        asked = np.where((query >= 0) & (video >= 0), query * len(their_ids) + video, -1)
-        at = np.searchsorted(known, asked).clip(max=len(known) - 1)
-        return np.where(known[at] == asked, grades[at], missing)
+        our_ids, their_ids, means = self._matrix
+        ours, theirs = places(our_ids, queries), places(their_ids, videos)
+        grades = means[ours, theirs] if len(ours) else np.empty(0)
+        return np.maximum(grades, WORST) if self.complete else np.where(grades, grades, np.nan)
 
-    def _lines(self, queries: Sequence[str]) -> tuple[Ints, Floats]:
-        """For each graded pair, the place of its query in `queries` or -1, and its grade."""
-        our_ids, their_ids, pairs, grades = self._numbered
-        return pd.Index(queries).get_indexer(our_ids)[pairs // max(len(their_ids), 1)], grades
+    def _grades_of(self, queries: Sequence[str]) -> tuple[Ints, Floats]:
+        """For each graded pair of these queries, in order: its query's place, and its grade."""
+        our_ids, _, means = self._matrix
+        found = means[places(our_ids, queries)].tocoo()
+        return found.row, found.data
 
     def ideal(self, queries: Sequence[str], depth: int) -> Floats:
         """The `depth` best grades that each query could get, best first and padded with 1."""
         if self.labels is not None:
             related = self.labels.counts(queries)[0]
             return np.where(np.arange(depth) < related[:, None], BEST, WORST)
-        line, grades = self._lines(queries)
-        order = np.lexsort([-grades, line])
-        line, grades = line[order], grades[order]
-        place = np.arange(len(line)) - np.searchsorted(line, line)
-        kept = (line >= 0) & (place < depth)
+        line, grades = self._grades_of(queries)
+        grades = grades[np.argsort(line * 2 * BEST - grades)]
+        counts = np.bincount(line)
+        place = np.arange(len(line)) - (counts.cumsum() - counts)[line]
+        kept = place < depth
         best = np.full((len(queries), depth), WORST)
         best[line[kept], place[kept]] = grades[kept]
         return best
@@ -227,8 +234,8 @@ class Judgments:
         """For each query, how many videos have a grade of `least` or more, which is over 1."""
         if self.labels is not None:
             return self.labels.counts(queries)[0]
-        line, grades = self._lines(queries)
-        return np.bincount(line[(line >= 0) & (grades >= least)], minlength=len(queries))
+        line, grades = self._grades_of(queries)
+        return np.bincount(line[grades >= least], minlength=len(queries))
 
     def sample(self, size: int, seed: int = 0) -> "Judgments":
         """The same judgments for at most `size` of the queries; 0 keeps them all.

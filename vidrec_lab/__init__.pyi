@@ -1,4 +1,5 @@
 from .collection import Collection as Collection
+from .collection.media.keyframes import Keyframes as Keyframes
 from .evaluation.compare import Comparison as Comparison
 from .evaluation.compare import compare as compare
 from .evaluation.compare import summarise as summarise
@@ -18,6 +19,8 @@ from .recommenders.collaborative import ALS as ALS
 from .recommenders.collaborative import EASE as EASE
 from .recommenders.collaborative import Window as Window
 from .recommenders.content import Content as Content
+from .recommenders.content import content_relevance as content_relevance
+from .recommenders.content import signatures as signatures
 from .recommenders.cornac import Cornac as Cornac
 from .recommenders.engine import run as run
 from .recommenders.fusion import Fusion as Fusion

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 from itertools import permutations
 
@@ -12,12 +13,23 @@ from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from vidrec_lab.algorithms.compiled import threads
 from vidrec_lab.algorithms.zhou import cuboids, measures
-from vidrec_lab.algorithms.zhou.emd import emd, emd_matrix
+from vidrec_lab.algorithms.zhou.emd import emd, transport
 from vidrec_lab.fast import assignment
-from vidrec_lab.fast.scan import Measure, Scanner, length_bound, scan, similarity
+from vidrec_lab.fast import cuboids as fast_cuboids
+from vidrec_lab.fast.emd import emd_matrix
+from vidrec_lab.fast.scan import (
+    DISTANCES,
+    MEASURES,
+    Measure,
+    Scanner,
+    cosine,
+    length_bound,
+    scan,
+    similarity,
+)
 from vidrec_lab.recommenders.hashes import hash_similarity
+from vidrec_lab.support.threads import threads
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -38,11 +50,9 @@ def test_blocks_merge_as_connected_components(seed):
 @given(seeds, st.integers(2, 4))
 def test_stored_signatures_give_the_emd_of_their_cuboids(seed, q):
     blocks = keyframes(np.random.default_rng(seed), q + 1)
-    stored = cuboids.signatures(blocks, np.array([0, 1]), q)
-    expected = emd(*cuboids.cuboids(blocks[:q]), *cuboids.cuboids(blocks[1:]))
-    assert emd_matrix(stored, stored) == pytest.approx(
-        np.array([[0, 1], [1, 0]]) * expected, abs=1e-3
-    )
+    expected = transport(*cuboids.cuboids(blocks[:q]), *cuboids.cuboids(blocks[1:]))
+    plain, fast = (form.signatures(blocks, np.arange(2), q) for form in (cuboids, fast_cuboids))
+    assert emd(plain, fast) == pytest.approx(np.array([[0, 1], [1, 0]]) * expected, abs=1e-3)
 
 
 def test_no_signature_crosses_a_cut():
@@ -74,18 +84,18 @@ def test_unrelated_still_shots_match_perfectly():
 def test_the_kernel_agrees_with_scipy_and_pot(seed, n, m):
     series = random_series([n, m], seed)
     ours = emd_matrix(series[0], series[1])
-    assert ours == pytest.approx(cdist(series[0], series[1], "cityblock") / 64, rel=1e-5)
+    assert ours == pytest.approx(emd(series[0], series[1]), rel=1e-5)
     assert ours[-1, 0] == pytest.approx(
         ot.emd2_1d(series[0][-1], series[1][0], metric="cityblock"), rel=1e-4
     )
 
 
 def test_threads_change_nothing():
-    series = random_series([1500, 1100])
+    series = random_series([150] * 200)
     with threads(1):
-        alone = emd_matrix(series[0], series[1])
+        alone = scan(series[0], series, Measure())
     with threads(3):
-        assert (emd_matrix(series[0], series[1]) == alone).all()
+        assert (scan(series[0], series, Measure()) == alone).all()
 
 
 @given(seeds, st.integers(1, 4), st.integers(0, 2))
@@ -146,6 +156,31 @@ def test_the_scan_agrees_with_the_plain_form(seed, name, scale, threshold):
     assert (plain <= length_bound(series[0], series, measure) + 1e-9).all()
     # A bound must never rule out a video whose score is just enough.
     assert scan(series[0], series, measure, enough=plain) == pytest.approx(plain, abs=1e-5)
+
+
+@given(
+    seeds,
+    st.sampled_from([*MEASURES, np.max]),
+    st.sampled_from([*DISTANCES, cdist, lambda a, b: np.tanh(a[:, :1] - b[:, 0]) / 2]),
+    st.sampled_from([5, 64]),
+)
+def test_every_distance_and_measure_scans_as_it_does_pair_by_pair(seed, name, distance, width):
+    series = random_series([9, 0, 1, 9, 17, 40], seed)
+    series = replace(series, values=series.values[:, : 64 if distance == "emd" else width])
+    measure = Measure(name, 2.0, 9.0, distance)
+    plain = [similarity(series[0], series[row], measure) for row in range(6)]
+    assert scan(series[0], series, measure) == pytest.approx(plain, rel=1e-4, abs=1e-5)
+
+
+def test_chamfer_finds_an_excerpt_in_any_order():
+    video = random_series([20])[0]
+    assert similarity(video[9:3:-1], video, Measure("chamfer")) == 1
+    assert similarity(video, video[9:3:-1], Measure("chamfer")) < 0.9
+
+
+def test_the_cosine_distance_is_scipys_in_tenths():
+    rows = random_series([6])[0]
+    assert cosine(rows, rows[:2]) == pytest.approx(10 * cdist(rows, rows[:2], "cosine"), abs=1e-4)
 
 
 def test_only_kj_ignores_the_order_of_segments():

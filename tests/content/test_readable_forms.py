@@ -2,17 +2,29 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from builders import random_series
-from scipy import sparse
 
-from vidrec_lab.algorithms.zhou import cuboids, emd, jaccard, measures
-from vidrec_lab.fast import exact, loops, scan, sketch
+import vidrec_lab as vl
+from vidrec_lab.algorithms.zhou import emd, fusion, measures, shots
+from vidrec_lab.collection.media.keyframes import keyframes
+from vidrec_lab.fast import exact, loops, sketch, tested
+from vidrec_lab.fast.emd import emd_matrix
 from vidrec_lab.fast.scan import Measure, Scanner
+from vidrec_lab.support.provenance import PACKAGE
+
+
+def test_each_fast_form_names_the_code_of_today():
+    texts = {file.name: file.read_text(encoding="utf-8") for file in PACKAGE.rglob("*.py")}
+    stale = [name for name, text in texts.items() if tested.renewed(text) != text]
+    assert not stale, "if their tests pass, run `python -m vidrec_lab.fast.tested`"
+    assert tested.renewed('"zhou.emd.emd@0"') != '"zhou.emd.emd@0"'
 
 
 def scores_of_first(series, k=None):
@@ -21,9 +33,9 @@ def scores_of_first(series, k=None):
 
 
 @pytest.mark.parametrize("name", ["sim_c", "kappa_j"])
-def test_an_edited_content_equation_is_what_the_search_runs(name, monkeypatch):
+def test_a_replaced_content_equation_is_what_the_search_runs(name, monkeypatch):
     series = random_series([1] * 8)
-    distances = emd.emd_matrix(series[0], series.values)[0, 1:]
+    distances = emd.emd(series[0], series.values)[0, 1:]
     assert scores_of_first(series) == pytest.approx(1 / (1 + distances))
     if name == "sim_c":  # it rises with the distance, which no bound of the search allows for
         monkeypatch.setattr(emd, "sim_c", lambda distance, scale: 1 + distance)
@@ -33,32 +45,52 @@ def test_an_edited_content_equation_is_what_the_search_runs(name, monkeypatch):
         assert scores_of_first(series, k=2) == pytest.approx(1 + distances)
 
 
-def test_an_edited_social_equation_is_what_the_index_runs(monkeypatch):
-    members = np.array([[1, 1, 0, 0], [1, 0, 0, 0], [1, 1, 1, 1], [0, 0, 0, 1]])
-    index, first = jaccard.InvertedIndex(sparse.csr_array(members)), np.array([0])
-    assert index.nearest(first, 3)[0].tolist() == [[1, 2, -1]]
-    monkeypatch.setattr(jaccard, "social_relevance", lambda query, video: len(query & video))
+def test_a_replaced_fusion_is_what_the_search_runs(small_demo, monkeypatch):
+    monkeypatch.setattr(fusion, "fuse", lambda content, social, omega: 5 + 0 * content)
     with pytest.warns(UserWarning, match="was edited"):
-        assert index.jaccard(first).tolist() == [[2, 1, 2, 0]]
-    assert [part.tolist() for part in index.nearest(first, 3)] == [[[2, 1, -1]], [[2, 1, 0]]]
+        lists = vl.run({"CSF": vl.method("CSF")}, small_demo, small_demo.ids[:1])
+    assert set(lists.table["score"]) == {5}
 
 
-@pytest.mark.parametrize("q", [2, 3])
-def test_the_forms_that_a_user_can_force_give_the_same_numbers(q, monkeypatch):
-    rng = np.random.default_rng(q)
-    blocks = rng.integers(0, 4, (5, 64)) * 40 + rng.random((5, 64))
+def test_keyframes_are_never_stored_under_a_shot_detector_that_is_unknown(monkeypatch):
+    assert keyframes().version == 1
+    monkeypatch.setattr(shots, "FLOOR", 0.5)
+    with pytest.raises(vl.InputError, match="restart Python"):
+        keyframes()
 
-    def distances():
-        stored = cuboids.signatures(blocks, np.arange(3), q)
-        return emd.emd_matrix(stored, stored)
 
-    fast, series = distances(), random_series([2, 3])
-    for module in (cuboids, emd, scan):
-        monkeypatch.setattr(module, "PLAIN", ("cuboids", "emd"))
-    monkeypatch.setattr(cuboids, "_block_values", None)
-    monkeypatch.setattr(emd, "_sorted_emd_matrix", None)
-    assert distances() == pytest.approx(fast, abs=1e-3)
-    assert not Scanner(series[0], series, Measure()).is_bounded
+LISTS = """
+import sys, vidrec_lab as vl
+videos = vl.Collection.open(sys.argv[1])
+print(*vl.run({"": vl.method(sys.argv[2])}, videos, videos.ids[:6], top=8).table["video"])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "old", "new", "method", "differs"),
+    [
+        ("cuboids", "changes = np.diff(gram, axis=0)", "changes = gram[1:]", "CR", True),
+        ("emd", "return distances.reshape(", "return 99 * distances.reshape(", "CR", True),
+        ("emd", "return 1 / (1 + distance / scale)", "return 1 + distance", "CR", True),
+        ("measures", "float(matched / (sum(distances.shape) - len(rows)))", "matched", "CR", True),
+        ("jaccard", "return shared / ", "return shared * ", "SR", True),
+        ("shots", "RATIO = 2.5", "RATIO = 0.5", "CR", True),
+        ("emd", "return distances.reshape(", "return 1 * distances.reshape(", "CR", False),
+    ],
+)
+def test_the_lists_follow_an_edit_on_a_warm_cache(
+    file, old, new, method, differs, small_demo, tmp_path
+):
+    before = vl.run({"": vl.method(method)}, small_demo, small_demo.ids[:6], top=8).table["video"]
+    copy = shutil.copytree(PACKAGE, tmp_path / "vidrec_lab")
+    path = copy / "algorithms" / "zhou" / f"{file}.py"
+    text, found = re.subn(re.escape(old), new, path.read_text(encoding="utf-8"), count=1)
+    assert found
+    path.write_text(text, encoding="utf-8")
+    command = [sys.executable, "-c", LISTS, small_demo.folder, method]
+    after = subprocess.check_output(command, cwd=tmp_path, text=True).split()
+    assert (after != list(before)) == differs
 
 
 def test_the_plain_loops_give_the_bound_and_the_emd_of_the_vector_loops():
@@ -69,8 +101,8 @@ def test_the_plain_loops_give_the_bound_and_the_emd_of_the_vector_loops():
         sketch.price_bound(*arguments)[0], rel=2e-3
     )
     out = np.empty((7, loops.LANES), np.float32)
-    loops.emd_panel(series[0], emd.as_panels(emd.read_only(series[1])), out, 0)
-    assert (out == emd.emd_matrix(series[0], series[1])[:, : loops.LANES]).all()
+    loops.emd_panel(series[0], series[1][: loops.LANES].T[None], out, 0)
+    assert (out == emd_matrix(series[0], series[1])[:, : loops.LANES]).all()
 
 
 WITHOUT_VECTOR_LOOPS = """

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from vidrec_lab.algorithms.zhou import lsb
-from vidrec_lab.algorithms.zhou.emd import emd_matrix
+from vidrec_lab.algorithms.zhou.emd import emd
 from vidrec_lab.experiments import grow
 from vidrec_lab.fast import exact, indexed
 from vidrec_lab.fast.cells import CellIndex
 from vidrec_lab.fast.scan import Measure, scan, similarity
 from vidrec_lab.fast.topk import best_rows
-from vidrec_lab.recommenders.series import Series
+from vidrec_lab.fast.series import Series
 from vidrec_lab.support.errors import InputError
 
 seeds = st.integers(0, 2**32 - 1)
@@ -90,9 +90,7 @@ def test_videos_too_long_to_compare_are_refused():
 def test_the_embedding_keeps_the_emd():
     points = random_series([6])[0]
     embedded = lsb.embed(points)
-    assert cdist(embedded, embedded, "cityblock") == pytest.approx(
-        emd_matrix(points, points), rel=1e-4
-    )
+    assert cdist(embedded, embedded, "cityblock") == pytest.approx(emd(points, points), rel=1e-4)
 
 
 @given(seeds)
@@ -106,13 +104,13 @@ def test_z_order_interleaves_from_the_top_bit(seed):
 def test_each_index_is_exact_with_a_full_budget(weight):
     query = query_on(1, weight)
     best = top(exact.search(query, 10), 10)
-    assert top(indexed.figure6(query, lsb.Forest.of(query.series), 80), 10) == best
+    assert top(indexed.figure6(query, indexed.forest_of(query.series), 80), 10) == best
     assert top(indexed.by_cells(query, CellIndex.of(query.series), 80, 10), 10) == best
 
 
 def test_figure_6_interleaves_its_two_streams_within_the_budget():
     query = query_on(2, 0.3)
-    forest = lsb.Forest.of(query.series)
+    forest = indexed.forest_of(query.series)
     found = indexed.figure6_candidates(query, forest, 25).tolist()
     assert len(set(found) - {0}) == len(found) == 25
     assert top(query.bonus, 1)[0] in found[:2]
@@ -124,7 +122,7 @@ def test_each_index_meets_a_near_copy_first():
     series = random_series([20] * 200)
     series.values[series.span(77)] = series[0] * 1.001
     query = exact.Query(0, series, Measure(), 1.0, np.zeros(200))
-    assert 77 in indexed.figure6_candidates(query, lsb.Forest.of(series), 5)
+    assert 77 in indexed.figure6_candidates(query, indexed.forest_of(series), 5)
     assert indexed.cell_candidates(query, CellIndex.of(series), 1).tolist() == [77]
 
 

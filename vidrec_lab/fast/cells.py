@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints
-from vidrec_lab.algorithms.compiled import in_threads, kernel
-from vidrec_lab.recommenders.series import Series
+from vidrec_lab.algorithms.compiled import kernel
+from vidrec_lab.fast.series import Series
 from vidrec_lab.support.cache import cached
+from vidrec_lab.support.threads import in_threads
 
 TREES = 16
 _LEAVES_PER_SIGNATURE = 24  # of an average video, so that two videos rarely share one by chance
@@ -40,7 +41,8 @@ class CellIndex:
 
     @classmethod
     def of(cls, series: Series, seed: int = 0) -> "CellIndex":
-        return cls(**cached("cells", [series.key, seed], lambda: build_index(series, seed)))
+        key = series.key and [series.key, seed]
+        return cls(**cached("cells", key, lambda: build_index(series, seed)))
 
     def estimate(self, series: Series, row: int) -> Floats:
         """Roughly the kJ of the video at `row` with each video."""

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.algorithms.compiled import thread_count
 from vidrec_lab.fast.scan import Measure, Scanner, length_bound
-from vidrec_lab.recommenders.series import Series
+from vidrec_lab.fast.series import Series
+from vidrec_lab.support.threads import thread_count
 
 # A score is usually about 0.95 of its bound. These only say which bounds are worth tightening.
 _LOW_SHARE, _HIGH_SHARE = 0.94, 0.985

@@ -3,10 +3,17 @@
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.algorithms.zhou.lsb import Forest
-from vidrec_lab.algorithms.zhou.measures import excerpt_gain
+from vidrec_lab.algorithms.zhou.lsb import Forest, plant
 from vidrec_lab.fast.cells import CellIndex
 from vidrec_lab.fast.exact import Query, best_of
+from vidrec_lab.fast.series import Series
+from vidrec_lab.support.cache import cached
+
+
+def forest_of(series: Series, seed: int = 0) -> Forest:
+    """The paper's index of these signatures."""
+    key = series.key and [series.key, seed]
+    return Forest(**cached("lsb", key, lambda: plant(series.values, series.lengths, seed=seed)))
 
 
 def figure6_candidates(query: Query, forest: Forest, budget: int, first_k: bool = False) -> Ints:
@@ -31,8 +38,7 @@ def figure6(query: Query, forest: Forest, budget: int, first_k: bool = False) ->
 def cell_candidates(query: Query, index: CellIndex, budget: int) -> Ints:
     """The videos whose estimated score is highest, best first."""
     content = index.estimate(query.series, query.row)
-    if query.measure.name == "excerpt":
-        content = content * excerpt_gain(len(query.signatures), query.series.lengths)
+    content *= query.measure.gain(len(query.signatures), query.series.lengths)
     order = np.argsort(-(query.weight * content + query.bonus), kind="stable")
     return order[order != query.row][:budget]
 

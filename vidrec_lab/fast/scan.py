@@ -1,39 +1,93 @@
-"""Score one video against many, under any measure."""
+"""Score one video against many, under any distance and measure.
 
-import warnings
+This is where the fast forms of EMD and kJ are chosen. They import Numba, and so load when needed.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from typing import Literal, NamedTuple
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of
-from vidrec_lab.algorithms.compiled import PLAIN, in_threads, kernel
+from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of, read_only
 from vidrec_lab.algorithms.zhou import emd, measures
 from vidrec_lab.algorithms.zhou.cuboids import BLOCKS
-from vidrec_lab.algorithms.zhou.emd import emd_matrix, emd_padded, read_only
-from vidrec_lab.fast.assignment import assign, weights_of
-from vidrec_lab.fast.sketch import Sketches, price_bound, sketches_of
-from vidrec_lab.recommenders.series import Series
+from vidrec_lab.fast.series import Series
+from vidrec_lab.fast.tested import stands_in
 from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.stages import Stage, checked, function_of
 
-Name = Literal["kj", "all_pairs", "dtw", "erp", "excerpt"]
+MEASURES = ("kj", "dtw", "erp", "chamfer", "all_pairs", "excerpt")
+DISTANCES = ("emd", "mean_difference", "cosine")
 MAX_PAIRS = 2**28  # of signatures in one comparison: two videos of four and a half hours
-_ROUNDING = 1 + 1e-4  # keeps a bound that was summed in 32 bits on the safe side
-_WORTH_PRICING = 64  # signatures, from which a bound's prices shorten the matching by their cost
+_PAIRS_AT_ONCE = 2**17
+
+
+def cosine(first: Floats, second: Floats) -> Floats:
+    """One less the cosine of each two rows, in tenths, so that SimC is one half at 0.9."""
+    lengths = (np.sqrt(np.einsum("ij,ij->i", rows, rows)) for rows in (first, second))
+    return np.maximum(10 - 10 * (first @ second.T) / np.maximum(np.outer(*lengths), 1e-30), 0)
 
 
 @dataclass(frozen=True)
 class Measure:
-    name: Name = "kj"
+    """How two videos' signatures are compared. `vl.Content` describes the settings."""
+
+    name: Stage = "kj"
     scale: float = 1.0
     threshold: float = np.inf
+    distance: Stage = "emd"
+
+    @cached_property
+    def _distance(self) -> Any:
+        named = {"emd": emd.emd, "mean_difference": emd.mean_difference, "cosine": cosine}
+        return function_of(self.distance, named)
+
+    @cached_property
+    def _has_fast_distance(self) -> bool:
+        return stands_in(self._distance, "zhou.emd.emd@2aa0e001570b") or stands_in(
+            self._distance, "zhou.emd.mean_difference@2aa0e001570b"
+        )
+
+    def is_mean_difference(self, width: int) -> bool:
+        """Whether the vector loops may give the distances between signatures of this width."""
+        return self._has_fast_distance and (width == BLOCKS or self._distance is not emd.emd)
+
+    @cached_property
+    def has_fast_matching(self) -> bool:
+        return self.name in ("kj", "excerpt") and stands_in(
+            measures.kappa_j, "zhou.measures.kappa_j@a4da780f257c"
+        )
+
+    def gain(self, first: Any, second: Any) -> Any:
+        """What kJ is multiplied by, for videos with these numbers of signatures."""
+        return measures.excerpt_gain(first, second) if self.name == "excerpt" else 1.0
+
+    def distances(self, first: Floats, second: Floats) -> Floats:
+        """The distance of each signature of one video from each of another."""
+        found = self._distance(first, second)
+        return checked("distance", self.distance, found, (len(first), len(second)))
+
+    def relevance(self, distances: Floats, *gaps: Floats) -> Any:
+        """The measure itself. ERP's `gaps` are both videos' distances from a row of zeros."""
+        match self.name:
+            case "kj" | "excerpt":
+                overlap = measures.kappa_j(distances, self.scale, self.threshold)
+                return overlap * self.gain(*distances.shape)
+            case "all_pairs":
+                return measures.kappa_j_all_pairs(distances, self.scale)
+            case "chamfer":
+                return measures.chamfer(distances, self.scale)
+            case "dtw" | "erp":
+                cost = measures.erp(distances, *gaps) if gaps else measures.dtw(distances)
+                return measures.relevance_of_cost(cost, sum(distances.shape), self.scale)
+        return function_of(self.name, {})(distances)
 
 
 def similarity(first: Floats, second: Floats, measure: Measure) -> float:
-    """The content relevance of two videos, from their signatures, in its readable form.
-
-    DTW and ERP are distances, and become `1 / (1 + distance per signature)`.
+    """The content relevance of two videos, from their signatures, with no fast form.
 
     >>> still, moving = np.zeros((1, 64)), np.full((2, 64), 3.0)
     >>> similarity(still, moving, Measure("kj"))
@@ -41,154 +95,91 @@ def similarity(first: Floats, second: Floats, measure: Measure) -> float:
     """
     if not len(first) or not len(second):
         return 0.0
-    distances = emd_matrix(first, second)
-    if measure.name in ("kj", "excerpt"):
-        overlap = measures.kappa_j(distances, measure.scale, measure.threshold)
-        return overlap * (measures.excerpt_gain(*distances.shape) if measure.name != "kj" else 1)
-    if measure.name == "all_pairs":
-        return measures.kappa_j_all_pairs(distances, measure.scale)
-    if measure.name == "dtw":
-        total = measures.dtw(distances)
-    else:
-        gaps = (np.abs(rows).sum(axis=1) / BLOCKS for rows in (first, second))
-        total = measures.erp(distances, *gaps)
-    return float(1 / (1 + total / (measure.scale * (len(first) + len(second)))))
-
-
-class _Settled(NamedTuple):
-    """For one query, the bounds that were tightened to the end, and their prices."""
-
-    bounds: Floats  # 0 for the other videos
-    prices: Floats
-    offsets: Ints
-
-
-@kernel()
-def _kappa_j_above(
-    query: Floats,
-    ours: Sketches,
-    values: Floats,
-    offsets: Ints,
-    theirs: Sketches,
-    scale: float,
-    threshold: float,
-    settled: _Settled,
-    solve: bool,
-    rows: Ints,
-    enough: Floats,
-    out: Floats,
-) -> None:
-    """Write kJ where no bound proves it below `enough`; without `solve`, write the bound."""
-    for at, row in enumerate(rows):
-        first, last = offsets[row], offsets[row + 1]
-        panels = theirs.panels[theirs.offsets[row] : theirs.offsets[row + 1]]
-        shorter, buyers = query, ours.panels
-        longer, goods, order = values[first:last], panels, theirs.order[first:last]
-        if len(longer) < len(shorter):
-            shorter, buyers, longer, goods, order = longer, goods, shorter, buyers, ours.order
-        if not len(shorter):
-            continue
-        bound, needed = float(len(shorter)), enough[at] * len(longer) / _ROUNDING
-        # Short videos never use prices, so that no score depends on whether a bound was tried.
-        priced, found = len(shorter) >= _WORTH_PRICING, settled.prices[settled.offsets[row] :]
-        if settled.bounds[row]:
-            bound = settled.bounds[row]
-        elif bound >= needed and (needed > 0 or priced or not solve):
-            sizes = len(shorter), len(longer)
-            bound, found = price_bound(buyers, goods, *sizes, scale, threshold, needed)
-            has_room = settled.offsets[row + 1] > settled.offsets[row]
-            if bound >= needed and has_room and not solve:
-                settled.bounds[row] = bound
-                for good in range(len(longer)):
-                    settled.prices[settled.offsets[row] + good] = found[good]
-        if not solve:
-            out[at] = bound * _ROUNDING / len(longer)
-        elif bound >= needed:
-            prices = np.zeros(len(longer), np.float32)
-            for good in range(len(longer) if priced else 0):
-                prices[order[good]] = found[good]
-            distances = emd_padded(shorter, longer)
-            weights = weights_of(distances, len(longer), scale, threshold)
-            total, matched = 0.0, 0
-            for line, column in enumerate(assign(weights, prices, needed)):
-                if weights[line, column]:
-                    total += scale / (scale + distances[line, column])
-                    matched += 1
-            out[at] = total / (len(shorter) + len(longer) - matched)
+    sides = (first, second) if measure.name == "erp" else ()
+    gaps = (measure.distances(np.zeros_like(rows[:1]), rows)[0] for rows in sides)
+    found = measure.relevance(measure.distances(first, second), *gaps)
+    return float(checked("measure", measure.name, found, ()))
 
 
 class Scanner:
     """One query's signatures, ready to be compared with the videos of `series`.
 
-    For kJ between bigrams a compiled form runs in place of `similarity`, and `is_bounded` is true.
-    If `sim_c`, `matching` or `kappa_j` is edited so that the two disagree on a few test videos,
-    `similarity` runs.
+    `is_bounded` is true for kJ over bigrams, where cheap bounds can rule videos out.
     """
 
     def __init__(self, query: Floats, series: Series, measure: Measure) -> None:
-        self.query, self.series, self.measure = query, series, measure
+        self.query, self.series, self.measure = read_only(query), series, measure
         if len(query) * (longest := series.lengths.max(initial=0)) > MAX_PAIRS:
             sizes = f"{len(query):,} and {longest:,}"
             raise InputError(f"videos of {sizes} signatures are too long to compare; raise `step`")
-        readable = emd.sim_c, measures.matching, measures.kappa_j, similarity
+        self._in_vectors = measure.is_mean_difference(query.shape[1])
         self.is_bounded = (
-            measure.name in ("kj", "excerpt")
-            and query.shape[1] == BLOCKS
-            and not {"emd", "kappa_j"} & set(PLAIN)
-            and _forms_agree(measure, *readable, *(getattr(f, "__code__", 0) for f in readable))
+            self._in_vectors and query.shape[1] == BLOCKS and measure.has_fast_matching
         )
         if self.is_bounded:
-            self._compiled = _Compiled(query, series, measure)
+            from vidrec_lab.fast.kappa_j import Bounded
+
+            self._bounded = Bounded(query, series, measure.scale, measure.threshold)
 
     def scores(self, rows: Ints, enough: Floats | None = None) -> Floats:
         """Score the videos at `rows`. One that proves to be below its `enough` may get 0."""
-        if not self.is_bounded:
-            return np.array([similarity(self.query, self.series[r], self.measure) for r in rows])
-        return self._compiled(rows, np.zeros(len(rows)) if enough is None else enough, solve=True)
+        if self.is_bounded:
+            return self.bounds(rows, np.zeros(len(rows)) if enough is None else enough, solve=True)
+        scores, rows = np.zeros(len(rows)), np.asarray(rows, np.int64)
+        for places in self._batches(self.series.lengths[rows] * len(self.query)):
+            scores[places] = self._scores(rows[places])
+        return scores
 
-    def bounds(self, rows: Ints, enough: Floats) -> Floats:
+    def bounds(self, rows: Ints, enough: Floats, solve: bool = False) -> Floats:
         """Upper bounds on `scores`, each tightened only until it is below its `enough`."""
-        return self._compiled(rows, enough, solve=False)
+        gain = self.measure.gain(len(self.query), self.series.lengths[rows])
+        return np.asarray(gain * self._bounded(rows, enough / gain, solve))
 
+    @staticmethod
+    def _batches(pairs: Ints) -> Iterator[Ints]:
+        places = np.flatnonzero(pairs)
+        starts = np.flatnonzero(np.diff(np.cumsum(pairs[places]) // _PAIRS_AT_ONCE)) + 1
+        return (batch for batch in np.split(places, starts) if len(batch))
 
-class _Compiled:
-    """The kernel of kJ with one query's arguments, run on threads."""
+    def _distances(self, ours: Floats, videos: list[Floats], edges: Ints) -> Floats:
+        """From `ours` to all these videos' signatures, side by side."""
+        if self._in_vectors:
+            from vidrec_lab.fast.emd import emd_matrix
 
-    def __init__(self, query: Floats, series: Series, measure: Measure) -> None:
-        query, self.lengths, self.size = read_only(query), series.lengths, len(query)
-        ours = query, sketches_of(query, offsets_of([len(query)]))
-        theirs = read_only(series.values), np.array(series.offsets, np.int64), series.sketches
-        # Leaving out far shorter videos keeps a long query from asking for gigabytes.
-        room = offsets_of(np.maximum(self.lengths, self.size) * (4 * self.lengths > self.size))
-        settled = _Settled(np.zeros(len(series)), np.empty(room[-1], np.float32), room)
-        self.fixed = *ours, *theirs, float(measure.scale), float(measure.threshold), settled
-        self.excerpts = measure.name == "excerpt"
+            return emd_matrix(ours, np.concatenate(videos))
+        if isinstance(distance := self.measure.distance, str):
+            return self.measure.distances(ours, np.concatenate(videos))
+        # A user's distance may look at a video as a whole, so it gets one at a time.
+        block, count = np.empty((len(ours), edges[-1])), len(ours)
+        for theirs, (start, end) in zip(videos, pairwise(edges.tolist()), strict=True):
+            found, shape = distance(ours, theirs), (count, end - start)
+            if type(found) is not np.ndarray or found.shape != shape or found.dtype.kind != "f":
+                found = checked("distance", distance, found, shape)
+            block[:, start:end] = found
+        return checked("distance", distance, block, block.shape)
 
-    def __call__(self, rows: Ints, enough: Floats, solve: bool) -> Floats:
-        rows, lengths, out = np.array(rows, np.int64), self.lengths[rows], np.zeros(len(rows))
-        gain = measures.excerpt_gain(self.size, lengths) if self.excerpts else 1.0
-        floors = np.asarray(enough / gain, np.float64)
-        in_threads(
-            lambda at: _kappa_j_above(*self.fixed, solve, rows[at], floors[at], out[at]),
-            len(rows),
-            self.size * lengths.sum() + 1_000 * len(rows),
-        )
-        return out * gain
+    def _scores(self, rows: Ints) -> Floats:
+        measure, lengths, every = self.measure, self.series.lengths[rows], self.series.videos
+        videos, edges = [every[row] for row in rows.tolist()], offsets_of(lengths)
+        block = self._distances(self.query, videos, edges)
+        if measure.has_fast_matching and block.min() >= 0:
+            from vidrec_lab.fast.kappa_j import kappa_j_each
 
-
-@cache
-def _forms_agree(measure: Measure, *_until_these_change: object) -> bool:
-    """Whether the compiled kJ gives what the readable one now gives, from near to far pairs."""
-    rng, offsets = np.random.default_rng(0), offsets_of([6, 2, 6, 11])
-    sizes = rng.lognormal(0, 2, (offsets[-1], 1))
-    values = read_only(np.sort(sizes * rng.standard_normal((offsets[-1], BLOCKS))))
-    series, rows = Series(values, offsets, np.empty(0), np.empty(0, int), ""), np.arange(4)
-    compiled = _Compiled(series[0], series, measure)(rows, np.zeros(len(rows)), solve=True)
-    plain = [similarity(series[0], series[row], measure) for row in rows]
-    if not (agree := np.allclose(compiled, plain, rtol=0, atol=1e-5)):
-        message = "kappa_j or sim_c was edited, so it runs in place of the faster, compiled form"
-        warnings.warn(message, stacklevel=1)
-    return agree
+            settings = float(measure.scale), float(measure.threshold)
+            overlaps = kappa_j_each(read_only(block, np.float64), edges, *settings)
+            return np.asarray(overlaps * measure.gain(len(self.query), lengths))
+        spans = list(pairwise(edges.tolist()))
+        if measure.name == "erp":
+            zeros = np.zeros_like(self.query[:1])
+            ours = self._distances(zeros, [self.query], offsets_of([len(self.query)]))[0]
+            theirs = self._distances(zeros, videos, edges)[0]
+            found = [measure.relevance(block[:, a:b], ours, theirs[a:b]) for a, b in spans]
+        else:
+            relevance = measure.relevance if isinstance(measure.name, str) else measure.name
+            found = [relevance(block[:, a:b]) for a, b in spans]
+        if not all(isinstance(one, float | np.floating) for one in found):
+            found = [checked("measure", measure.name, one, ()) for one in found]
+        return checked("measure", measure.name, found, (len(rows),))
 
 
 def scan(
@@ -210,4 +201,4 @@ def length_bound(query: Floats, series: Series, measure: Measure) -> Floats:
     """No video's kJ is above this, whatever its signatures are."""
     lengths = series.lengths
     ratio = np.minimum(lengths, len(query)) / np.maximum(np.maximum(lengths, len(query)), 1)
-    return ratio * (measures.excerpt_gain(len(query), lengths) if measure.name == "excerpt" else 1)
+    return np.asarray(ratio * measure.gain(len(query), lengths))

@@ -14,6 +14,7 @@ import warnings
 from functools import cache
 from pathlib import Path
 
+from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.provenance import PACKAGE, source_of
 
 _ALGORITHMS = "vidrec_lab.algorithms"
@@ -40,6 +41,15 @@ def stands_in(stage: object, tested: str) -> bool:
         message = f"the code behind {name} was edited, so it runs in place of its fast form"
         warnings.warn(message, stacklevel=1)
     return unchanged
+
+
+def version_of(tested: str, version: int) -> int | str:
+    """The name under which results of that code are stored: `version`, unless it was edited."""
+    path, _, digest = tested.partition("@")
+    module = f"{_ALGORITHMS}.{path}".rpartition(".")[0]
+    if (now := digest_of(module)) is None:
+        raise InputError(f"{module} was changed after the import; save it and restart Python")
+    return version if now == digest else now
 
 
 @cache

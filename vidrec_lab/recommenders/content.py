@@ -3,7 +3,8 @@
 import dataclasses
 import warnings
 from dataclasses import dataclass as plain_dataclass
-from typing import Annotated, ClassVar
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -11,35 +12,50 @@ from pydantic.dataclasses import dataclass
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
+from vidrec_lab.collection.media.keyframes import Keyframes, analyse, read_pictures
 from vidrec_lab.fast import exact
-from vidrec_lab.fast.scan import Measure, Name, scan
+from vidrec_lab.fast.scan import DISTANCES, MEASURES, Measure, scan, similarity
+from vidrec_lab.fast.series import Series
 from vidrec_lab.fast.topk import best_rows
+from vidrec_lab.recommenders import series
 from vidrec_lab.recommenders.base import STRICT, Lists, Positive, Ranker, Scorer
-from vidrec_lab.recommenders.series import Series, series_of
 from vidrec_lab.recommenders.text import tfidf
-from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.support.errors import DataWarning, InputError, MediaError, Unsupported
+from vidrec_lab.support.paths import user_path
+from vidrec_lab.support.stages import Stage, name_of, one_of
 
-Signal = str  # "auto", a key of SIGNALS, or the name of a collection's own set of vectors
+Signal = str  # "auto", a key of SIGNALS, or the name of a collection's own vectors or series
 # Each content signal in words, and what it needs. `auto` prefers the earlier of two.
 SIGNALS = {
     "cuboid": "cuboid signatures",
+    "series": "the collection's own series, standing in for cuboids",
     "text": "text (TF-IDF), standing in for cuboids",
     "features": "the collection's own features, standing in for cuboids",
     "picture": "learned picture vectors, standing in for cuboids",
     "sentence": "learned sentence vectors, standing in for cuboids",
+    "frames": "learned vectors of keyframes, standing in for cuboids",
 }
-_NEEDS = {"cuboid": "playable media", "text": "titles", "features": "features.csv"}
-_FOR_CUBOIDS = ("scale", "threshold", "step", "q", "tolerance", "still", "normalise")
+_DESCRIBED = "keyframes"  # what the results call the signal of a user's `describe`
+_NEEDS = {
+    "cuboid": "playable media",
+    "series": "a series from `Collection.from_tables`",
+    "text": "titles",
+    "features": "features.csv",
+}
 
 
 def signal_in_words(signal: Signal) -> str:
     """A content signal as a note or a caption names it."""
+    if signal == _DESCRIBED:
+        return "a user's signatures of the keyframes, standing in for cuboids"
     return SIGNALS.get(signal, f"the vectors {signal!r}, standing in for cuboids")
 
 
 def content_signals(videos: Collection) -> list[Signal]:
     """The content signals that the collection has, in order of preference."""
-    return list(filter(videos.has, dict.fromkeys([*SIGNALS, *sorted(videos.vectors)])))
+    return list(
+        filter(videos.has, dict.fromkeys([*SIGNALS, *sorted({**videos.vectors, **videos.series})]))
+    )
 
 
 def resolve_signal(videos: Collection, signal: Signal = "auto") -> Signal:
@@ -51,12 +67,12 @@ def resolve_signal(videos: Collection, signal: Signal = "auto") -> Signal:
     if signal == "auto":
         if not held:
             raise Unsupported(f"{videos.name} has no content: no media, titles or features")
-        if videos.mostly("cuboid"):
-            return "cuboid"
+        for name in ("cuboid", "series"):
+            if name in held and videos.mostly(name):
+                return name
         return max(held, key=lambda name: (videos.having(name).sum(), name != "cuboid"))
-    if signal not in SIGNALS and signal not in videos.vectors:
-        offered = ", ".join(dict.fromkeys([*SIGNALS, *videos.vectors]))
-        raise InputError(f"unknown content {signal!r}; choose from auto, {offered}")
+    if signal not in (offered := dict.fromkeys([*SIGNALS, *videos.vectors, *videos.series])):
+        raise InputError(f"unknown content {signal!r}; choose from auto, {', '.join(offered)}")
     if signal not in held:
         needs = _NEEDS.get(signal, "vectors from `vidrec-lab embed`")
         raise Unsupported(
@@ -66,25 +82,50 @@ def resolve_signal(videos: Collection, signal: Signal = "auto") -> Signal:
 
 
 def unit_vectors(videos: Collection, name: str) -> Floats:
-    """A set of vectors at unit length, of shape (videos, dimensions); zeros for a video without."""
-    vectors = videos.vectors[name].reindex(videos.ids, fill_value=0.0).to_numpy(np.float64)
+    """A set of vectors, or the means of a series, at unit length; zeros for a video without."""
+    is_series = name in videos.series
+    table = videos.series[name].groupby(level=0).mean() if is_series else videos.vectors[name]
+    vectors = table.reindex(videos.ids, fill_value=0.0).to_numpy(np.float64)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
 
 
 @dataclass(frozen=True, config=STRICT)
 class Content:
-    """Content relevance: kJ, DTW or ERP over cuboid signatures, or a cosine of text or vectors.
+    """Content relevance: a measure between two series of signatures, or a cosine of vectors.
 
-    `phrases` is for text, and the other settings for cuboids; docs/methods.md explains them. A
-    setting that the signal has no use for gets a warning.
+    A stage (`describe`, `distance` or `measure`) is a plain function, or `"module:name"`. A setting
+    that the signal has no use for gets a warning.
 
-    >>> Content(measure="dtw").signal
+    Args:
+        signal: `content` on the command line. A series: "cuboid", "frames" or the collection's
+            own "series". Or "text", or a set of vectors: "features", "picture", "sentence" or your
+            own. "auto" is cuboids or the own series where most videos have them, and else the
+            signal that the most videos have.
+        measure: "kj", "dtw", "erp", "chamfer", "all_pairs" or "excerpt", or a function from
+            distances of shape (n, m) to a relevance. The rows are the query's.
+        scale: The distance at which SimC is one half. The EMD's unit is a grey level.
+        threshold: The distance beyond which kJ does not match two signatures.
+        step: The seconds between keyframes.
+        q: The keyframes in a cuboid signature. Above 2, POT solves each EMD, which is far slower.
+        tolerance: The grey levels within which neighbouring blocks merge.
+        still: Cuboid signatures that change by fewer grey levels than this are dropped.
+        normalise: Whether each is divided by its own size, which undoes a change of contrast.
+        phrases: For text, whether pairs of words are matched too.
+        describe: A function from one video's `vl.Keyframes` to an array with a row for each
+            signature, in place of cuboids.
+        distance: "emd", "cosine" or "mean_difference", or a function from two videos' signatures,
+            (n, d) and (m, d), to distances, (n, m). By default, cuboids get the first, frames the
+            second, and all others the third, which is the EMD if each row is sorted.
+
+    >>> def nearest_pair(distances):
+    ...     return 1 / (1 + distances.min())
+    >>> Content(measure=nearest_pair).signal
     'auto'
     """
 
     signal: Signal = "auto"
-    measure: Name = "kj"
+    measure: Annotated[Stage, one_of(*MEASURES)] = "kj"
     scale: Positive = 1.0
     threshold: Annotated[float, Field(ge=0)] | None = None
     step: Annotated[float, Field(ge=0.04)] = 1.0
@@ -93,29 +134,59 @@ class Content:
     still: Annotated[float, Field(ge=0)] = 0.0
     normalise: bool = False
     phrases: bool = False
+    describe: Annotated[Stage | None, one_of()] = None
+    distance: Annotated[Stage | None, one_of(*DISTANCES)] = None
 
-    def _warn_of_unused(self, signal: Signal) -> None:
-        changed = {f.name for f in dataclasses.fields(self) if getattr(self, f.name) != f.default}
-        used = {"cuboid": _FOR_CUBOIDS, "text": ("phrases",)}.get(signal, ())
-        if unused := [name for name in (*_FOR_CUBOIDS, "phrases") if name in changed - {*used}]:
-            message = f"content={signal} makes no use of {', '.join(unused)}"
-            warnings.warn(message, DataWarning, stacklevel=3)
+    @property
+    def _of_cuboids(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("q", "tolerance", "still", "normalise")}
+
+    def _signal(self, videos: Collection) -> Signal:
+        if callable(self.describe):
+            if self.signal not in ("auto", "cuboid"):
+                raise InputError(f"describe needs keyframes, not content={self.signal}")
+            resolve_signal(videos, "cuboid")
+            return _DESCRIBED
+        if self.measure == "kj" and self.distance is None:
+            return resolve_signal(videos, self.signal)
+        usable = [one for one in content_signals(videos) if one in ("cuboid", *videos.series)]
+        best = next(iter([*filter(videos.mostly, usable), *usable]), "cuboid")
+        signal = resolve_signal(videos, best if self.signal == "auto" else self.signal)
+        if signal not in usable:
+            stage = name_of(self.distance or self.measure)
+            raise Unsupported(f"{stage} needs cuboids or another series, not content={signal}")
+        return signal
+
+    def _warn_of_unused(self, signal: Signal, is_series: bool) -> None:
+        used = {"cuboid": ["step", *self._of_cuboids], _DESCRIBED: ["step"], "text": ["phrases"]}
+        taken = {"signal", "measure", "describe", "distance", *used.get(signal, ())}
+        if is_series and isinstance(self.measure, str):
+            taken |= {"scale", "threshold"} if self.measure in ("kj", "excerpt") else {"scale"}
+        changed = (f.name for f in dataclasses.fields(self) if getattr(self, f.name) != f.default)
+        if unused := ", ".join(name for name in changed if name not in taken):
+            how = f" under {name_of(self.measure)}" * (self.measure != "kj")
+            warnings.warn(f"content={signal}{how} makes no use of {unused}", DataWarning, 3)
+
+    def _measure(self, signal: Signal) -> Measure:
+        usual = {"cuboid": "emd", "frames": "cosine"}.get(signal, "mean_difference")
+        if self.distance == "emd" != usual:
+            raise InputError("distance=emd needs cuboids; mean_difference is its form for any rows")
+        threshold = np.inf if self.threshold is None else self.threshold
+        return Measure(self.measure, self.scale, threshold, self.distance or usual)
 
     def fit(self, videos: Collection) -> Ranker:
-        ordered = self.measure != "kj"
-        signal = resolve_signal(
-            videos, "cuboid" if ordered and self.signal == "auto" else self.signal
-        )
-        if ordered and signal != "cuboid":
-            raise Unsupported(f"the measure {self.measure} needs cuboids, not content={signal}")
-        self._warn_of_unused(signal)
+        signal = self._signal(videos)
+        is_series = signal in ("cuboid", _DESCRIBED, *videos.series)
+        self._warn_of_unused(signal, is_series)
         notes, chosen = (f"content: {signal_in_words(signal)}",), {"content": signal}
-        if signal == "cuboid":
-            series = series_of(
-                videos, self.step, self.q, self.tolerance, self.still, self.normalise
-            )
-            threshold = np.inf if self.threshold is None else self.threshold
-            return CuboidRanker(series, Measure(self.measure, self.scale, threshold), videos, notes)
+        if is_series:
+            if callable(self.describe):
+                found = series.described_series(videos, self.describe, self.step)
+            elif signal == "cuboid":
+                found = series.series_of(videos, self.step, **self._of_cuboids)
+            else:
+                found = series.stored_series(videos, signal)
+            return CuboidRanker(found, self._measure(signal), videos, notes, chosen)
         if signal == "text":
             key = "tfidf", self.phrases
             words = videos.memo(key, lambda: tfidf(videos.texts, phrases=self.phrases))
@@ -127,11 +198,13 @@ class Content:
 
 @plain_dataclass(frozen=True)
 class CuboidRanker:
+    """Ranks by a series of signatures, be they cuboids or others."""
+
     series: Series
     measure: Measure
     videos: Collection
     notes: tuple[str, ...]
-    settings: ClassVar = {"content": "cuboid"}
+    settings: dict[str, str] = dataclasses.field(compare=False)
     search_is_costly: ClassVar = True  # `run` sorts the scores instead, if it has them anyway
 
     def signatures(self, query: int) -> Floats:
@@ -150,3 +223,33 @@ class CuboidRanker:
 
     def top(self, queries: Ints, k: int) -> Lists:
         return best_rows(np.array([exact.search(self.query(q), k) for q in queries]), queries, k)
+
+
+def signatures(path: str | Path, **settings: Any) -> Floats:
+    """The cuboid signatures of one video file, of shape (signatures, 64).
+
+    A row holds the sorted changes in grey level of one keyframe's blocks up to the next keyframe.
+    `settings` are those of `Content`, such as `step` or `describe`.
+    """
+    from vidrec_lab.collection.media.decode import probe
+
+    content, file = Content(**settings), user_path(path)
+    if content.signal not in ("auto", "cuboid"):
+        raise InputError(f"content={content.signal} needs a collection, not a file")
+    try:
+        probe(file)  # which refuses a file that was cut short
+        found = analyse(file, content.step)
+    except MediaError as error:
+        raise MediaError(f"{path}: {error}") from error
+    arrays = found["blocks"], found["time"], found["shot"]
+    frames = Keyframes(*arrays, lambda: read_pictures(file, content.step)["pictures"])
+    if callable(content.describe):
+        return series.by_function(frames, content.describe)[0]
+    return series.by_cuboids(frames, **content._of_cuboids)[0]
+
+
+def content_relevance(first: str | Path, second: str | Path, **settings: Any) -> float:
+    """The kJ of two video files, from 0 to 1. `settings` are those of `Content`."""
+    content = Content(**settings)
+    measure = content._measure(_DESCRIBED if callable(content.describe) else "cuboid")
+    return similarity(signatures(first, **settings), signatures(second, **settings), measure)

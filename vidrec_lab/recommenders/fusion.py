@@ -2,50 +2,34 @@
 
 from dataclasses import dataclass as plain_dataclass
 from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic.dataclasses import dataclass
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints, read_only
+from vidrec_lab.algorithms.zhou import fusion
 from vidrec_lab.collection import Collection
 from vidrec_lab.fast import exact
+from vidrec_lab.fast.tested import stands_in
 from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.base import STRICT, Lists, Ranker, Recommender, Share, notes_of
 from vidrec_lab.recommenders.content import CuboidRanker
-
-Rule = Literal["weighted", "mean", "max"]
-
-
-def fuse(content: Floats, social: Floats, omega: float, rule: Rule = "weighted") -> Floats:
-    """Zhou et al., Eq. 9: (1 - omega) * content + omega * social.
-
-    `content` and `social` are scores of one shape, such as (queries, videos). The rules "mean" and
-    "max" are the two that section 4.3 argues against. Over cuboids, a search for the best videos
-    (`search.exact`) forms the weighted sum itself, so that it can skip most videos. It does so
-    only while this function gives that sum; after an edit here, every video is scored by it.
-
-    >>> fuse(np.array([1.0, 0.0]), np.array([0.0, 0.5]), omega=0.7)
-    array([0.3 , 0.35])
-    """
-    if rule == "max":
-        return np.maximum(content, social)
-    share = 0.5 if rule == "mean" else omega
-    return (1 - share) * np.asarray(content, dtype=float) + share * social
-
-
-def _is_weighted_sum(omega: float, rule: Rule) -> bool:
-    """Whether `fuse` gives the plain weighted sum, which the shortcuts below rely on."""
-    content, social = np.random.default_rng(0).random((2, 2, 8))
-    return np.allclose(fuse(content, social, omega, rule), (1 - omega) * content + omega * social)
+from vidrec_lab.support.stages import Stage, checked, one_of
 
 
 @dataclass(frozen=True, config=STRICT)
 class Fusion:
-    """Two methods' scores, joined by `fuse` (Zhou et al., Eq. 9).
+    """Two methods' scores, joined into one (Zhou et al., Eq. 9).
 
-    `omega` is the weight of `social`. A signal whose weight is 0 need not exist.
+    Args:
+        content: Any method.
+        social: Any method.
+        omega: The weight of `social`. A signal whose weight is 0 need not exist.
+        rule: `fusion` on the command line. "weighted", "mean" or "max", or a function from the
+            two methods' scores to one array of that shape. It gets one query at a time, in shape
+            (1, videos). Only "weighted" uses `omega`.
 
     >>> import vidrec_lab as vl
     >>> Fusion(vl.Content(), vl.Social()).omega
@@ -57,10 +41,10 @@ class Fusion:
     content: Recommender
     social: Recommender
     omega: Share = papers.OMEGA
-    rule: Rule = "weighted"
+    rule: Annotated[Stage, one_of("weighted", "mean", "max")] = "weighted"
 
     def fit(self, videos: Collection) -> Ranker:
-        summed = self.rule == "weighted" and _is_weighted_sum(self.omega, self.rule)
+        summed = self.rule == "weighted" and stands_in(fusion.fuse, "zhou.fusion.fuse@8c4e8bd5db5d")
         if summed and self.omega in (0, 1):
             return (self.social if self.omega else self.content).fit(videos)
         content, social = self.content.fit(videos), self.social.fit(videos)
@@ -74,15 +58,25 @@ class FusedRanker:
     content: Ranker
     social: Ranker
     omega: float
-    rule: Rule
+    rule: Stage
 
     @property
     def notes(self) -> tuple[str, ...]:
         return notes_of(self.content, self.social)
 
+    def _fused(self, content: Floats, social: Floats) -> Floats:
+        if isinstance(rule := self.rule, str):
+            if rule == "max":
+                return np.maximum(content, social)
+            return fusion.fuse(content, social, 0.5 if rule == "mean" else self.omega)
+        # One query at a time, so that no list depends on the others that are asked with it.
+        fused, shape = np.empty(np.shape(content)), (1, np.shape(content)[1])
+        for at, pair in enumerate(zip(read_only(content), read_only(social), strict=True)):
+            fused[at] = checked("rule", rule, rule(pair[0][None], pair[1][None]), shape)
+        return fused
+
     def scores(self, queries: Ints) -> Floats:
-        content, social = self.content.scores(queries), self.social.scores(queries)
-        return fuse(content, social, self.omega, self.rule)
+        return self._fused(self.content.scores(queries), self.social.scores(queries))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -90,13 +84,19 @@ class FusedRanker:
         return chosen if self.rule == "weighted" else chosen | {"omega": np.nan}
 
     def terms(self, queries: Ints) -> dict[str, Floats]:
-        """What each signal gives to the scores. Under "max", the greater one gives all."""
+        """What each signal gives to the scores.
+
+        Under "max", the greater one gives all. A user's rule is split in proportion to the two.
+        """
         content, social = self.content.scores(queries), self.social.scores(queries)
+        fused = self._fused(content, social)
         if self.rule == "max":
             theirs = np.where(social > content, social, 0.0)
+        elif isinstance(self.rule, str):
+            theirs = self._fused(np.zeros_like(social), social)
         else:
-            theirs = fuse(np.zeros_like(social), social, self.omega, self.rule)
-        return {"content": fuse(content, social, self.omega, self.rule) - theirs, "social": theirs}
+            theirs = fused * np.abs(social) / np.maximum(np.abs(social) + np.abs(content), 1e-30)
+        return {"content": fused - theirs, "social": theirs}
 
 
 @plain_dataclass(frozen=True)

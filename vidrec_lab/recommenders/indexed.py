@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass as plain_dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic.dataclasses import dataclass
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.zhou.cuboids import BLOCKS
-from vidrec_lab.algorithms.zhou.lsb import Forest
 from vidrec_lab.collection import Collection
 from vidrec_lab.fast import indexed
 from vidrec_lab.fast.cells import CellIndex, default_budget
@@ -48,6 +47,8 @@ class Indexed:
         series = content.series
         if series.values.shape[1] != BLOCKS or not len(series.values):
             raise Unsupported("an index needs bigram signatures (q=2), and there are none")
+        if content.measure.distance not in ("emd", "mean_difference"):
+            raise Unsupported("an index finds signatures that are near by the EMD, and by no other")
         budget = self.budget or default_budget(len(series))
         if self.index == "cells":
             cells = CellIndex.of(series, self.seed)
@@ -55,7 +56,7 @@ class Indexed:
             return IndexedRanker(
                 ranker, lambda q, k: indexed.by_cells(q, cells, max(budget, k), k), note
             )
-        forest = Forest.of(series, seed=self.seed)
+        forest = indexed.forest_of(series, self.seed)
 
         def figure6(query: Query, k: int) -> Floats:
             enough = k if self.first_k else max(budget, k)
@@ -70,7 +71,10 @@ class IndexedRanker:
     exact: CuboidRanker | BoundedFusedRanker
     search: Callable[[Query, int], Floats]
     note: str
-    settings: ClassVar = {"content": "cuboid"}
+
+    @property
+    def settings(self) -> dict[str, object]:
+        return dict(self.exact.settings)
 
     @property
     def notes(self) -> tuple[str, ...]:

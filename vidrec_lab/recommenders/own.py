@@ -1,45 +1,15 @@
 """A user's own method, named as `module:Name`."""
 
 import ast
-import importlib
 import inspect
-import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.paths import working_folder
-
-
-def find(name: str) -> Any:
-    """The class, function or object that `module:Name` stands for.
-
-    The module may be installed, or lie in the current folder, the working folder or its
-    `notebooks` folder.
-    """
-    module, _, attribute = name.partition(":")
-    module = module.removesuffix(".py")
-    if not all(word.isidentifier() for word in (*module.split("."), attribute)):
-        raise InputError(f"{name!r} is not module:Name, as mine:EASE is for EASE in mine.py")
-    folders = map(
-        str, dict.fromkeys([Path.cwd(), working_folder(), working_folder() / "notebooks"])
-    )
-    sys.path += [folder for folder in folders if folder not in sys.path]
-    importlib.invalidate_caches()
-    try:
-        found = importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        if not f"{module}.".startswith(f"{error.name}."):
-            raise
-        where = "in the working folder or beside the notebook"
-        raise InputError(f"{name}: there is no {module}.py {where}") from error
-    if not hasattr(found, attribute):
-        raise InputError(f"{name}: the module {module} has nothing called {attribute}")
-    return getattr(found, attribute)
+from vidrec_lab.support.stages import find
 
 
 def _typed(parameter: inspect.Parameter, name: str, value: Any) -> Any:

@@ -1,57 +1,89 @@
-"""The signature series of a whole collection, laid end to end and memory-mapped."""
+"""From a collection to its videos' series of signatures."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 import numpy as np
 
-from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints, offsets_of
+from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints, offsets_of, read_only
 from vidrec_lab.algorithms.zhou import cuboids
-from vidrec_lab.algorithms.zhou.emd import read_only
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.media.extraction import features
-from vidrec_lab.collection.media.keyframes import keyframes
-from vidrec_lab.fast.sketch import Sketches, sketches_of
+from vidrec_lab.collection.media import extraction
+from vidrec_lab.collection.media.keyframes import Keyframes, keyframes, pictures
+from vidrec_lab.fast.cuboids import signatures
+from vidrec_lab.fast.series import Series
 from vidrec_lab.support.cache import cached, digest
-from vidrec_lab.support.provenance import code_digest
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.own_code import key_of
+from vidrec_lab.support.provenance import package_digest
+from vidrec_lab.support.stages import Function, checked, name_of
 
-Row = int | np.integer[Any]
+Described = tuple[Floats, Ints]  # signatures, and the keyframe at which each starts
 
 
-@dataclass(frozen=True, eq=False)
-class Series:
-    """Video `row` owns the signatures from `offsets[row]` up to `offsets[row + 1]`."""
+def by_cuboids(
+    frames: Keyframes, q: int, tolerance: float, still: float, normalise: bool
+) -> Described:
+    starts = cuboids.gram_starts(frames.shots, q)
+    found = signatures(frames.blocks, starts, q, tolerance)
+    moving = np.abs(found).mean(axis=1) >= still
+    return cuboids.normalised(found[moving]) if normalise else found[moving], starts[moving]
 
-    values: Floats  # float32, a signature a row
-    offsets: Ints
-    times: Floats  # when each signature's first keyframe shows, in seconds
-    shots: Ints  # the shot within its video
-    key: str  # for caching what is derived from these
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
+def by_function(frames: Keyframes, describe: Function) -> Described:
+    """A user's signatures do not say when they show, so they are spread over the video."""
+    found = describe(frames)
+    if isinstance(found, list | np.ndarray) and np.shape(found[:1]) == (0,):
+        found = np.empty((0, 0))
+    values = np.array(checked("describe", describe, found, (None, None)))
+    if not np.isfinite(values).all() or (len(values) and not values.size):
+        raise InputError(f"describe={name_of(describe)} gave an infinite or empty signature")
+    return values, np.arange(len(values)) * len(frames) // max(len(values), 1)
 
-    def span(self, row: Row) -> slice:
-        return slice(self.offsets[row], self.offsets[row + 1])
 
-    def __getitem__(self, row: Row) -> Floats:
-        return self.values[self.span(row)]
+def keyframes_of(videos: Collection, step: float = 1.0) -> Iterator[Keyframes | None]:
+    """Each video's keyframes, extracted if need be; None for a video without media."""
+    extract_pictures = cache(lambda: extraction.extract(videos, pictures(step)))
 
-    @cached_property
-    def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+    def read(media_digest: str) -> Array:
+        extract_pictures()
+        return extraction.stored(videos, pictures(step), media_digest)["pictures"]
 
-    @cached_property
-    def sketches(self) -> Sketches:
-        """What the search bounds kJ with. They take an eighth of the signatures' memory."""
-        return sketches_of(read_only(self.values), self.offsets)
+    digests = videos.playable["digest"].reindex(videos.ids)
+    for found, known in zip(extraction.features(videos, keyframes(step)), digests, strict=True):
+        if found is None:
+            yield None
+        else:
+            times, shots = read_only(found["time"]), read_only(found["shot"])
+            yield Keyframes(found["blocks"], times, shots, partial(read, known))
 
-    def subset(self, rows: Ints) -> "Series":
-        """A copy that holds only the videos at `rows`, which ascend."""
-        kept = np.repeat(np.isin(np.arange(len(self)), rows), self.lengths)
-        offsets, key = offsets_of(self.lengths[rows]), digest(self.key, rows.tolist())
-        return Series(self.values[kept], offsets, self.times[kept], self.shots[kept], key)
+
+def _series(
+    videos: Collection, step: float, how: Callable[[Keyframes], Described], name: str, key: object
+) -> Series:
+    """`name` stands for `how` in a message, and `key`, unless it is None, in the cache."""
+
+    def pack() -> Arrays:
+        values, times, shots = [], [np.empty(0, np.float32)], [np.empty(0, np.int32)]
+        lengths = np.zeros(len(videos), np.int64)
+        for row, frames in enumerate(keyframes_of(videos, step)):
+            if frames is not None and len((described := how(frames))[0]):
+                values.append(described[0])
+                times.append(frames.times[described[1]].astype(np.float32))
+                shots.append(frames.shots[described[1]])
+                lengths[row] = len(values[-1])
+        if len(widths := sorted({one.shape[1] for one in values})) > 1:
+            raise InputError(f"describe={name} gave rows of {widths[0]} and {widths[1]} numbers")
+        parts = {"values": values or [np.empty((0, cuboids.BLOCKS), np.float32)], "times": times}
+        packed = {name: np.concatenate(one) for name, one in (parts | {"shots": shots}).items()}
+        return packed | {"offsets": offsets_of(lengths)}
+
+    def load() -> Series:
+        whole = digest(keyframes(step).key(videos), key) if known else None
+        return Series(**cached("signatures", whole, pack), key=whole)
+
+    known = key is not None and package_digest() is not None
+    return videos.memo(("series", step, key), load) if known else load()
 
 
 def series_of(
@@ -62,37 +94,24 @@ def series_of(
     still: float = 0.0,
     normalise: bool = False,
 ) -> Series:
-    """Every video's signatures, extracted if need be. A video without media has none.
+    """Every video's cuboid signatures. The settings are those of `vl.Content`."""
+    how = partial(by_cuboids, q=q, tolerance=tolerance, still=still, normalise=normalise)
+    key = q, float(tolerance), float(still), normalise
+    return _series(videos, step, how, "cuboids", key)
 
-    Signatures whose mean absolute change is below `still` grey levels are left out.
-    `normalise` takes out the gain of the rest.
-    """
-    extractor = keyframes(step)
 
-    def pack() -> Arrays:
-        values = [np.empty((0, (q - 1) * cuboids.BLOCKS), np.float32)]
-        times, shots = [np.empty(0, np.float32)], [np.empty(0, np.int32)]
-        lengths = np.zeros(len(videos), np.int64)
-        for row, found in enumerate(features(videos, extractor)):
-            if found is None:
-                continue
-            starts = cuboids.gram_starts(found["shot"], q)
-            signatures = cuboids.signatures(found["blocks"], starts, q, float(tolerance))
-            moving = np.abs(signatures).mean(axis=1) >= still
-            values.append(
-                cuboids.normalised(signatures[moving]) if normalise else signatures[moving]
-            )
-            times.append(found["time"][starts[moving]].astype(np.float32))
-            shots.append(found["shot"][starts[moving]])
-            lengths[row] = moving.sum()
-        parts: dict[str, list[Any]] = {"values": values, "times": times, "shots": shots}
-        packed = {name: np.concatenate(arrays) for name, arrays in parts.items()}
-        return packed | {"offsets": offsets_of(lengths)}
+def described_series(videos: Collection, describe: Function, step: float = 1.0) -> Series:
+    """Every video's signatures by a user's function of its keyframes."""
+    how = partial(by_function, describe=describe)
+    return _series(videos, step, how, name_of(describe), key_of(describe))
 
-    def load() -> Series:
-        # The indexes are cached under this key too, so it holds the code of the signatures.
-        settings = q, float(tolerance), float(still), normalise
-        key = digest(extractor.key(videos), settings, code_digest(pack))
-        return Series(**cached("signatures", key, pack), key=key)
 
-    return videos.memo(("series", step, q, tolerance, still, normalise), load)
+def stored_series(videos: Collection, name: str) -> Series:
+    """A series that the collection holds. It has no times, so each is spread over its video."""
+    table = videos.series[name]
+    rows = videos.rows(table.index)
+    lengths = np.bincount(rows, minlength=len(videos))
+    offsets = offsets_of(lengths)
+    places = np.arange(len(rows)) - offsets[rows]
+    times = places / lengths[rows] * videos.videos["duration"].fillna(0).to_numpy()[rows]
+    return Series(read_only(table.to_numpy()), offsets, times, places, None)

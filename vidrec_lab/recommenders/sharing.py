@@ -16,6 +16,7 @@ import numpy as np
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Ranker, Recommender
+from vidrec_lab.support.own_code import key_of
 
 
 def _key(method: Any) -> Any:
@@ -24,7 +25,10 @@ def _key(method: Any) -> Any:
         hash(method)
     except TypeError:
         return id(method)
-    return type(method), method  # named tuples of two classes can be equal
+    # A stage is the same function after a global that it reads has changed.
+    values = [getattr(method, one.name) for one in fields(method)] if is_dataclass(method) else []
+    stages = (*map(key_of, filter(callable, values)), *map(_key, _parts(method).values()))
+    return type(method), method, stages  # named tuples of two classes can be equal
 
 
 def _parts(method: Any) -> dict[str, Recommender]:

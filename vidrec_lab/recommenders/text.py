@@ -8,13 +8,11 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-import snowballstemmer
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Arrays
 from vidrec_lab.support.cache import cached
 
-VERSION = 2
 # Chinese and Japanese are written without spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # So are Thai, Lao, Burmese and Khmer, whose letters say too little alone; each pair is a word.
@@ -44,14 +42,15 @@ def tfidf(texts: Sequence[str], stem: bool = False, phrases: bool = False) -> sp
 
     `phrases` adds each pair of neighbouring words, and drops what only one text has (CSF+).
     """
-    key = [VERSION, stem, phrases, list(texts)]
+    key = [stem, phrases, list(texts)]
     stored = cached("tfidf", key, lambda: _fit(texts, stem, phrases))
     parts = (stored["data"], stored["indices"], stored["indptr"])
     return sparse.csr_array(parts, shape=tuple(stored["shape"]))
 
 
 def _fit(texts: Sequence[str], stem: bool, phrases: bool) -> Arrays:
-    # scikit-learn takes a second to import, which a cached answer need not pay.
+    # These take a second to import, which a cached answer need not pay.
+    import snowballstemmer
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
     root = cache(snowballstemmer.stemmer("english").stemWord) if stem else str

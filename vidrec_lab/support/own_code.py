@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-_LIBRARIES = ("builtins", "math", "itertools", "numpy", "scipy", "cv2", "vidrec_lab")
+_LIBRARIES = ("builtins", "math", "itertools", "numpy", "scipy", "cv2", "vidrec_lab.algorithms")
 # Through these, even such a library reads files, chance, or the state of the session.
 _OUTSIDE = ("open", "load", "read", "from", "memmap", "capture", "random", "rvs", "path", "input")
 _REFLECTION = ("eval", "exec", "globals", "vars", "getattr", "__import__", "__globals__")
@@ -51,9 +51,14 @@ def _source(code: CodeType) -> str:
     raise _Unknown
 
 
+def _is_library(module: str) -> bool:
+    return any(f"{module}.".startswith(f"{library}.") for library in _LIBRARIES)
+
+
 def _library(name: str) -> str:
-    if (root := name.partition(".")[0]) not in _LIBRARIES:
+    if not _is_library(name):
         raise _Unknown
+    root = name.partition(".")[0]
     return f"{name} {getattr(sys.modules.get(root), '__dict__', {}).get('__version__')}"
 
 
@@ -91,7 +96,7 @@ def _described(value: Any, within: tuple[object, ...]) -> object:
     if kind is ModuleType:
         _check_names(value.__name__)
         return _library(value.__name__)
-    if kind is FunctionType and value.__globals__["__name__"].split(".")[0] not in _LIBRARIES:
+    if kind is FunctionType and not _is_library(value.__globals__.get("__name__", "")):
         return _function(value, within)
     # What is left must be a library's own function or class, found there under its name.
     module, name = getattr(value, "__module__", None) or "numpy", getattr(value, "__name__", "")

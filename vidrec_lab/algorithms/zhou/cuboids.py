@@ -3,7 +3,7 @@
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Array, Floats, Ints
-from vidrec_lab.algorithms.compiled import PLAIN, kernel
+from vidrec_lab.algorithms.compiled import kernel
 
 GRID = 8
 BLOCKS = GRID * GRID
@@ -12,7 +12,10 @@ NORMAL_SIZE, NOISE_FLOOR = 10.0, 4.0  # grey levels
 
 @kernel()
 def merge_blocks(reference: Floats, tolerance: float) -> Ints:
-    """Label each block by its region: neighbours join if their means are within `tolerance`."""
+    """Label each block by its region: neighbours join if their means are within `tolerance`.
+
+    `reference` and the result have shape (64,): the blocks of one keyframe, row by row.
+    """
     labels = np.full(BLOCKS, -1, np.int64)
     waiting = np.empty(BLOCKS, np.int64)
     regions = 0
@@ -46,9 +49,6 @@ def cuboids(gram: Floats, tolerance: float = 3.0) -> tuple[Floats, Floats]:
     Neighbouring blocks of the first keyframe merge into a region if they look alike. Each region,
     followed through the keyframes, is a cuboid (v, mu): its mean change and its share of the frame.
 
-    `signatures` runs in its place, and gives the same cuboids for a whole video at once. Set
-    `VIDREC_LAB_PLAIN=cuboids` to run this function, or your edit of it.
-
     Args:
         gram: Shape (q, 64). The mean grey level of each keyframe's 8 by 8 blocks, row by row.
         tolerance: The most that two merging blocks may differ, in grey levels.
@@ -73,32 +73,11 @@ def gram_starts(shot: Ints, q: int) -> Ints:
     return np.flatnonzero(shot[: max(len(shot) - q + 1, 0)] == shot[q - 1 :])
 
 
-@kernel()
-def _block_values(blocks: Floats, starts: Ints, q: int, tolerance: float) -> Floats:
-    values = np.empty((len(starts), q - 1, BLOCKS), np.float32)
-    for gram, start in enumerate(starts):
-        labels = merge_blocks(blocks[start], tolerance)
-        for step in range(q - 1):
-            totals, sizes = np.zeros(BLOCKS), np.zeros(BLOCKS)
-            for block in range(BLOCKS):
-                change = blocks[start + step + 1, block] - blocks[start + step, block]
-                totals[labels[block]] += change
-                sizes[labels[block]] += 1
-            for block in range(BLOCKS):
-                values[gram, step, block] = totals[labels[block]] / sizes[labels[block]]
-    return values
-
-
-def _repeated_by_weight(gram: Floats, tolerance: float) -> Floats:
-    values, weights = cuboids(gram, tolerance)
-    return values[np.searchsorted(np.cumsum(weights), (np.arange(BLOCKS) + 0.5) / BLOCKS)].T
-
-
 def signatures(blocks: Floats, starts: Ints, q: int = 2, tolerance: float = 3.0) -> Array:
     """A video's signatures, stored so that each is a row of equal length.
 
     A cuboid of m blocks appears m times, which stands for its weight m / 64. Bigrams give 64
-    sorted values. Longer grams give q - 1 runs of 64, in block order.
+    sorted values. Longer grams give q - 1 runs of 64, one for each step.
 
     Args:
         blocks: Shape (keyframes, 64). The mean grey level of each block.
@@ -113,14 +92,11 @@ def signatures(blocks: Floats, starts: Ints, q: int = 2, tolerance: float = 3.0)
     >>> signatures(blocks, np.array([0]))[0, 46:50].tolist()
     [0.0, 0.0, 4.0, 4.0]
     """
-    blocks = np.ascontiguousarray(blocks, dtype=np.float32)
-    if "cuboids" in PLAIN:
-        grams = [_repeated_by_weight(blocks[start : start + q], tolerance) for start in starts]
-        values = np.array(grams, np.float32)
-    else:
-        values = _block_values(blocks, starts, q, tolerance)
-    rows = values.reshape(len(starts), (q - 1) * BLOCKS)
-    return np.sort(rows, axis=1) if q == 2 else rows
+    rows = np.empty((len(starts), q - 1, BLOCKS), np.float32)
+    for row, start in zip(rows, starts, strict=True):
+        v, mu = cuboids(blocks[start : start + q], tolerance)
+        row[:] = v[np.searchsorted(np.cumsum(mu) / mu.sum(), (np.arange(BLOCKS) + 0.5) / BLOCKS)].T
+    return np.sort(rows[:, 0]) if q == 2 else rows.reshape(len(starts), (q - 1) * BLOCKS)
 
 
 def normalised(signatures: Floats) -> Floats:

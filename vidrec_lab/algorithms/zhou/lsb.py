@@ -6,8 +6,6 @@ import numpy as np
 
 from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints
 from vidrec_lab.algorithms.compiled import kernel
-from vidrec_lab.recommenders.series import Series
-from vidrec_lab.support.cache import cached
 
 PROJECTIONS, BITS = 6, 10
 
@@ -43,11 +41,6 @@ class Forest:
     keys: Ints
     videos: Ints  # whose signature each key is
 
-    @classmethod
-    def of(cls, series: Series, trees: int = 4, seed: int = 0) -> "Forest":
-        key = [series.key, trees, seed]
-        return cls(**cached("lsb", key, lambda: _build(series, trees, seed)))
-
     def candidates(
         self, query: Floats, row: int, social: Ints, videos: int, budget: int, whole_rounds: bool
     ) -> Ints:
@@ -67,20 +60,32 @@ class Forest:
         )
 
 
-def _build(series: Series, trees: int, seed: int) -> Arrays:
+def plant(values: Floats, lengths: Ints, trees: int = 4, seed: int = 0) -> Arrays:
+    """The arrays of a `Forest`.
+
+    Args:
+        values: Shape (signatures, 64). All the videos' signatures, video after video.
+        lengths: Shape (videos,). How many of them each video has.
+        trees: The number of trees.
+        seed: For the random projections.
+
+    Of three videos, the last is a copy of the first, and so is its first candidate:
+
+    >>> values = np.repeat([[1.0], [50.0], [1.0]], 64, axis=1)
+    >>> forest = Forest(**plant(values, np.array([1, 1, 1])))
+    >>> forest.candidates(values[:1], 0, [], videos=3, budget=1, whole_rounds=False).tolist()
+    [2]
+    """
     rng = np.random.default_rng(seed)
-    values = series.values
     directions = rng.standard_cauchy((trees, values.shape[1], PROJECTIONS)).astype(np.float32)
     sample = embed(values[:: len(values) // 20_000 + 1]) @ directions
     low, high = np.percentile(sample, [0.5, 99.5], axis=1)
     # A random shift keeps the crowd of nearly still signatures off the grid's middle line.
     span = np.maximum(high - low, 1e-6)
     low, width = low - span * rng.random(span.shape), 2 * span / 2**BITS
-    owners = np.repeat(np.arange(len(series), dtype=np.int32), series.lengths)
-    keys, videos = (
-        np.empty((trees, len(values)), np.int64),
-        np.empty((trees, len(values)), np.int32),
-    )
+    owners = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+    keys = np.empty((trees, len(values)), np.int64)
+    videos = np.empty((trees, len(values)), np.int32)
     for tree in range(trees):
         unsorted = _keys(values, directions[tree], low[tree], width[tree])
         order = np.argsort(unsorted, kind="stable")

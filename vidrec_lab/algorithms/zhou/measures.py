@@ -1,12 +1,12 @@
 """How alike two signature series are: kJ (Zhou et al., Eq. 4), DTW and ERP (5.3.1).
 
-Each takes the matrix of EMDs between the two series. An empty series is like nothing.
+Each takes the matrix of EMDs between the two series. The Chamfer similarity, which later work on
+copies uses, stands beside them.
 """
 
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.compiled import kernel
@@ -30,6 +30,8 @@ def matching(distances: Floats, scale: float = 1.0, threshold: float = np.inf) -
     >>> rows.tolist(), columns.tolist()
     ([0, 1], [1, 0])
     """
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
     allowed = distances <= threshold
     weights = np.where(allowed, emd.sim_c(distances.astype(float), scale) + _PREFER_MORE_PAIRS, 0.0)
     rows, columns = linear_sum_assignment(weights, maximize=True)
@@ -41,9 +43,6 @@ def kappa_j(distances: Floats, scale: float = 1.0, threshold: float = np.inf) ->
     """The content relevance of two videos, whatever their order (Zhou et al., Eq. 4).
 
         kJ = (sum of SimC over the matched pairs) / (n + m - number of pairs)
-
-    A compiled form runs in its place for as long as the two agree on a few test videos, so an edit
-    of this function normally takes effect by itself. `VIDREC_LAB_PLAIN=kappa_j` makes sure of it.
 
     Args:
         distances: Shape (n, m). The EMD between each signature of one video and each of the other.
@@ -73,9 +72,21 @@ def kappa_j_all_pairs(distances: Floats, scale: float = 1.0) -> float:
     >>> kappa_j_all_pairs(np.zeros((4, 4)))
     2.0
     """
-    return (
-        float(emd.sim_c(distances, scale).sum() / sum(distances.shape)) if distances.size else 0.0
-    )
+    return float(emd.sim_c(distances, scale).sum() / max(sum(distances.shape), 1))
+
+
+def chamfer(distances: Floats, scale: float = 1.0) -> float:
+    """How well the second video covers the first, as in ViSiL (Kordopatis-Zilos et al. 2019).
+
+        CS = mean over i of  max over j of  SimC(i, j)
+
+    Several signatures may choose the same one, and what else the second video holds costs nothing.
+    The arguments are those of `kappa_j`.
+
+    >>> chamfer(np.array([[9.0, 0.0, 9.0], [9.0, 1.0, 9.0]]))
+    0.75
+    """
+    return float(emd.sim_c(distances.min(axis=1), scale).sum() / len(distances))
 
 
 def excerpt_gain(first: Any, second: Any) -> Any:
@@ -137,3 +148,17 @@ def erp(distances: Floats, row_gaps: Floats, column_gaps: Floats) -> float:
             skip = min(best[j + 1] + row_gaps[i], best[j] + column_gaps[j])
             diagonal, best[j + 1] = best[j + 1], min(diagonal + distances[i, j], skip)
     return float(best[-1])
+
+
+def relevance_of_cost(cost: float, signatures: int, scale: float = 1.0) -> float:
+    """The result of `dtw` or `erp` as a relevance: the SimC of its cost per signature.
+
+    Args:
+        cost: The total EMD of an alignment.
+        signatures: How many the two videos have together.
+        scale: As for `sim_c`.
+
+    >>> relevance_of_cost(12.0, signatures=4)
+    0.25
+    """
+    return float(emd.sim_c(cost / signatures, scale))

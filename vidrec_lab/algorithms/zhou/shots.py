@@ -1,4 +1,7 @@
-"""Shot detection: score how much each frame changes, then decide which changes are cuts."""
+"""Shots and keyframes (Zhou et al. 4.1): score each frame's change, then decide which are cuts.
+
+The paper cites a detector and gives no rate of keyframes, so the numbers here are the kit's.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -9,7 +12,7 @@ import numpy as np
 
 from vidrec_lab.algorithms.arrays import Array
 
-SIDE = 64
+SIDE = 64  # pixels; every frame is squeezed to a square
 NEIGHBOURS = 3  # frames on each side that set the threshold
 RATIO = 2.5  # a cut changes this many times more than the frames around it
 FLOOR = 0.08  # and at least this much
@@ -76,3 +79,31 @@ def mark_shots(frames: Iterable[Frame]) -> Iterator[Frame]:
             yield decide()
     while ahead:
         yield decide()
+
+
+def pick_keyframes(frames: Iterable[Frame], step: float) -> Iterator[tuple[int, Frame]]:
+    """Shot number and frame, every `step` seconds from each shot's start.
+
+    A shot shorter than that gives its first and last frames.
+    """
+    shot, start, taken = -1, 0.0, 0
+    spare: Frame | None = None
+    for frame in frames:
+        if frame.starts_shot:
+            if spare is not None:
+                yield shot, spare
+            shot, start, taken = shot + 1, frame.time, 0
+        # Timestamps are rounded, so allow a frame to be a little early.
+        steps = (frame.time - start + 0.005) / step
+        if steps >= taken:
+            taken, spare = int(steps) + 1, None
+            yield shot, frame
+        elif taken == 1:
+            spare = frame
+    if spare is not None:
+        yield shot, spare
+
+
+def block_means(grey: Array, grid: int = 8) -> Array:
+    """The mean grey level of each block of the grid, row by row."""
+    return cv2.resize(grey.astype(np.float32), (grid, grid), interpolation=cv2.INTER_AREA).ravel()

@@ -12,7 +12,6 @@ import numpy as np
 
 from vidrec_lab.algorithms.arrays import Arrays
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.media.decode import file_digest
 from vidrec_lab.support import parallel
 from vidrec_lab.support.cache import digest
 from vidrec_lab.support.errors import DataWarning, MediaError, Unsupported
@@ -30,7 +29,7 @@ class Extractor:
     """`function(path, *settings)` gives a video's arrays. Raise `version` when they change."""
 
     name: str
-    version: int
+    version: int | str
     function: Callable[..., Arrays]
     settings: tuple[object, ...] = ()
 
@@ -51,6 +50,8 @@ class Extractor:
 
     def write(self, path: Path, target: Path) -> None:
         """Store the arrays of the video file `path` at `target`, or else the file's fault."""
+        from vidrec_lab.collection.media.decode import file_digest  # PyAV is slow to import
+
         try:
             arrays = self.function(path, *self.settings)
         except MediaError as error:
@@ -92,6 +93,8 @@ def obtainable(videos: Collection, extractor: Extractor) -> bool:
 
 
 def _extract_one(job: tuple[Extractor, Path, str, Path]) -> None:
+    from vidrec_lab.collection.media.decode import file_digest
+
     extractor, path, expected, target = job
     if not path.is_file() or file_digest(path) != expected:
         raise Unsupported(f"{path} was moved or changed after the import; import it again")

@@ -1,70 +1,67 @@
-"""One pass over a video, keeping the little that the content methods need."""
+"""One pass over a video, keeping the little that the content methods need.
 
-from collections.abc import Iterable, Iterator
+OpenCV and PyAV load only when a video is read, so that a cached answer does not wait for them.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from vidrec_lab.algorithms.arrays import Array, Arrays
-from vidrec_lab.algorithms.zhou import shots
-from vidrec_lab.algorithms.zhou.shots import Frame
-from vidrec_lab.collection.media import decode
+from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints
+from vidrec_lab.algorithms.zhou.cuboids import BLOCKS, GRID
 from vidrec_lab.collection.media.extraction import Extractor
+from vidrec_lab.fast.tested import version_of
 
-GRID = 8
 COLOUR_BINS = 4
-_KEYFRAME = np.dtype(
-    [("time", "f8"), ("shot", "i4"), ("blocks", "f4", GRID * GRID), ("hash", "u8")]
-)
+_KEYFRAME = np.dtype([("time", "f8"), ("shot", "i4"), ("blocks", "f4", BLOCKS), ("hash", "u8")])
+_SHOTS = "zhou.shots.mark_shots@a56fe178db5a"  # the code behind version 1 of the stored keyframes
 
 
-def pick_keyframes(frames: Iterable[Frame], step: float) -> Iterator[tuple[int, Frame]]:
-    """Shot number and frame, every `step` seconds from each shot's start.
+@dataclass(frozen=True, eq=False)
+class Keyframes:
+    """One video's keyframes, as `vl.Content(describe=...)` hands them to a function.
 
-    A shot shorter than that gives its first and last frames.
+    Attributes:
+        blocks: Shape (keyframes, 64). The mean grey level of 8 by 8 blocks, row by row.
+        times: Shape (keyframes,). When each shows, in seconds.
+        shots: Shape (keyframes,). The number of its shot.
     """
-    shot, start, taken = -1, 0.0, 0
-    spare: Frame | None = None
-    for frame in frames:
-        if frame.starts_shot:
-            if spare is not None:
-                yield shot, spare
-            shot, start, taken = shot + 1, frame.time, 0
-        # Timestamps are rounded, so allow a frame to be a little early.
-        steps = (frame.time - start + 0.005) / step
-        if steps >= taken:
-            taken, spare = int(steps) + 1, None
-            yield shot, frame
-        elif taken == 1:
-            spare = frame
-    if spare is not None:
-        yield shot, spare
 
+    blocks: Floats
+    times: Floats
+    shots: Ints
+    _read_pictures: Callable[[], Array] = field(repr=False)
 
-def block_means(grey: Array) -> Array:
-    """The mean grey level of each block of the grid, row by row."""
-    return cv2.resize(grey.astype(np.float32), (GRID, GRID), interpolation=cv2.INTER_AREA).ravel()
+    def __len__(self) -> int:
+        return len(self.times)
 
-
-def perceptual_hash(grey: Array) -> np.uint64:
-    """64 bits: which of the lowest spatial frequencies lie above their median."""
-    lowest = cv2.dct(grey.astype(np.float32))[:8, :8].ravel()
-    return np.uint64(np.packbits(lowest > np.median(lowest)).view(">u8")[0])
+    @cached_property
+    def pictures(self) -> Array:
+        """Shape (keyframes, 64, 64, 3), in RGB bytes. The first use reads the videos again."""
+        return self._read_pictures()
 
 
 def analyse(path: str | Path, step: float = 1.0) -> Arrays:
     """Per keyframe: `time`, `shot`, `blocks` and `hash`. Per video: the rest.
 
+    `hash` has 64 bits: which of the lowest spatial frequencies lie above their median.
     `shot_frames` is the first frame of each shot, `colours` the mean colour histogram,
     `motion` the mean change a second within shots, and `skipped` the number of damaged frames.
     """
+    import cv2
+
+    from vidrec_lab.algorithms.zhou import shots
+    from vidrec_lab.collection.media import decode
+
     shot_frames: list[int] = []
     colours = np.zeros(COLOUR_BINS**3)
     motion = seconds = 0.0
     tally = decode.Tally()
 
-    def watched() -> Iterator[Frame]:
+    def watched() -> Iterator[shots.Frame]:
         nonlocal motion, seconds
         scored = shots.score_frames(decode.frames(path, shots.SIDE, tally))
         for number, frame in enumerate(shots.mark_shots(scored)):
@@ -76,9 +73,11 @@ def analyse(path: str | Path, step: float = 1.0) -> Arrays:
             yield frame
 
     def records() -> Iterator[tuple[float, int, Array, np.uint64]]:
-        for shot, frame in pick_keyframes(watched(), step):
+        for shot, frame in shots.pick_keyframes(watched(), step):
             colours[:] += shots.colour_histogram(frame.rgb, COLOUR_BINS)
-            yield frame.time, shot, block_means(frame.grey), perceptual_hash(frame.grey)
+            lowest = cv2.dct(frame.grey.astype(np.float32))[:8, :8].ravel()
+            bits = np.packbits(lowest > np.median(lowest)).view(">u8")[0]
+            yield frame.time, shot, shots.block_means(frame.grey, GRID), np.uint64(bits)
 
     keyframes = np.fromiter(records(), _KEYFRAME)
     return {name: keyframes[name] for name in ("time", "shot", "blocks", "hash")} | {
@@ -90,6 +89,20 @@ def analyse(path: str | Path, step: float = 1.0) -> Arrays:
     }
 
 
+def read_pictures(path: str | Path, step: float = 1.0) -> Arrays:
+    """The small `pictures` of the keyframes that `analyse` picks."""
+    from vidrec_lab.algorithms.zhou import shots
+    from vidrec_lab.collection.media import decode
+
+    frames = shots.mark_shots(shots.score_frames(decode.frames(path, shots.SIDE)))
+    return {"pictures": np.array([frame.rgb for _, frame in shots.pick_keyframes(frames, step)])}
+
+
 def keyframes(step: float = 1.0) -> Extractor:
     """The extractor of keyframes `step` seconds apart."""
-    return Extractor("keyframes", 1, analyse, (float(step),))
+    return Extractor("keyframes", version_of(_SHOTS, 1), analyse, (float(step),))
+
+
+def pictures(step: float = 1.0) -> Extractor:
+    """The extractor of those keyframes' pictures, which only a user's `describe` needs."""
+    return Extractor("keyframe pictures", version_of(_SHOTS, 1), read_pictures, (float(step),))

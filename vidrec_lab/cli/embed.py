@@ -8,55 +8,54 @@ import click
 from vidrec_lab.cli import options
 from vidrec_lab.support.errors import InputError, Unsupported
 
-PICTURE_MODEL = "facebook/dinov2-small"
-SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
 
 @click.command()
 @options.collection
-@click.option("--only", type=click.Choice(["picture", "sentence"]), help="Make this set alone.")
-@click.option("--picture-model", default=PICTURE_MODEL, metavar="MODEL", show_default=True)
-@click.option("--sentence-model", default=SENTENCE_MODEL, metavar="MODEL", show_default=True)
+@click.option(
+    "--only", type=click.Choice(["picture", "frames", "sentence"]), help="Store this set alone."
+)
+@click.option("--picture-model", metavar="MODEL", help="Default: DINOv2, small.")
+@click.option("--sentence-model", metavar="MODEL", help="Default: a multilingual MiniLM.")
 @options.jobs
 @options.scheduler
 def embed(
     folder: Path,
     only: str | None,
-    picture_model: str,
-    sentence_model: str,
+    picture_model: str | None,
+    sentence_model: str | None,
     jobs: int | None,
     scheduler: str | None,
 ) -> None:
     """Store learned vectors of each video's frames and words.
 
-    They become content=picture and content=sentence, and CSF+ uses both. A video that cannot be
-    played is embedded by its picture. MODEL is a local folder, or OWNER/NAME[@REVISION] on the
-    Hugging Face hub.
+    They become content=frames (a vector for each keyframe), content=picture (their mean, or else
+    the vector of a thumbnail) and content=sentence. MODEL is a local folder, or
+    OWNER/NAME[@REVISION] on the Hugging Face hub.
     """
-    if not all(map(find_spec, ("torch", "transformers"))):
+    if not all(map(find_spec, ("torch", "transformers", "sentence_transformers"))):
         raise InputError("embed needs an extra: run pip install '.[embed]' in the kit's folder")
     from vidrec_lab.collection import Collection
-    from vidrec_lab.sources.embed import picture_vectors, sentence_vectors
-    from vidrec_lab.sources.encoders import Model
+    from vidrec_lab.sources.embed import Embedder
+    from vidrec_lab.sources.encoders import PICTURE_MODEL, SENTENCE_MODEL, Model
 
     videos = Collection.open(folder)
     has_files = videos.playable["path"].ne("").any() or videos.pictures["path"].ne("").any()
-    sets = {
-        "picture": (has_files, "video files or pictures", picture_vectors, picture_model),
-        "sentence": (any(videos.texts), "words", sentence_vectors, sentence_model),
-    }
-    asked = [only] if only else list(sets)
-    possible = [name for name in asked if sets[name][0]]
-    if not possible:
-        lacks = ", and no ".join(sets[name][1] for name in asked)
-        raise Unsupported(f"{videos.name} has nothing to embed: no {lacks}")
-    for name in possible:
-        _, _, vectors_of, model_name = sets[name]
-        model = Model.named(model_name)
-        table = vectors_of(videos, model, jobs, scheduler)
-        if len(table):
-            videos = videos.store_vectors(name, table, model.note)
-        click.echo(f"{name}: {len(table):,} of {len(videos):,} videos, by {model.note}")
+    steps = []
+    if has_files and only != "sentence":
+        steps.append((Embedder.sets_of_pictures, picture_model or PICTURE_MODEL))
+    if any(videos.texts) and only in (None, "sentence"):
+        steps.append((Embedder.sets_of_words, sentence_model or SENTENCE_MODEL))
+    if not steps:
+        lacks = {None: "video files or pictures, and no words", "sentence": "words"}
+        cause = lacks.get(only, "video files or pictures")
+        raise Unsupported(f"{videos.name} has nothing to embed: no {cause}")
+    for step, model in steps:
+        for name, made in step(Embedder(Model.named(model), jobs, scheduler), videos).items():
+            if only not in (None, name) or (name == "frames" and made.table.empty and not only):
+                continue
+            if done := made.table.index.nunique():
+                videos = videos.store_set(name, made)
+            click.echo(f"{name}: {done:,} of {len(videos):,} videos, by {made.note}")
 
 
 COMMANDS = [embed]

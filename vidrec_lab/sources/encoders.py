@@ -1,10 +1,9 @@
 """Pretrained models that turn pictures and sentences into vectors.
 
-They need the `embed` extra, which is imported only when a model is used.
+Each is used as its own library uses it. The two default models take shortcuts that were checked
+against that. They need the `embed` extra, which is imported only when a model is used.
 """
 
-import inspect
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,33 +17,28 @@ from PIL import Image
 
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.collection.media.decode import file_digest
-from vidrec_lab.recommenders.plus.embedding import unit_rows
 from vidrec_lab.support.cache import digest
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.paths import user_path
 
-PIXELS = 168 * 126  # a picture is scaled to about this area
-TOKENS = 128  # a longer text is cut here
+PICTURE_MODEL = "facebook/dinov2-small"
+SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_PATCH, _PATCHES = 14, 12 * 9  # DINOv2 reads any size, and sees a picture in about this many
 _WIDEST = 2.5  # a picture of a more extreme shape is squeezed to this one
-_AT_ONCE = 32
+_AT_ONCE = 16
+# Their class token sums up the picture. The layer on top of it is often untrained.
+_BY_FIRST_TOKEN = ("vit", "deit", "vit_msn")
 # Weights in any other format are pickles, which can run code.
-_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors", "*/model*.safetensors"]
 
 
 @cache
 def _download(name: str, revision: str) -> Path:
     """The folder of a model from the hub, which is named after its commit."""
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import tqdm
-
-    class Bar(tqdm):
-        """Shown only where there is something to wait for."""
-
-        def __init__(self, *args: Any, **look: Any) -> None:
-            super().__init__(*args, **look | {"delay": 2, "leave": False})
 
     try:
-        found = snapshot_download(name, revision=revision, allow_patterns=_FILES, tqdm_class=Bar)
+        found = snapshot_download(name, revision=revision, allow_patterns=_FILES)
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{name} is no folder, and huggingface.co gave none: {cause}") from error
@@ -62,7 +56,7 @@ class Model:
     def named(cls, name: str) -> "Model":
         """The model in the folder `name`, or else `OWNER/MODEL[@REVISION]` on the hub."""
         if (folder := user_path(name)).is_dir():
-            files = sorted(file for pattern in _FILES for file in folder.rglob(pattern))
+            files = sorted({file for pattern in _FILES for file in folder.rglob(pattern)})
             return cls(str(folder.resolve()), digest([file_digest(file) for file in files]))
         name, _, revision = name.partition("@")
         return cls(name, _download(name, revision or "main").name)
@@ -85,94 +79,97 @@ def device() -> Any:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-@lru_cache(maxsize=1)
-def _load(model: Model, reads: str) -> tuple[Any, Any]:
-    """The network, and the tokenizer or image processor that prepares what it `reads`."""
+@contextmanager
+def _using(model: Model, reads: str) -> Iterator[None]:
+    """Run a model quietly, and name it if its library cannot."""
     import torch
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    preparer = transformers.AutoTokenizer if reads == "text" else transformers.AutoImageProcessor
-    folder = model.folder()
+    # Chips with 16-bit products run the default models thrice as fast; cosines stay above 0.99.
+    quick = model.name in (PICTURE_MODEL, SENTENCE_MODEL) and torch.cpu._is_avx512_bf16_supported()
     try:
-        network = transformers.AutoModel.from_pretrained(
-            folder, use_safetensors=True, dtype=torch.float32
-        )
-        if reads not in np.atleast_1d(network.input_modalities):
-            raise ValueError(f"it is a {type(network).__name__}")
-        return network.to(device()).eval(), preparer.from_pretrained(folder)
-    except (OSError, ValueError, ImportError) as error:
-        cause = str(error).strip().splitlines()[0]
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=quick):
+            yield
+    except Exception as error:  # A model of the wrong kind can fail in any way.
+        cause = (str(error).strip() or repr(error)).splitlines()[0]
         raise InputError(f"{model.name} cannot be used as a model of {reads}: {cause}") from error
 
 
-@contextmanager
-def _inference() -> Iterator[None]:
-    """Multiply at the lower precision that newer chips are fast at; cosines move by about 1e-4."""
+@lru_cache(maxsize=1)
+def _picture_network(model: Model) -> tuple[Any, Any]:
     import torch
+    from transformers import AutoImageProcessor, AutoModel
 
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("medium")
-    try:
-        with torch.inference_mode():
-            yield
-    finally:
-        torch.set_float32_matmul_precision(before)
+    network, loading = AutoModel.from_pretrained(
+        model.folder(),
+        trust_remote_code=False,
+        use_safetensors=True,
+        dtype=torch.float32,
+        output_loading_info=True,
+    )
+    if "image" not in network.input_modalities:
+        raise ValueError(f"it is a {type(network).__name__}")
+    if untrained := [key for key in loading["missing_keys"] if "pooler.dense" not in key]:
+        raise ValueError(f"it has no weights for {min(untrained)}")
+    processor = AutoImageProcessor.from_pretrained(model.folder(), trust_remote_code=False)
+    return network.to(device()).eval(), processor
+
+
+@lru_cache(maxsize=1)
+def _sentence_network(model: Model) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    weights = {"use_safetensors": True, "dtype": "float32"}
+    return SentenceTransformer(str(model.folder()), trust_remote_code=False, model_kwargs=weights)
 
 
 def _unit(vectors: Any) -> Array:
-    return unit_rows(vectors.float().cpu().numpy())
+    import torch
+
+    return torch.nn.functional.normalize(vectors.flatten(1).float()).cpu().numpy()
 
 
-def _vision(model: Model) -> tuple[Any, Any]:
-    network, processor = _load(model, "image")
-    return getattr(network, "vision_model", network), processor
+def _small(picture: Image.Image) -> Image.Image:
+    """The picture in whole patches, with its shape kept: under half of DINOv2's usual work."""
+    aspect = np.clip(picture.width / picture.height, 1 / _WIDEST, _WIDEST)
+    width, height = (_PATCH * round(np.sqrt(_PATCHES * side)) for side in (aspect, 1 / aspect))
+    return picture.resize((width, height), Image.Resampling.BICUBIC)
 
 
-def scaled(model: Model, frame: Array) -> Array:
-    """The frame at about `PIXELS`, in whole patches of the model, with its shape kept."""
-    patch = getattr(_vision(model)[0].config, "patch_size", 16)
-    aspect = np.clip(frame.shape[1] / frame.shape[0], 1 / _WIDEST, _WIDEST)
-    width, height = (patch * round(np.sqrt(PIXELS * side) / patch) for side in (aspect, 1 / aspect))
-    return np.asarray(Image.fromarray(frame).resize((width, height), Image.Resampling.BICUBIC))
+def _pooled(network: Any, inputs: Any) -> Any:
+    output = getattr(network, "get_image_features", network)(**inputs)  # CLIP and its kin have it
+    if network.config.model_type in _BY_FIRST_TOKEN:
+        return output.last_hidden_state[:, 0]
+    if getattr(output, "pooler_output", None) is None:
+        raise ValueError("it gives no vector for a whole picture")
+    return output.pooler_output
 
 
-@_inference()
 def encode_pictures(model: Model, frames: Sequence[Array]) -> Array:
-    """A vector of unit length for each `scaled` RGB frame, of shape (height, width, 3)."""
-    network, processor = _vision(model)
-    any_size = {"interpolate_pos_encoding"} & set(inspect.signature(network.forward).parameters)
-    by_shape = defaultdict(list)
-    for at, frame in enumerate(frames):
-        by_shape[frame.shape].append(at)
+    """A vector of unit length for each RGB frame, which has the shape (height, width, 3)."""
+    pictures, options = list(map(Image.fromarray, frames)), {}
+    if model.name == PICTURE_MODEL:
+        pictures = list(map(_small, pictures))
+        options = {"do_resize": False, "do_center_crop": False}
+    by_size = defaultdict(list)
+    for at, picture in enumerate(pictures):
+        by_size[picture.size].append(at)
     vectors: dict[int, Array] = {}
-    for places in by_shape.values():
-        for start in range(0, len(places), _AT_ONCE):
-            batch = places[start : start + _AT_ONCE]
-            pictures = [Image.fromarray(frames[at]) for at in batch]
-            inputs = processor(pictures, do_resize=False, do_center_crop=False, return_tensors="pt")
-            output = network(inputs["pixel_values"].to(device()), **dict.fromkeys(any_size, True))
-            # A transformer's first token sums up the picture; its pooler may be untrained.
-            tokens = output.last_hidden_state
-            pooled = tokens[:, 0] if tokens.ndim == 3 else tokens.mean(dim=(2, 3))
-            vectors.update(zip(batch, _unit(pooled), strict=True))
+    with _using(model, "image"):
+        network, processor = _picture_network(model)
+        for places in by_size.values():
+            for start in range(0, len(places), _AT_ONCE):
+                batch = places[start : start + _AT_ONCE]
+                inputs = processor([pictures[at] for at in batch], return_tensors="pt", **options)
+                vectors.update(
+                    zip(batch, _unit(_pooled(network, inputs.to(device()))), strict=True)
+                )
     return np.array([vectors[at] for at in range(len(frames))])
 
 
-@_inference()
 def encode_sentences(model: Model, texts: Sequence[str]) -> Array:
-    """A vector of unit length for each text. Texts of like length waste the least on padding."""
-    network, tokenizer = _load(model, "text")
-    pooling = model.folder() / "1_Pooling" / "config.json"
-    first = pooling.exists() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
-    vectors = []
-    for start in range(0, len(texts), _AT_ONCE):
-        batch = list(texts[start : start + _AT_ONCE])
-        inputs = tokenizer(
-            batch, padding=True, truncation=True, max_length=TOKENS, return_tensors="pt"
-        ).to(device())
-        tokens = network(**inputs).last_hidden_state
-        summed = (tokens * inputs["attention_mask"][:, :, None]).sum(dim=1)
-        vectors.append(_unit(tokens[:, 0] if first else summed))
-    return np.concatenate(vectors)
+    """A vector of unit length for each text."""
+    with _using(model, "text"):
+        return _unit(_sentence_network(model).encode(list(texts), convert_to_tensor=True))

@@ -1,17 +1,17 @@
-"""The few still pictures that stand for a video when it is embedded."""
+"""The still pictures that stand for a video when it is embedded."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image, ImageOps
 
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.collection.media import decode
+from vidrec_lab.collection.media.metadata import read_picture
 from vidrec_lab.support.errors import MediaError
 
-FRAMES = 4
-_CANDIDATES = 3 * FRAMES
+_SIDE = 640  # pixels at most; encoders take fewer
 _BLACK = 24  # the grey level that compression leaves in a black bar
 _BLANK = 4.0  # the standard deviation of a frame of one colour
 
@@ -34,36 +34,34 @@ def inside_bars(brightest: Array, black: float = _BLACK) -> tuple[slice, slice]:
     return inside(axis=1), inside(axis=0)
 
 
-def _without_bars(frames: Sequence[Array]) -> list[Array]:
+def _cleaned(frames: Sequence[Array]) -> list[Array]:
+    frames = [frame for frame in frames if frame[::4, ::4].std(axis=(0, 1)).max() >= _BLANK]
+    if not frames:
+        raise MediaError("it is blank")
     # A stream may change its size midway; only frames of one size share their bars.
     inside = {
-        shape: inside_bars(np.max([f.max(axis=2) for f in frames if f.shape == shape], axis=0))
+        shape: inside_bars(np.max([f for f in frames if f.shape == shape], axis=0).max(axis=2))
         for shape in {frame.shape for frame in frames}
     }
     return [frame[inside[frame.shape]] for frame in frames]
 
 
-def _is_blank(frame: Array) -> bool:
-    return bool(frame[::4, ::4].std(axis=(0, 1)).max() < _BLANK)
-
-
-def video_stills(path: str | Path) -> list[Array]:
-    """Up to `FRAMES` RGB frames spread over a video, without blank ones or black bars."""
-    times = (np.arange(_CANDIDATES) + 0.5) / _CANDIDATES * decode.probe(path).duration
-    frames = [frame for frame in decode.frames_at(path, list(times)) if not _is_blank(frame)]
-    if not frames:
-        raise MediaError("its frames are blank")
-    chosen = np.unique(((np.arange(FRAMES) + 0.5) / FRAMES * len(frames)).astype(int))
-    return _without_bars([frames[at] for at in chosen])
+def video_stills(path: str | Path, times: Sequence[float]) -> list[Array]:
+    """The RGB frames at these rising times, without blank ones or black bars."""
+    frames: list[Array] = []
+    with decode.opened(path) as container:
+        for time, frame in decode.timed_frames(container):
+            if time >= times[len(frames)] - 1e-6:
+                frames.append(decode.shown(frame, decode.video_stream(container), _SIDE))
+                if len(frames) == len(times):
+                    break
+    return _cleaned(frames)
 
 
 def picture_stills(path: str | Path) -> list[Array]:
     """A thumbnail or poster as one upright RGB frame, without black bars."""
-    try:
-        with Image.open(path) as picture:
-            frame = np.asarray(ImageOps.exif_transpose(picture).convert("RGB"))
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise MediaError(f"not a picture, or damaged ({error})") from error
-    if _is_blank(frame):
-        raise MediaError("the picture is blank")
-    return _without_bars([frame])
+    frame = read_picture(Path(path))
+    if (shrink := _SIDE / max(frame.shape)) < 1:
+        size = [max(1, round(side * shrink)) for side in frame.shape[1::-1]]
+        frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
+    return _cleaned([frame])

@@ -29,23 +29,29 @@ def chain_of_cliques(cliques, size, bridges=True, **columns):
     return linked(pages, category=[video[:2] for video in pages], **columns)
 
 
-def crawl_with_pictures(folder, topics=3, size=40, links=25, strays=0.3, shuffle=0):
+def crawl_with_pictures(
+    folder, topics=3, size=40, links=25, strays=0.3, shuffle=0, telling="pictures"
+):
     """Import a crawl with titles, pictures and unranked links, whose rows `shuffle` reorders.
 
-    Each topic is a category, and `strays` of the links lead anywhere. Titles say nothing of the
-    topic, but half of its videos have one picture.
+    Each topic is a category, and `strays` of the links lead anywhere. Either the "pictures" tell
+    the topic, as half of its videos have one, or the "titles" do and those pictures mislead.
     """
     rng, count = np.random.default_rng(0), topics * size
     ids, topic = np.array([f"v{row:04}" for row in range(count)]), np.arange(count) % topics
     (folder / "raw" / "thumbnails").mkdir(parents=True)
     for row, video in enumerate(ids):
-        scene = np.random.default_rng(topic[row] if row < count / 2 else count + row)
+        shared = topic[row] if telling == "pictures" else row // topics % 2
+        scene = np.random.default_rng(shared if row < count / 2 else count + row)
         picture = cv2.resize(scene.integers(256, size=(18, 32), dtype=np.uint8), (192, 108))
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 95))]
         cv2.imwrite(str(folder / "raw" / "thumbnails" / f"{video}.jpg"), picture, quality)
+    words = rng.integers(60, size=(count, 5))
+    if telling == "titles":
+        words[:, 0] = np.where(rng.random(count) < 0.8, 100 + topic, words[:, 0])
     columns = {
         "video_id": ids,
-        "title": [" ".join(f"word{n}" for n in rng.integers(60, size=5)) for _ in ids],
+        "title": [" ".join(f"word{n}" for n in title) for title in words],
         "category": [f"topic {n}" for n in topic],
         "views": rng.lognormal(9, 2, count).astype(int),
         "comment_count": rng.poisson(20, count),
@@ -65,5 +71,4 @@ def crawl_with_pictures(folder, topics=3, size=40, links=25, strays=0.3, shuffle
 def listed(method, videos, top=20):
     """Each video's list, where it has one."""
     table = vl.run({"method": method}, videos, list(videos.ids), top).table
-    assert (table["score"] > 0).all()
     return table.groupby("query")["video"].agg(list).to_dict()

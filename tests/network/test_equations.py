@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from linked import linked, listed
 
 from vidrec_lab import Exploratory, Judgments, Relevant, Run, evaluate
-from vidrec_lab.algorithms.wu import dex, weights
-from vidrec_lab.algorithms.wu.lists import Network, undirected
-from vidrec_lab.evaluation import long_tail as tail
-from vidrec_lab.recommenders.network.links import NO_PARENT, breadth_first, pages_of
+from vidrec_lab.algorithms.wu import dex, metrics, similarity, weights
+from vidrec_lab.algorithms.wu.growth import breadth_first
+from vidrec_lab.experiments.networks import long_tail_strength
+from vidrec_lab.recommenders.network.contextual import Contextual, Network
+from vidrec_lab.recommenders.network.links import pages_of
 from vidrec_lab.recommenders.network.signals import signals_of
 
 NAN = np.nan
@@ -51,7 +52,7 @@ def test_equation_3():
 
 def test_equation_1_and_a_missing_signal_is_not_zero():
     text, visual = np.array([0.8, 0.8, NAN, NAN]), np.array([0.4, NAN, 0.4, NAN])
-    assert weights.similarity(text, visual, 0.25) == pytest.approx(
+    assert similarity.similarity(text, visual, 0.25) == pytest.approx(
         [0.5, 0.8, 0.4, NAN], nan_ok=True
     )
     _, nodes = weigh(four(published=pd.NaT, comment_count=[0, 20, 5, NAN]))
@@ -60,49 +61,17 @@ def test_equation_1_and_a_missing_signal_is_not_zero():
     assert graph[[1, 2], [2, 3]] == pytest.approx([0.45, 1])
 
 
-def test_equation_6_counts_links_beyond_the_collection_and_the_size_limit():
-    pages = pages_of(four())
-    walk = breadth_first(pages, np.arange(4), 4)
-    assert walk.parents.tolist() == [NO_PARENT, 0, 0, 2]
-    assert dex.dex(walk.new, walk.known).tolist() == [4 / 1, 0 / 3, 1 / 1, 0 / 1]
-    short = breadth_first(pages, np.array([1]), 2)
-    assert short.rows.tolist() == [1, 0]
-    assert dex.dex(short.new, short.known).tolist() == [2 / 1, 2 / 3]
-
-
-def test_a_walk_keeps_page_order_and_goes_on_from_another_seed():
-    pages = pages_of(linked({"a": "c c a b", "b": "", "c": "", "d": "a e", "e": ""}))
-    walk = breadth_first(pages, np.array([0, 1, 3]), 300)
-    assert walk.rows.tolist() == [0, 2, 1, 3, 4]
-    assert (walk.new.tolist(), walk.known.tolist()) == ([2, 0, 0, 1, 0], [0, 0, 0, 1, 0])
-
-
 def test_troughs_are_runs_of_two_or_more():
     curve = np.array([9, 0, 1, 9, 0, 9, 1, 0, 0.0])
     assert dex.troughs(curve).tolist() == [[1, 3], [6, 9]]
     assert dex.troughs(curve, "median").tolist() == [[7, 9]]
-    assert dex.strict_minima(curve) == 2
 
 
 def test_condensing_drops_the_least_similar_but_isolates_nobody():
     edges = np.array([[0, 1], [0, 2], [1, 2], [2, 3], [0, 3], [3, 4], [1, 3]])
     places, sim = np.array([1, 2, 9, 1, 1, 1, 1]), np.array([0.9, 0.1, 0.1, 0.8, 0.5, 0, NAN])
-    assert np.flatnonzero(~weights.condense(edges, places, sim, 0.34)).tolist() == [2]
-    assert weights.condense(edges, places, np.zeros(7), 0.5).all()
-
-
-def test_lists_are_cut_by_edge_weight_and_then_ordered_by_node_weight():
-    edges = np.array([[0, 1], [0, 2], [0, 3], [0, 4], [4, 5], [1, 6], [2, 7], [6, 7]])
-    graph = undirected(edges, np.array([0.9, 0.8, 0.1, 0.5, 1, 0.3, 0.3, 1]), 9)
-    nodes = np.array([0.1, 0.2, 0.3, 0.9, 0.5, 0.8, 0.6, 0.4, 1])
-    network = Network(graph, nodes, np.array([0, 0, 0, 0, 1, 1, 2, 2, -1]))
-    queries = np.array([0, 8])
-    assert network.relevant().top(queries, 2)[0].tolist() == [[2, 1], [-1, -1]]
-    assert network.relevant().top(queries, 4)[0][0].tolist() == [3, 2, 1, -1]
-    assert network.relevant(False, False).top(queries, 4)[0][0].tolist() == [1, 2, 4, 3]
-    # Clique 2 is tied by 0.3 + 0.3, and so beats clique 1 at 0.5; but video 5 is heavier than 6.
-    assert network.exploratory().top(queries, 1)[0].tolist() == [[6], [-1]]
-    assert network.exploratory().top(queries, 3)[0][0].tolist() == [5, 6, -1]
+    assert np.flatnonzero(~similarity.condense(edges, places, sim, 0.34)).tolist() == [2]
+    assert similarity.condense(edges, places, np.zeros(7), 0.5).all()
 
 
 def test_both_methods_through_run():
@@ -114,8 +83,10 @@ def test_both_methods_through_run():
 
 
 def test_equation_7():
-    assert tail.average_precision([5, 1, 5, 4, 1, 5]) == pytest.approx((1 / 1 + 2 / 3 + 3 / 6) / 3)
-    assert tail.average_precision([1, 4]) == 0
+    assert metrics.average_precision([5, 1, 5, 4, 1, 5]) == pytest.approx(
+        (1 / 1 + 2 / 3 + 3 / 6) / 3
+    )
+    assert metrics.average_precision([1, 4]) == 0
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=30))
@@ -126,25 +97,50 @@ def test_equation_7_agrees_with_the_engines_own_form(related):
     )
     lists = Run(table.assign(method="m", rank=ranks, score=1.0), {"m": ""}, ["q"], top=30)
     judged = Judgments("truth", "", ["q"], table, complete=True)
-    ours, fast = evaluate(lists, judged, [30], [tail.average_precision, "MAP-returned"])["value"]
+    ours, fast = evaluate(lists, judged, [30], [metrics.average_precision, "MAP-returned"])["value"]
     assert ours == pytest.approx(fast)
 
 
 def test_equation_8():
-    views = pd.Series([900, 5, 0, NAN, 70, 800], list("abcdef"))
-    table = pd.DataFrame({"method": "m", "query": list("xxxxyyy"), "video": list("abcefdb")})
-    found = tail.long_tail_strength(Run(table, {"m": ""}, list("xyz"), top=4), views, 0.4)
-    assert found["value"].tolist() == pytest.approx([3 / 4, 1 / 2, NAN], nan_ok=True)
-    beyond = tail.long_tail(views.to_numpy(), 0.4)
-    assert beyond == pytest.approx([0, 1, 1, NAN, 1, 0], nan_ok=True)
-    lists = np.array([[0, 1, 2, 4], [5, 3, 1, -1], [-1, -1, -1, -1]])
-    assert tail.list_means(lists, beyond[lists]) == pytest.approx([3 / 4, 1 / 2, NAN], nan_ok=True)
-    assert tail.long_tail(np.zeros(3)).tolist() == [1, 1, 1]
+    videos = linked(dict.fromkeys("abcdef", ""), views=[900, 5, 0, NAN, 70, 800])
+    columns = {"query": list("xxxxyyy"), "rank": [1, 2, 3, 4, 1, 2, 3], "video": list("abcefdb")}
+    lists = Run(pd.DataFrame(columns).assign(method="m"), {"m": ""}, list("xyz"), top=4)
+    found = long_tail_strength(lists, videos, [0.4, 0.1])
+    assert found["value"].tolist() == [3 / 4, 1 / 2, 3 / 4, 1]
+    assert np.isnan(metrics.long_tail_strength(np.array([[-1, -1]]), np.ones(3))).all()
+    assert metrics.long_tail(np.zeros(3)).tolist() == [1, 1, 1]
 
 
-@given(st.lists(st.integers(-1, 7), min_size=1, max_size=30).filter(lambda v: max(v) >= 0))
-def test_gini_and_coverage_agree_with_their_definitions(videos):
-    times = np.array([videos.count(video) for video in range(8)])
-    plain = np.abs(times[:, None] - times).mean() / (2 * times.mean())
-    assert tail.gini(np.array([videos]), 8) == pytest.approx(plain)
-    assert tail.coverage(np.array([videos]), 8) == np.mean(times > 0)
+def walked(videos, seeds, size):
+    pages = pages_of(videos)
+    rows, new, known = breadth_first(pages.offsets, pages.targets, np.array(seeds), size)
+    return rows.tolist(), dex.dex(new, known).tolist()
+
+
+def test_equation_6_counts_links_beyond_the_collection_and_the_size_limit():
+    assert walked(four(), range(4), 4) == ([0, 1, 2, 3], [4 / 1, 0 / 3, 1 / 1, 0 / 1])
+    assert walked(four(), [1], 2) == ([1, 0], [2 / 1, 2 / 3])
+
+
+def test_a_walk_keeps_page_order_and_goes_on_from_another_seed():
+    videos = linked({"a": "c c a b", "b": "", "c": "", "d": "a e", "e": ""})
+    assert walked(videos, [0, 1, 3], 300) == ([0, 2, 1, 3, 4], [2, 0, 0, 1 / 2, 0])
+
+
+def test_lists_are_cut_by_edge_weight_and_then_ordered_by_node_weight(monkeypatch):
+    edges = np.array([[0, 1], [0, 2], [0, 3], [0, 4], [4, 5], [1, 6], [2, 7], [6, 7]])
+    graph = weights.undirected(edges, np.array([0.9, 0.8, 0.1, 0.5, 1, 0.3, 0.3, 1]), 9)
+    nodes = np.array([0.1, 0.2, 0.3, 0.9, 0.5, 0.8, 0.6, 0.4, 1])
+    network = Network(graph, nodes, np.array([0, 0, 0, 0, 1, 1, 2, 2, -1]))
+    monkeypatch.setattr(Contextual, "network", lambda *_: (network, ()))
+    videos = linked(dict.fromkeys("012345678", ""))
+
+    def first(method, top):
+        found = listed(method, videos, top)
+        assert "8" not in found
+        return "".join(found["0"])
+
+    assert (first(Relevant(), 2), first(Relevant(), 4)) == ("21", "321")
+    assert first(Relevant(within_clique=False, local_ranking=False), 4) == "1243"
+    # Clique 2 is tied by 0.3 + 0.3, and so beats clique 1 at 0.5; but video 5 is heavier than 6.
+    assert (first(Exploratory(), 1), first(Exploratory(), 3)) == ("6", "56")

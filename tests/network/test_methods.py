@@ -1,4 +1,5 @@
-import inspect
+import subprocess
+import sys
 import warnings
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from linked import chain_of_cliques, crawl_with_pictures, linked, listed
 import vidrec_lab as vl
 from vidrec_lab.algorithms.wu import weights
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.experiments.networks import sample_networks
+from vidrec_lab.experiments.networks import grow
 from vidrec_lab.recommenders.network.contextual import Contextual
 from vidrec_lab.recommenders.network.links import pages_of
 from vidrec_lab.recommenders.network.signals import signals_of
@@ -93,18 +94,6 @@ def test_a_second_fit_reads_the_cache_and_a_changed_collection_does_not(monkeypa
         listed(vl.Relevant(), replace(videos, links=conform("links", videos.links[:-1])))
 
 
-def test_an_edited_equation_changes_the_lists_without_clearing_the_cache(monkeypatch):
-    titles = ["red fox den", "red fox", "blue sky"]
-    videos = linked({"a": "b c", "b": "", "c": ""}, title=titles)
-    method = vl.Relevant(prune=0, within_clique=False)
-    assert listed(method, videos)["a"] == ["b", "c"]
-    source, edited = inspect.getsource(weights.edge_weights), dict(vars(weights))
-    assert "scaled(sim)" in source
-    exec(source.replace("scaled(sim)", "1 - scaled(sim)"), edited)
-    monkeypatch.setattr(weights, "edge_weights", edited["edge_weights"])
-    assert listed(method, videos)["a"] == ["c", "b"]
-
-
 @pytest.fixture(scope="module")
 def unranked(tmp_path_factory):
     """One crawl twice, with the rows of its links in different orders."""
@@ -117,10 +106,10 @@ def test_the_row_order_of_unranked_links_changes_nothing(unranked):
     assert list(one.links["target"]) != list(other.links["target"])
     for method in vl.Relevant(cliques="dex"), vl.Exploratory(cliques="dex"), TextGraph():
         assert listed(method, one) == listed(method, other)
-    ours, theirs = (sample_networks(videos, 3, network_size=12).each for videos in unranked)
+    ours, theirs = (grow(videos, 3, size=12) for videos in unranked)
     for a, b in zip(ours, theirs, strict=True):
-        assert (a.walk.rows == b.walk.rows).all() and (a.walk.new == b.walk.new).all()
-        assert (a.signals.places == 1).all()
+        pd.testing.assert_series_equal(a.dex, b.dex)
+        assert (pages_of(a.videos).edges()[1] == 1).all()
 
 
 def test_what_needs_a_rank_says_so(unranked):
@@ -169,9 +158,26 @@ def test_the_command_line(tmp_path):
     assert refused.exit_code and "cannot all be 0" in refused.stderr
 
 
-@pytest.mark.parametrize(
-    ("setting", "cause"), [({"cliques": "x"}, "cliques=x: .*'dex'"), ({"gamma": 2}, "gamma=2: ")]
-)
-def test_a_notebooks_wrong_setting_is_named(setting, cause):
-    with pytest.raises(vl.InputError, match=cause):
-        sample_networks(chain_of_cliques(2, 3), **setting)
+def test_a_changed_equation_changes_the_lists_without_clearing_the_cache(monkeypatch):
+    videos = linked({"a": "b c", "b": "", "c": ""}, title=["red fox den", "red fox", "blue sky"])
+    method = vl.Relevant(prune=0, within_clique=False)
+    assert listed(method, videos)["a"] == ["b", "c"]
+    monkeypatch.setattr(weights, "edge_weights", lambda edges, nodes, links, sim, gamma: 2 - sim)
+    assert listed(method, videos)["a"] == ["c", "b"]
+
+
+@pytest.mark.parametrize("method", [vl.Relevant(within_clique=False), vl.Exploratory(cliques=8)])
+def test_a_cutoff_scores_the_list_of_that_length_whatever_top_is(unranked, method):
+    videos, judged = vl.Judgments.of(unranked[0], "categories")
+    short, long = (vl.run({"m": method}, videos, judged.queries, top) for top in (2, 20))
+    assert list(short.table["video"]) != list(long.table.query("rank <= 2")["video"])
+    pd.testing.assert_frame_equal(vl.evaluate(short, judged, [2]), vl.evaluate(long, judged, [2]))
+
+
+def test_a_cached_network_needs_no_heavy_library(unranked):
+    vl.Relevant().fit(unranked[0].blind)
+    script = (
+        "import sys, vidrec_lab as vl; vl.Relevant().fit(vl.Collection.open(sys.argv[1]).blind);"
+        "print(*{'sklearn', 'numba', 'cv2', 'av'} & set(sys.modules))"
+    )
+    assert not subprocess.check_output([sys.executable, "-c", script, unranked[0].folder]).strip()

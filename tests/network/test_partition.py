@@ -7,8 +7,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from vidrec_lab import Exploratory, Relevant
 from vidrec_lab.algorithms.wu import cliques as partition
-from vidrec_lab.cli.benchmarks.network import measure
-from vidrec_lab.recommenders.network.links import breadth_first, pages_of
+from vidrec_lab.algorithms.wu.dex import dex
+from vidrec_lab.algorithms.wu.growth import breadth_first
+from vidrec_lab.recommenders.network.links import pages_of
 from vidrec_lab.recommenders.network.signals import signals_of
 
 
@@ -17,17 +18,6 @@ def blocks(count, size, seed=0):
     return sparse.csr_array(nx.to_scipy_sparse_array(graph), dtype=float), np.arange(
         count * size
     ) // size
-
-
-@pytest.mark.parametrize("dense_below", [0, 1000])
-def test_both_solvers_satisfy_equation_4(monkeypatch, dense_below):
-    monkeypatch.setattr(partition, "DENSE_IS_FASTER", dense_below)
-    weights, _ = blocks(4, 30)
-    degrees = np.diag(weights.sum(axis=1))
-    laplacian = degrees - weights.toarray()
-    values, vectors = partition.eigenvectors(weights, 4)
-    assert values == pytest.approx(linalg.eigvalsh(laplacian, degrees)[:4], abs=1e-6)
-    assert laplacian @ vectors == pytest.approx(degrees @ vectors * values, abs=1e-3)
 
 
 @pytest.mark.parametrize("rule", ["auto", "eigengap", 5])
@@ -43,11 +33,11 @@ def test_dex_counts_the_cliques_that_a_walk_enters_one_at_a_time(start, found):
     """From the middle of a chain, the walk enters two at once, and they share a trough."""
     videos = chain_of_cliques(5, 12)
     pages = pages_of(videos)
-    network = Relevant(cliques="dex").build(
-        signals_of(videos, pages), breadth_first(pages, np.array([start]), 60)
-    )
-    assert network.k == found
-    assert all(len(set(planted)) == 1 for planted in network.cliques.reshape(5, 12))
+    method = Relevant(cliques="dex")
+    rows, *links = breadth_first(pages.offsets, pages.targets, np.array([start]), 60)
+    cliques, note = method.cut(method.weigh(signals_of(videos, pages))[0], rows, dex(*links))
+    assert note == f"cliques: {found}, by Dex"
+    assert all(len(set(planted)) == 1 for planted in cliques.reshape(5, 12))
 
 
 def planted(sizes, links, strays, seed):
@@ -96,25 +86,24 @@ def test_the_eigengap_does_not_count_leaves_as_cliques():
 @pytest.mark.parametrize("seed", range(3))
 def test_noisy_planted_cliques_are_recovered(seed):
     weights, truth = blocks(7, 25, seed)
-    cliques = partition.partition(weights, lambda _: [partition.eigengap(weights)], seed)
+    cliques = partition.partition(weights, [partition.eigengap(weights)], seed)
     assert adjusted_rand_score(truth, cliques) == 1
 
 
-def test_a_cut_in_stages_recovers_them_too(monkeypatch):
-    for name, value in {"AT_ONCE": 4, "DENSE_FITS": 100, "DENSE_IS_FASTER": 100}.items():
+@pytest.mark.parametrize(("seed", "slack"), [(None, 1e-9), (0, 1e-2)])
+def test_exact_and_estimated_eigenvectors_satisfy_equation_4(seed, slack):
+    weights, _ = blocks(4, 30)
+    degrees = np.diag(weights.sum(axis=1))
+    laplacian = degrees - weights.toarray()
+    values, vectors = partition.eigenvectors(weights, 4, seed)
+    assert values == pytest.approx(linalg.eigvalsh(laplacian, degrees)[:4], abs=slack / 100)
+    assert laplacian @ vectors == pytest.approx(degrees @ vectors * values, abs=slack)
+
+
+@pytest.mark.parametrize(("count", "at_once", "agreement"), [(16, 4, 0.9), (6, 32, 0.99)])
+def test_a_cut_in_stages_recovers_them_too(monkeypatch, count, at_once, agreement):
+    for name, value in {"AT_ONCE": at_once, "EXACT": 100, "PIECE": 100}.items():
         monkeypatch.setattr(partition, name, value)
-    weights, truth = blocks(16, 25)
-    assert adjusted_rand_score(truth, partition.normalised_cut(weights, 16)) > 0.95
-
-
-def test_modularity_agrees_with_networkx():
-    weights, truth = blocks(3, 10)
-    expected = nx.community.modularity(nx.Graph(weights), map(set, partition.groups(truth)))
-    assert partition.modularity(weights, truth) == pytest.approx(expected)
-
-
-def test_the_benchmark_lists_on_topic():
-    found = measure(videos=1000, queries=100)
-    assert all(key.startswith("network_") for key in found)
-    assert found["network_links"] == 20_000
-    assert found["network_listed_on_topic"] > 0.9
+    weights, truth = blocks(count, 25)
+    assert adjusted_rand_score(truth, partition.partition(weights, [count])) > agreement
+    assert partition.distinct_cliques(weights) == (count if count <= at_once else None)

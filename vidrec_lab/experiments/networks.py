@@ -1,252 +1,194 @@
-"""Many breadth-first networks from one collection (Wu et al. 5.1), and methods held to each."""
+"""Many breadth-first networks from one crawl, each like the one of Wu et al. (5.1)."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.algorithms.arrays import Array, Floats, Ints
-from vidrec_lab.algorithms.wu.lists import Network
+from vidrec_lab.algorithms.arrays import Ints
+from vidrec_lab.algorithms.wu import dex, metrics
+from vidrec_lab.algorithms.wu.weights import undirected
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.evaluation.crossed import compare_networks
-from vidrec_lab.evaluation.judgments import (
-    HELD_OUT,
-    ONE_SIDED,
-    PAIRS,
-    Judgments,
-    available_kinds,
-    best_kind,
-    judgments_of,
-)
-from vidrec_lab.recommenders.base import Ranker, Recommender, Scorer, checked_scores
-from vidrec_lab.recommenders.baselines import Random
-from vidrec_lab.recommenders.engine import Memory
-from vidrec_lab.recommenders.named import wrong_setting
-from vidrec_lab.recommenders.network.contextual import Contextual, Exploratory, Relevant, Rule
-from vidrec_lab.recommenders.network.links import Walk, from_random_seeds, links_in_words
-from vidrec_lab.recommenders.network.neighbours import pages, with_links
-from vidrec_lab.recommenders.network.signals import Signals, by_picture, signals_of
-from vidrec_lab.recommenders.network.site import TextGraph
+from vidrec_lab.evaluation.compare import Comparison
+from vidrec_lab.evaluation.scoring import LEAST_RATED
+from vidrec_lab.recommenders.network.links import NOT_THE_SITES, Pages, pages_of
+from vidrec_lab.recommenders.network.signals import signals_of
+from vidrec_lab.recommenders.network.site import LinkOrder, NewAndPopular, TextGraph
+from vidrec_lab.recommenders.runs import Run
 from vidrec_lab.support.errors import InputError, Unsupported
-from vidrec_lab.support.parallel import progress
 
-NETWORKS, NETWORKS_OF_ALL = 30, 4
-MAX_SIZE = 2000  # the drawing and the eigenproblem of a network are dense
-HUBS, EVERY = "hubs", "all videos"
+__all__ = ["LinkOrder", "NewAndPopular", "TextGraph"]  # the paper's rivals, for the notebooks
+
+LARGEST = 2000  # videos in a network, whose drawing and eigenproblem are dense
+HUBS, MINORITY = "hubs", "outside the largest category"
+LONG = 15  # the paper's lead appears in lists longer than this
+_MEASURED = ("method", "metric", "cutoff", "asked", "mainstream", "judgments")
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One network. Its `signals` and graphs number its videos from 0, in the order of `rows`."""
-
-    videos: Collection  # the whole collection
-    settings: Contextual
-    walk: Walk
-    signals: Signals
-    judged: Judgments
-    memory: Memory  # fits of the whole collection, which all its networks share
-    _built: dict[Contextual, Network] = field(default_factory=dict)
-
-    @cached_property
-    def rows(self) -> Ints:
-        """The collection's row of each video in the network."""
-        return np.sort(self.walk.rows)
-
-    @cached_property
-    def ids(self) -> pd.Index:
-        return self.videos.ids[self.rows]
-
-    def network(self, **changes: Any) -> Network:
-        """The weighted and partitioned graph, under the sample's settings with these changes."""
-        settings = replace(self.settings, **changes)
-        if settings not in self._built:
-            self._built[settings] = settings.build(self.signals, self.walk)
-        return self._built[settings]
-
-    @cached_property
-    def queries(self) -> dict[str, list[str]]:
-        """The ids of all its videos that have judgments, and of the hubs among them.
-
-        The hubs are the queries of Wu et al.: ten random videos with over 30 neighbours. Where too
-        few have that many, the best linked of the others make up the ten.
-        """
-        judged: Array = self.ids.isin(self.judged.queries)
-        degrees = np.where(judged, self.network().degrees, 0)
-        shuffled = np.random.default_rng(self.settings.seed).permutation(len(degrees))
-        order = np.argsort(-np.minimum(degrees, papers.NEIGHBOURS + 1)[shuffled], kind="stable")
-        hubs = shuffled[order[: papers.QUERIES]]
-        return {HUBS: list(self.ids[hubs[degrees[hubs] > 0]]), EVERY: list(self.ids[judged])}
-
-    def hold(self, methods: Mapping[str, Recommender]) -> dict[str, Recommender]:
-        """The same methods for `vl.run`, each able to list only this network's videos."""
-        return {name: _Held(method, self) for name, method in methods.items()}
-
-
-@dataclass(frozen=True, eq=False)
-class _Held:
-    """A method within one network. One that builds a graph builds it from that network alone."""
-
-    method: Recommender
-    _sample: Sample = field(repr=False)
-
-    def fit(self, videos: Collection) -> Ranker:
-        method, sample, seed = self.method, self._sample, self._sample.settings.seed
-        if isinstance(method, Relevant | Exploratory):
-            network = sample.network(**method.network_settings | {"seed": seed})
-            return method.choices(network).placed(sample.rows, len(videos))
-        if isinstance(method, TextGraph):
-            return method.choices(sample.signals).placed(sample.rows, len(videos))
-        whole = sample.memory.ranker(Random(seed) if isinstance(method, Random) else method)
-
-        def scores(queries: Ints) -> Floats:
-            held = np.full((len(queries), len(videos)), -np.inf)
-            held[:, sample.rows] = checked_scores(whole, queries, len(videos))[:, sample.rows]
-            return held
-
-        return Scorer(scores)
-
-
-@dataclass(frozen=True)
-class Samples:
-    """Networks grown from different seed videos. Methods see `videos`, which has no labels."""
+    """One network: a collection of its own, without labels, and the walk that grew it."""
 
     videos: Collection
-    judged: Judgments
-    signals: Signals  # of the whole collection
-    each: list[Sample]
-    seed: int
-
-    def __iter__(self) -> Iterator[Sample]:
-        return iter(progress(self.each, label="Networks"))
-
-    def score(
-        self,
-        measure: Callable[[Sample, list[str]], pd.DataFrame],
-        asked: Sequence[str] = (HUBS, EVERY),
-    ) -> pd.DataFrame:
-        """Join the scores that `measure(sample, queries)` gives in each network.
-
-        Each row gains its `network`, and the set of queries that was `asked`. A hub has a row in
-        both sets.
-        """
-        parts = []
-        for number, sample in enumerate(self):
-            if queries := sample.queries[EVERY if EVERY in asked else HUBS]:
-                scores = measure(sample, queries).assign(network=number)
-                for name in asked:
-                    wanted = scores["query"].isin(sample.queries[name])
-                    parts.append(scores[wanted].assign(asked=name))
-        if not parts:
-            raise Unsupported("no network holds a linked video that has judgments")
-        return pd.concat(parts, ignore_index=True)
-
-    def average(
-        self, measure: Callable[[Sample], Mapping[Any, float]], keys: Sequence[str] = ("measure",)
-    ) -> pd.DataFrame:
-        """The mean over the networks of each figure that `measure` gives, under its `keys`."""
-        found = pd.concat({number: pd.Series(measure(one)) for number, one in enumerate(self)})
-        rows = found.rename_axis(["network", *keys]).reset_index(name="value")
-        return compare_networks(rows, seed=self.seed)
-
-    @cached_property
-    def overlap(self) -> float:
-        """The mean share of its videos that a network has in common with another."""
-        pairs = combinations(self.each[:50], 2)
-        return float(np.mean([np.isin(a.rows, b.rows).mean() for a, b in pairs] or 1))
-
-    @cached_property
-    def hub_degrees(self) -> Ints:
-        """The number of neighbours of each hub of each network."""
-        rows = ((one, one.ids.get_indexer(one.queries[HUBS])) for one in self.each)
-        return np.concatenate([one.network().degrees[hubs] for one, hubs in rows])
+    dex: pd.Series  # Eq. 6, by video id, in the order of discovery
 
     @property
-    def made_of(self) -> str:
-        """For a caption: where the links came from, and which signals were replaced or missing."""
-        sentences = [f"Links: {links_in_words(self.videos)}."]
-        if pictured := by_picture(self.videos).sum():
-            sentences.append(f"A picture stands in for the keyframes of {pictured:,} videos.")
-        if missing := [name for name, share in self.signals.known().items() if not share]:
-            sentences.append(f"Missing, so left out: {', '.join(missing)}.")
-        return " ".join(sentences)
+    def k(self) -> int:
+        """The paper's number of cliques: that of the troughs of Dex, and at least 2."""
+        return max(2, len(dex.troughs(self.dex.to_numpy())))
 
     @property
-    def note(self) -> str:
-        """For a caption: `made_of`, and what the intervals cover."""
-        return (
-            f"{self.made_of} {len(self.each)} networks of {len(self.each[0].rows)} videos; two "
-            f"have {self.overlap:.0%} in common. The 95% intervals hold for this crawl only."
-        )
-
-    @property
-    def hubs_note(self) -> str:
-        """For a caption: what the hubs are, and whether they meet the paper's condition."""
-        short = int(np.sum(self.hub_degrees <= papers.NEIGHBOURS))
-        asked = f"Hubs are the paper's queries: videos with over {papers.NEIGHBOURS} neighbours."
-        if not short:
-            return asked
-        return (
-            f"{asked} Too few have that many, so for {short} of the {len(self.hub_degrees)} the "
-            f"best linked stand in (median: {np.median(self.hub_degrees):.0f} neighbours)."
-        )
+    def neighbours(self) -> pd.Series:
+        """How many of the network's videos each one is linked with, in either direction."""
+        edges, _ = pages_of(self.videos).edges()
+        return pd.Series(np.bincount(edges.ravel(), minlength=len(self.videos)), self.videos.ids)
 
 
-def relatedness(videos: Collection, kinds: Sequence[str] = ()) -> Judgments:
-    """The best judgments of whether two videos are related, among these `kinds` or among all.
+def grow(
+    videos: Collection, count: int = 0, size: int = papers.NETWORK_VIDEOS, seed: int = 0
+) -> list[Sample]:
+    """Grow `count` networks of `size` videos, each breadth first from a random video.
 
-    Held-out comments do not judge that, and scattered pairs do not cover a list. Copies favour the
-    visual term, and come last. Where nothing is left, every pair is unjudged.
+    A count of 0 gives 10, or 2 where each network holds the whole collection.
     """
-    wanted = [kind for kind in kinds or available_kinds(videos) if kind not in (HELD_OUT, PAIRS)]
-    found = {kind: judgments_of(videos, kind)[1] for kind in wanted}
-    queries = {kind: len(judged.queries) for kind, judged in found.items()}
-    best = best_kind(queries, barred=ONE_SIDED) or best_kind(queries)
-    return found[best] if best else Judgments("", "nobody", list(videos.ids), conform("judged"))
-
-
-def sample_networks(
-    videos: Collection,
-    networks: int = 0,
-    network_size: int = papers.NETWORK_VIDEOS,
-    judgments: Sequence[str] = (),
-    seed: int = 0,
-    cliques: int | Rule = "dex",
-    **settings: Any,
-) -> Samples:
-    """Grow networks breadth first from random seed videos, as Wu et al. grew theirs (5.1).
-
-    Args:
-        videos: The collection.
-        networks: How many to grow. 0 gives 30, or 4 where each one holds the whole collection.
-        network_size: The number of videos in each.
-        judgments: The kinds of judgment to choose the best from. By default, all that there are.
-        seed: Draws the seed videos, and later the bootstrap's resamples.
-        cliques: The rule for K. The default is the paper's, since the experiments test it.
-        settings: Other settings of `vl.Relevant` that shape the network, such as `gamma`.
-    """
-    if networks < 0 or not 2 <= network_size <= MAX_SIZE:
-        raise InputError(f"networks must be 0 or more, and network_size from 2 to {MAX_SIZE}")
-    try:
-        how = Contextual(cliques=cliques, **settings)
-    except ValidationError as error:
-        raise wrong_setting(error, "the network") from error
-    judged = relatedness(videos, judgments)
-    linked = with_links(videos.blind, how.links)
-    links = pages(linked)
-    signals = signals_of(linked, links)
-    if not len(signals.edges):
+    if count < 0 or not 2 <= size <= LARGEST:
+        raise InputError(f"networks must be 0 or more, and network_size from 2 to {LARGEST}")
+    pages = pages_of(videos.blind)
+    if not len(pages.inside()[0]):
         raise Unsupported(f"no link of {videos.name} leads to another of its videos")
-    count = networks or (NETWORKS if network_size < len(videos) else NETWORKS_OF_ALL)
-    each, memory = [], Memory(linked, batches=0)
-    for own in np.random.SeedSequence(seed).generate_state(count).tolist():
-        walk = from_random_seeds(links, network_size, own)
-        within = signals.within(np.sort(walk.rows))
-        each.append(Sample(linked, replace(how, seed=own), walk, within, judged, memory))
-    return Samples(linked, judged, signals, each, seed)
+    seeds = np.random.SeedSequence(seed).generate_state(count or (10 if size < len(videos) else 2))
+    walks = (pages.walk(size, own) for own in seeds.tolist())
+    return [
+        Sample(_part(videos.blind, pages, rows), pd.Series(curve, videos.ids[rows]))
+        for rows, curve in walks
+    ]
+
+
+def _part(videos: Collection, pages: Pages, rows: Ints) -> Collection:
+    """The videos at `rows`, with the links on their pages, wherever those lead."""
+    part = videos.subset(rows)
+    if videos.has("links"):
+        return part
+    sources, targets, places = pages.inside()
+    own = np.isin(sources, rows)
+    ends = {"source": videos.ids[sources[own]], "target": videos.ids[targets[own]]}
+    links = conform("links", pd.DataFrame(ends).assign(position=places[own]))
+    return replace(part, links=links, link_origin=pages.origin, links_ranked=True)
+
+
+def facts(grown: Sequence[Sample]) -> pd.DataFrame:
+    """One row on what the networks are made of, with a `note` for captions."""
+    each = [signals_of(one.videos, pages_of(one.videos)) for one in grown]
+    first, pages = grown[0].videos, pages_of(grown[0].videos)
+    pairs = combinations(grown[:50], 2)
+    overlap = np.mean([a.videos.ids.isin(b.videos.ids).mean() for a, b in pairs] or 1)
+    known = pd.DataFrame(signals.known() for signals in each).mean()
+    note = f"Links: {pages.in_words}. {len(grown)} networks of {len(first)} videos; two have "
+    note += f"{overlap:.0%} in common. "
+    if missing := ", ".join(known.index[known == 0]):
+        note += f"Missing, so left out: {missing}. "
+    if known["frames"] and any(signals.pictured for signals in each):
+        note += "A picture stands in for the keyframes of a video without a clip."
+    row = {
+        "site links": not pages.origin.startswith(NOT_THE_SITES),
+        "size": len(first),
+        "matching frames": np.mean(np.concatenate([signals.visual > 0 for signals in each])),
+    }
+    return pd.DataFrame([row | known.to_dict() | {"note": note.strip()}])
+
+
+def queries(
+    grown: Sequence[Sample], videos: Collection, among: Sequence[str] | None = None, seed: int = 0
+) -> pd.DataFrame:
+    """Choose two sets of queries in each network, of ten videos `among` these.
+
+    The "hubs" are the paper's: random videos with over 30 neighbours, made up to ten by the best
+    linked of the rest. Where one category holds most of them, any list is mostly right. So the
+    harder set has random videos outside the largest category, with over 15 neighbours.
+
+    Returns:
+        The columns `network`, `query`, its `neighbours`, and the set in which it is `asked`.
+    """
+    labels, rng, parts = videos.categories.set_index("video_id"), np.random.default_rng(seed), []
+    largest = labels.index[labels["category"].isin(labels["category"].mode()[:1])]
+    minority = labels.index.difference(largest)
+    for number, one in enumerate(grown):
+        linked = one.neighbours.sample(frac=1, random_state=rng)
+        linked = linked[(linked > 0) & (among is None or linked.index.isin(among))]
+        best_first = linked.clip(upper=papers.NEIGHBOURS + 1).sort_values(
+            ascending=False, kind="stable"
+        )
+        harder = linked[(linked > LONG) & linked.index.isin(minority)]
+        for name, chosen in (HUBS, linked[best_first.index]), (MINORITY, harder):
+            rows = chosen[: papers.QUERIES].rename_axis("query").reset_index(name="neighbours")
+            parts.append(rows.assign(network=number, asked=name))
+    if (table := pd.concat(parts, ignore_index=True)).empty:
+        raise Unsupported("no network holds a linked video that has judgments")
+    return table
+
+
+def trough_scores(grown: Sequence[Sample]) -> pd.DataFrame:
+    """Score each video so that a network's mean says whether troughs of Dex mark cliques.
+
+    That mean is the chance that a video in a trough has a higher clustering coefficient than a
+    video outside, which is the share of its neighbours that link to each other. A video's value is
+    its influence on that chance, so the values' spread gives DeLong's interval for an AUC.
+    """
+    parts = []
+    for number, one in enumerate(grown):
+        edges, _ = pages_of(one.videos).edges()
+        linked, degrees = undirected(edges, np.ones(len(edges)), len(one.dex)), one.neighbours
+        closed = (linked @ linked).multiply(linked).sum(axis=1)
+        clustering = (closed / (degrees * (degrees - 1)).clip(lower=1))[one.dex.index]
+        low = np.zeros(len(clustering), bool)
+        for start, stop in dex.troughs(one.dex.to_numpy()):
+            low[start:stop] = True
+        if low.any():
+            own = np.where(low, low.sum(), (~low).sum())
+            below = (clustering.rank() - clustering.groupby(low).rank()) / (len(low) - own)
+            wins = below.where(low, 1 - below)
+            values = wins.mean() + (wins - wins.mean()) * len(low) / own
+            parts.append(
+                values.rename_axis("query").reset_index(name="value").assign(network=number)
+            )
+    table = pd.concat(parts) if parts else pd.DataFrame(columns=["query", "value", "network"])
+    return table.assign(method="Dex", metric="AUC")
+
+
+def long_tail_strength(lists: Run, videos: Collection, shares: Sequence[float]) -> pd.DataFrame:
+    """Score each list by Eq. 8, with each of these `shares` of `videos` as the mainstream."""
+    rows = lists.table.assign(row=videos.ids.get_indexer(lists.table["video"]))
+    wide = rows.pivot(index=["method", "query"], columns="rank", values="row")
+    wide = wide.reindex(list(lists.methods), level="method")
+    listed, views = wide.fillna(-1).to_numpy(int), videos.videos["views"].to_numpy(float)
+    values = {at: metrics.long_tail_strength(listed, metrics.long_tail(views, at)) for at in shares}
+    scores = pd.DataFrame(values, wide.index).melt(var_name="mainstream", ignore_index=False)
+    return scores.reset_index().astype({"mainstream": float}).assign(metric="LTS", cutoff=lists.top)
+
+
+def averaged(scores: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Scores for `vl.compare` in which each `network`, or each `query`, counts as one draw."""
+    keys = [column for column in _MEASURED if column in scores]
+    if "judged" in scores:
+        # A mean over the few networks in which enough happens to be rated would mislead.
+        scores = scores[scores.groupby(keys)["judged"].transform("mean") >= LEAST_RATED]
+    means = scores.groupby([*keys, by], sort=False)["value"].agg(value="mean", weight="count")
+    return means.reset_index().rename(columns={by: "query"})
+
+
+def both(by_network: Comparison, by_query: Comparison) -> pd.DataFrame:
+    """Join the two sources of chance into one interval, by adding their variances.
+
+    Networks from one crawl overlap. More of them would shrink the first interval to nothing, and
+    the second alone overlooks that the queries of one network share its cliques.
+    """
+    table, other = by_query.table.drop(columns=["p", "p_holm"]), by_network.table
+    for mean, prefix in ("mean", ""), ("difference", "difference_"):
+        for end, sign in (f"{prefix}low", -1), (f"{prefix}high", 1):
+            reach = np.hypot(table[end] - table[mean], (other[end] - other[mean]).fillna(0))
+            table[end] = table[mean] + sign * reach
+    return table.assign(low=table["low"].clip(lower=0), high=table["high"].clip(upper=1))

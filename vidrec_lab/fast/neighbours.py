@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Array, Floats, Ints, offsets_of
-from vidrec_lab.algorithms.compiled import in_threads, kernel, thread_count
+from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.support.parallel import progress
+from vidrec_lab.support.threads import in_threads, thread_count
 
 EXACT_VECTORS = 20_000  # up to this many, comparing every pair costs about as much as an index
 # A text may read this many entries of the inverted lists, or its share of the second number.

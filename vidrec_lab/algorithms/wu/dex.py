@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from vidrec_lab.algorithms.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 
 Level = Literal["mean", "median"]
 SHORTEST_TROUGH = 2
@@ -44,16 +44,3 @@ def troughs(curve: Floats, level: Level = "mean") -> Ints:
     below = curve < (np.mean(curve) if level == "mean" else np.median(curve))
     runs = np.flatnonzero(np.diff(below, prepend=False, append=False)).reshape(-1, 2)
     return runs[runs[:, 1] - runs[:, 0] >= SHORTEST_TROUGH]
-
-
-def in_trough(curve: Floats) -> Array:
-    """Whether each video of a Dex curve lies in a trough."""
-    marks = np.zeros(len(curve), dtype=bool)
-    for start, stop in troughs(curve):
-        marks[start:stop] = True
-    return marks
-
-
-def strict_minima(curve: Floats) -> int:
-    """Count the points below both of their neighbours. In pure noise, a third of all points are."""
-    return int(((curve[1:-1] < curve[:-2]) & (curve[1:-1] < curve[2:])).sum())

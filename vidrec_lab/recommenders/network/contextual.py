@@ -1,27 +1,51 @@
 """`relevant` and `exploratory`: lists from the contextual network of Wu et al."""
 
-from dataclasses import fields, replace
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
-from vidrec_lab.algorithms.wu import cliques as partition
-from vidrec_lab.algorithms.wu import dex, weights
-from vidrec_lab.algorithms.wu.lists import Choices, Network, undirected
+from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints, shares_by_size
+from vidrec_lab.algorithms.wu import dex, lists, similarity, weights
 from vidrec_lab.collection import Collection
-from vidrec_lab.recommenders.base import STRICT, Count, Seed, Share
-from vidrec_lab.recommenders.network.links import Walk, from_random_seeds, links_in_words
-from vidrec_lab.recommenders.network.neighbours import Source, pages, with_links
-from vidrec_lab.recommenders.network.signals import Signals, by_picture, keyframes_key, signals_of
+from vidrec_lab.recommenders.base import STRICT, Count, Lists, Seed, Share
+from vidrec_lab.recommenders.network.links import Source, pages_of
+from vidrec_lab.recommenders.network.signals import Signals, signals_of
 from vidrec_lab.support.cache import cached
 
 Rule = Literal["auto", "dex", "dex-median", "eigengap"]
 # Too small to overturn a real difference: of equal edges, the earlier on its page wins.
 _TIE_BREAK = 1e-9
+
+
+class Network(NamedTuple):
+    """The graph G of Wu et al., cut into cliques."""
+
+    weights: sparse.csr_array  # WE of Eq. 3
+    nodes: Floats  # WN of Eq. 2
+    cliques: Ints  # -1 for a video without an edge
+
+    @property
+    def k(self) -> int:
+        return int(self.cliques.max()) + 1
+
+
+class Choices(NamedTuple):
+    """A ranker that takes the heaviest of each query's few candidates."""
+
+    candidates: Callable[[Ints], sparse.csr_array]
+    notes: tuple[str, ...] = ()
+    display_order: Floats | None = None
+
+    def scores(self, queries: Ints) -> Floats:
+        return np.asarray(self.candidates(queries).toarray())
+
+    def top(self, queries: Ints, k: int) -> Lists:
+        return lists.heaviest(self.candidates(queries), k)
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -36,8 +60,11 @@ class Contextual:
         gamma: The weight of popularity against similarity in Eq. 3.
         prune: The share of the edges that condensing drops.
         cliques: The number of cliques, or a rule for it. "dex" is the paper's rule; "auto" takes
-            the eigengap where that is clear, and the paper's rule elsewhere.
-        links: "site" for the collection's links, or a signal whose nearest neighbours stand in.
+            the eigengap where that is clear, and the paper's rule elsewhere. "dex-median" counts
+            troughs below the median, and "eigengap" takes the largest gap, up to 32 cliques.
+        links: "site" for the collection's links. "text", "users", "cuboid" or the name of a set
+            of vectors links each video to its 20 nearest neighbours by that signal. "auto" takes
+            the site's links, or without any the cheapest signal that most videos have.
         seed: Draws the seed videos, and starts k-means.
     """
 
@@ -55,31 +82,28 @@ class Contextual:
         if not self.beta1 + self.beta2 + self.beta3:
             raise ValueError("beta1, beta2 and beta3 cannot all be 0")
 
-    @property
-    def network_settings(self) -> dict[str, Any]:
-        """The settings that shape the network, without those that only shape a list."""
-        return {field.name: getattr(self, field.name) for field in fields(Contextual)}
-
     def weigh(self, signals: Signals) -> tuple[sparse.csr_array, Floats]:
         """Apply Eq. 1 to 3. Returns WE of the edges that condensing keeps, and WN."""
-        betas = self.beta1, self.beta2, self.beta3
+        sim = similarity.similarity(signals.text, signals.visual, self.alpha)
+        kept = similarity.condense(signals.edges, signals.places, sim, self.prune)
+        betas, edges = (self.beta1, self.beta2, self.beta3), signals.edges[kept]
         nodes = weights.node_weights(signals.views, signals.comments, signals.days, betas)
-        sim = weights.similarity(signals.text, signals.visual, self.alpha)
-        kept = weights.condense(signals.edges, signals.places, sim, self.prune)
-        edges = signals.edges[kept]
         values = weights.edge_weights(edges, nodes, signals.links, sim[kept], self.gamma)
         values = values * (1 + _TIE_BREAK / signals.places[kept])
-        return undirected(edges, values, len(nodes)), weights.with_median(nodes, otherwise=0.0)
+        return weights.undirected(edges, values, len(nodes)), weights.with_median(nodes, 0.0)
 
-    def build(self, signals: Signals, walk: Walk) -> Network:
-        """The network of the videos that a walk read, numbered in the order of their rows."""
-        graph, nodes = self.weigh(signals)
-        curve, step = dex.dex(walk.new, walk.known), np.argsort(walk.rows)
-        rules: set[str] = set()
+    def cut(self, graph: sparse.csr_array, walked: Ints, curve: Floats) -> tuple[Ints, str]:
+        """Apply Eq. 4 to 6, given a walk's videos and their Dex. Returns cliques and a note."""
+        # scikit-learn takes a second to import, which a cached network need not pay.
+        from threadpoolctl import threadpool_limits
+
+        from vidrec_lab.algorithms.wu import cliques
+
+        step, rules = np.argsort(walked), set()
 
         def count(component: Ints) -> int:
             if self.cliques in ("auto", "eigengap"):
-                rule = partition.distinct_cliques if self.cliques == "auto" else partition.eigengap
+                rule = cliques.distinct_cliques if self.cliques == "auto" else cliques.eigengap
                 if k := rule(graph[component][:, component], self.seed):
                     rules.add("the eigengap")
                     return k
@@ -87,51 +111,39 @@ class Contextual:
             level: dex.Level = "median" if self.cliques == "dex-median" else "mean"
             return max(1, len(dex.troughs(curve[np.sort(step[component])], level)))
 
-        def choose(components: list[Ints]) -> list[int]:
+        # A large graph becomes thousands of small problems, on which threads mostly wait.
+        with threadpool_limits(1):
+            components = cliques.components(graph)
             if isinstance(self.cliques, int):
-                return partition.shares(self.cliques, components)
-            ks = [count(component) for component in components]
-            return [2] if ks == [1] else ks
-
-        cliques = partition.partition(graph, choose, self.seed)
-        return Network(graph, nodes, cliques, " and ".join(sorted(rules)))
+                ks = shares_by_size(self.cliques, np.array(list(map(len, components)), int))
+            elif (ks := list(map(count, components))) == [1]:
+                ks = [2]
+            found = cliques.partition(graph, ks, self.seed)
+        by = f", by {' and '.join(sorted(rules))}" if rules else ""
+        return found, f"cliques: {found.max() + 1:,}{by}"
 
     def network(self, videos: Collection) -> tuple[Network, tuple[str, ...]]:
         """The network of a whole collection, and notes on what went into it."""
-        linked = with_links(videos, self.links)
 
-        def compute() -> Arrays:
-            links = pages(linked)
-            signals = signals_of(linked, links, frames=self.alpha < 1)
-            built = self.build(signals, from_random_seeds(links, len(links), self.seed))
-            return {
-                **{part: getattr(built.weights, part) for part in ("data", "indices", "indptr")},
-                "nodes": built.nodes,
-                "cliques": built.cliques,
-                "counted_by": np.array([built.counted_by]),
-                "notes": np.array(self._gaps(signals), dtype=str),
-            }
+        def build() -> Arrays:
+            pages = pages_of(videos, self.links)
+            signals = signals_of(videos, pages, frames=self.alpha < 1)
+            graph, nodes = self.weigh(signals)
+            cliques, counted = self.cut(graph, *pages.walk(len(videos), self.seed))
+            used = self.alpha, 1 - self.alpha, self.beta1, self.beta2, self.beta3
+            notes = np.array([f"links: {pages.in_words}", counted, *signals.gaps(used)])
+            parts = {part: getattr(graph, part) for part in ("data", "indices", "indptr")}
+            return parts | {"nodes": nodes, "cliques": cliques, "notes": notes}
 
-        key = [self.network_settings, linked.blind.fingerprint, keyframes_key(linked)]
-        stored = cached("network", key, compute)
+        settings = [getattr(self, field.name) for field in fields(Contextual)]
+        # A fingerprint says what the media is, but not whether its keyframes are within reach.
+        files = [str(videos.derived), *videos.media["path"], *videos.pictures["path"]]
+        stored = cached(
+            "network", [settings, videos.blind.fingerprint, videos.link_origin, files], build
+        )
         parts = stored["data"], stored["indices"], stored["indptr"]
         graph = sparse.csr_array(parts, shape=(len(videos), len(videos)))
-        network = Network(graph, stored["nodes"], stored["cliques"], str(stored["counted_by"][0]))
-        count = f"cliques: {network.k:,}" + (network.counted_by and f", by {network.counted_by}")
-        notes = f"links: {links_in_words(linked)}", count, *map(str, stored["notes"])
-        if self.alpha < 1 and (pictured := by_picture(linked).sum()):
-            notes += (f"a picture stands in for the keyframes of {pictured:,} videos",)
-        return network, notes
-
-    def _gaps(self, signals: Signals) -> list[str]:
-        if not len(signals.edges):
-            return ["no link stays in the collection"]
-        used = self.alpha, 1 - self.alpha, self.beta1, self.beta2, self.beta3
-        known = {name: s for (name, s), w in zip(signals.known().items(), used, strict=True) if w}
-        absent = [name for name, share in known.items() if not share]
-        partial = [name for name, share in known.items() if 0 < share < 1]
-        gaps = {"missing, so left out": absent, "left out where missing": partial}
-        return [f"{how}: {', '.join(names)}" for how, names in gaps.items() if names]
+        return Network(graph, stored["nodes"], stored["cliques"]), tuple(stored["notes"].tolist())
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -145,19 +157,18 @@ class Relevant(Contextual):
         local_ranking: If True, the chosen videos are listed by WN; otherwise by WE.
 
     Example:
-        >>> Relevant(gamma=0.1, local_ranking=False).network_settings["gamma"]
+        >>> Relevant(gamma=0.1, local_ranking=False).gamma
         0.1
     """
 
     within_clique: bool = True
     local_ranking: bool = True
 
-    def choices(self, network: Network) -> Choices:
-        return network.relevant(self.within_clique, self.local_ranking)
-
     def fit(self, videos: Collection) -> Choices:
-        network, notes = self.network(videos)
-        return replace(self.choices(network), notes=notes)
+        (graph, nodes, cliques), notes = self.network(videos)
+        parts = cliques if self.within_clique else np.zeros_like(cliques)
+        order = nodes if self.local_ranking and np.ptp(nodes) else None
+        return Choices(lambda queries: lists.relevant(graph, parts, queries), notes, order)
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -171,15 +182,14 @@ class Exploratory(Contextual):
             the edges between the two cliques.
 
     Example:
-        >>> Exploratory(cliques=12).network_settings["cliques"]
+        >>> Exploratory(cliques=12).cliques
         12
     """
 
     local_ranking: bool = True
 
-    def choices(self, network: Network) -> Choices:
-        return network.exploratory(self.local_ranking)
-
     def fit(self, videos: Collection) -> Choices:
-        network, notes = self.network(videos)
-        return replace(self.choices(network), notes=notes)
+        (graph, nodes, cliques), notes = self.network(videos)
+        between = lists.exploratory(graph, nodes, cliques)
+        order = nodes if self.local_ranking and np.ptp(nodes) else None
+        return Choices(lambda queries: between[cliques[queries]], notes, order)

@@ -1,15 +1,18 @@
-"""Related links, and the breadth-first walk over them (Wu et al. 2.1)."""
+"""The links of a collection: the site's own, or each video's nearest neighbours in their place."""
 
-from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.algorithms.arrays import Ints, offsets_of
+from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of
+from vidrec_lab.algorithms.wu.dex import dex
+from vidrec_lab.algorithms.wu.growth import breadth_first
 from vidrec_lab.collection import Collection
+from vidrec_lab.support.cache import cached
 
-NO_PARENT = -1
+Source = str  # "auto", "site", "users", or a content signal such as "text" or "cuboid"
+NOT_THE_SITES = "nearest neighbours"
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Pages:
 
     offsets: Ints
     targets: Ints
-    ranked: bool = True
+    ranked: bool
+    origin: str
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -31,6 +35,10 @@ class Pages:
     @property
     def sources(self) -> Ints:
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    @property
+    def in_words(self) -> str:
+        return self.origin + ("" if self.ranked else ", without their order on the page")
 
     def inside(self) -> tuple[Ints, Ints, Ints]:
         """The source, target and place (from 1) of each link that stays in the collection."""
@@ -43,79 +51,50 @@ class Pages:
         """Each pair linked in either direction, lower row first, and its best place on a page."""
         sources, targets, places = self.inside()
         pairs = np.minimum(sources, targets) * len(self) + np.maximum(sources, targets)
-        order = np.argsort(places, kind="stable")
-        distinct, first = np.unique(pairs[order], return_index=True)
-        return np.column_stack(np.divmod(distinct, len(self))), places[order[first]]
+        order = np.argsort(pairs)
+        first = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+        ends = np.column_stack(np.divmod(pairs[order[first]], len(self)))
+        return ends, np.minimum.reduceat(places[order], first)
+
+    def walk(self, size: int, seed: int) -> tuple[Ints, Floats]:
+        """The videos of a breadth-first walk from random seed videos, and the Dex of each.
+
+        Videos whose page leads nowhere are the last to be taken as seeds. Links without a rank are
+        followed in random order, so that the ids do not steer the walk.
+        """
+        rng, targets = np.random.default_rng(seed), self.targets
+        seeds = rng.permutation(len(self))
+        dead_end = np.bincount(self.sources[targets < len(self)], minlength=len(self)) == 0
+        seeds = seeds[np.argsort(dead_end[seeds], kind="stable")]
+        if not self.ranked:
+            targets = targets[np.lexsort((rng.random(len(targets)), self.sources))]
+        rows, new, known = breadth_first(self.offsets, targets, seeds, size)
+        return rows, dex(new, known)
 
 
-def pages_of(videos: Collection) -> Pages:
-    links = videos.links
+def pages_of(videos: Collection, source: Source = "auto") -> Pages:
+    """The site's links if there are any, unless `source` names a signal to link videos by."""
+    if source in ("auto", "site") and videos.has("links"):
+        return videos.memo("pages", lambda: _site_pages(videos))
+    # The search needs Numba and the content methods, which the site's own links do without.
+    from vidrec_lab.recommenders.network.neighbours import link_signal, nearest
+
+    signal = link_signal(videos, source)
+    key = [signal, videos.blind.fingerprint]
+    rows = cached("neighbours", key, lambda: {"rows": nearest(videos, signal)})["rows"]
+    origin = f"{NOT_THE_SITES} by {signal}, not the site's links"
+    return Pages(offsets_of((rows >= 0).sum(axis=1)), rows[rows >= 0], True, origin)
+
+
+def _site_pages(videos: Collection) -> Pages:
+    links, ranked = videos.links, videos.links_ranked
     sources = videos.ids.get_indexer(links["source"])
     targets = videos.ids.get_indexer(links["target"]).astype(np.int64)
     outside = targets < 0
     targets[outside] = len(videos) + pd.factorize(links["target"][outside], sort=True)[0]
-    order = np.lexsort((links["position"].to_numpy() if videos.links_ranked else targets, sources))
+    # Links at one position go by target, so that the order of the table's rows changes nothing.
+    order = np.lexsort((targets, links["position"].to_numpy() * ranked, sources))
     table = pd.DataFrame({"source": sources[order], "target": targets[order]})
     table = table[table["source"] != table["target"]].drop_duplicates()
     counts = np.bincount(table["source"], minlength=len(videos))
-    return Pages(offsets_of(counts), table["target"].to_numpy(), videos.links_ranked)
-
-
-@dataclass(frozen=True)
-class Walk:
-    """The videos in the order of their discovery, and what reading each one's page found."""
-
-    rows: Ints
-    parents: Ints  # the video whose page led here; NO_PARENT for a seed
-    new: Ints  # links to videos that were not discovered yet
-    known: Ints  # links to videos that were
-
-
-def breadth_first(pages: Pages, seeds: Ints, size: int) -> Walk:
-    """Read `size` pages breadth first (Wu et al. 2.1).
-
-    Where the links run dry, the walk goes on from the next seed that it has not discovered. Videos
-    beyond `size`, and outside the collection, are discovered but never read. Otherwise `new` would
-    measure the size limit and not the network.
-
-    Example:
-        >>> pages = Pages(offsets=np.array([0, 2, 3, 3]), targets=np.array([2, 1, 2]))
-        >>> walk = breadth_first(pages, seeds=np.array([0]), size=3)
-        >>> walk.rows, walk.new, walk.known
-        (array([0, 2, 1]), array([2, 0, 0]), array([0, 0, 1]))
-    """
-    videos = len(pages)
-    discovered: set[int] = set()
-    steps: list[tuple[int, int, int, int]] = []
-    for seed in seeds.tolist():
-        if len(steps) == size:
-            break
-        queue = deque([] if seed in discovered else [(seed, NO_PARENT)])
-        discovered.add(seed)
-        while queue and len(steps) < size:
-            video, parent = queue.popleft()
-            linked = pages.targets[pages.offsets[video] : pages.offsets[video + 1]].tolist()
-            new = [target for target in linked if target not in discovered]
-            discovered.update(new)
-            queue.extend((target, video) for target in new if target < videos)
-            steps.append((video, parent, len(new), len(linked) - len(new)))
-    return Walk(*np.array(steps, dtype=np.int64).reshape(-1, 4).T)
-
-
-def from_random_seeds(pages: Pages, size: int, seed: int) -> Walk:
-    """Walk breadth first from random videos, taking those whose page leads nowhere last.
-
-    Links without a rank are followed in random order, so that the ids do not steer the walk.
-    """
-    rng = np.random.default_rng(seed)
-    shuffled = rng.permutation(len(pages))
-    dead_end = np.bincount(pages.inside()[0], minlength=len(pages)) == 0
-    if not pages.ranked:
-        order = np.lexsort((rng.random(len(pages.targets)), pages.sources))
-        pages = replace(pages, targets=pages.targets[order])
-    return breadth_first(pages, shuffled[np.argsort(dead_end[shuffled], kind="stable")], size)
-
-
-def links_in_words(videos: Collection) -> str:
-    """Where a collection's links come from, and whether they lack a rank."""
-    return videos.link_origin + ("" if videos.links_ranked else ", without their order on the page")
+    return Pages(offsets_of(counts), table["target"].to_numpy(), ranked, videos.link_origin)

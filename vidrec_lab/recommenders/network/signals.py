@@ -1,26 +1,19 @@
 """What a collection says about its videos and their links, before any parameter is applied."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints
+from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.media.extraction import Extractor, features, obtainable
-from vidrec_lab.collection.media.keypoints import (
-    KEYPOINTS,
-    PICTURE_KEYPOINTS,
-    near_duplicate_share,
-    pictures_as_media,
-)
 from vidrec_lab.recommenders import text
 from vidrec_lab.recommenders.network.links import Pages
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.parallel import progress
 
 _EDGES_AT_ONCE = 100_000
 
@@ -39,16 +32,7 @@ class Signals:
     places: Ints  # its best place on either page
     text: Floats  # TS
     visual: Floats  # VS
-
-    def within(self, rows: Ints) -> "Signals":
-        """The videos at these ascending rows, numbered from 0, and the edges among them."""
-        number = np.full(len(self.views), -1)
-        number[rows] = np.arange(len(rows))
-        ends = number[self.edges]
-        kept = (ends >= 0).all(axis=1)
-        nodes = {name: getattr(self, name)[rows] for name in ("views", "comments", "days", "links")}
-        edges = {name: getattr(self, name)[kept] for name in ("places", "text", "visual")}
-        return replace(self, edges=ends[kept], **nodes, **edges)
+    pictured: int  # the videos whose picture is their only keyframe
 
     def known(self) -> dict[str, float]:
         """The share of the edges or videos that have each signal."""
@@ -61,24 +45,19 @@ class Signals:
         }
         return {name: float(np.isfinite(v).sum() / max(len(v), 1)) for name, v in held.items()}
 
-
-def _keyframe_sources(videos: Collection) -> list[tuple[Collection, Extractor]]:
-    """Where keyframes come from: each video's clip, or else its picture."""
-    clips = (videos, KEYPOINTS) if videos.has("cuboid") else None
-    pictures = (pictures_as_media(videos), PICTURE_KEYPOINTS) if videos.has("image") else None
-    return [source for source in (clips, pictures) if source and obtainable(*source)]
-
-
-def by_picture(videos: Collection) -> Array:
-    """Whether each video's picture is its only keyframe, as it has no clip."""
-    pictures = pictures_as_media(videos)
-    used = videos.has("image") and obtainable(pictures, PICTURE_KEYPOINTS)
-    return np.asarray(videos.ids.isin(pictures.playable.index) & used)
-
-
-def keyframes_key(videos: Collection) -> list[object]:
-    """A cache key for anything that depends on the visual term."""
-    return [extractor.key(files) for files, extractor in _keyframe_sources(videos)]
+    def gaps(self, weights: Sequence[float] = (1, 1, 1, 1, 1)) -> list[str]:
+        """Notes on what is missing or replaced, among the `known` signals that have a weight."""
+        if not len(self.edges):
+            return ["no link stays in the collection"]
+        known = [item for item, weight in zip(self.known().items(), weights, strict=True) if weight]
+        gaps = {
+            "missing, so left out": [name for name, share in known if not share],
+            "left out where missing": [name for name, share in known if 0 < share < 1],
+        }
+        notes = [f"{how}: {', '.join(names)}" for how, names in gaps.items() if names]
+        if self.pictured and self.known()["frames"]:
+            notes.append(f"a picture stands in for the keyframes of {self.pictured:,} videos")
+        return notes
 
 
 def signals_of(videos: Collection, pages: Pages, frames: bool = True) -> Signals:
@@ -96,7 +75,8 @@ def signals_of(videos: Collection, pages: Pages, frames: bool = True) -> Signals
         edges=edges,
         places=places,
         text=text_similarity(videos, edges) if videos.has("text") else unknown,
-        visual=visual_similarity(videos, edges) if frames and keyframes_key(videos) else unknown,
+        visual=visual_similarity(videos, edges) if frames else unknown,
+        pictured=int(np.sum(videos.having("image") & ~videos.having("cuboid"))),
     )
 
 
@@ -128,16 +108,30 @@ def text_similarity(videos: Collection, edges: Ints) -> Floats:
 
 
 def visual_similarity(videos: Collection, edges: Ints) -> Floats:
-    """VS of Eq. 1 for each edge: the share of near-duplicate keyframes, or NaN without any."""
+    """VS of Eq. 1 for each edge: the share of near-duplicate keyframes, or NaN without any.
+
+    A video's keyframes come from its clip, or else from its picture.
+    """
+    shares = np.full(len(edges), np.nan)
+    comparable = (videos.having("cuboid") | videos.having("image"))[edges].all(axis=1)
+    if not comparable.any():
+        return shares
+    # OpenCV and PyAV are slow to import, and many crawls have no use for them.
+    from vidrec_lab.collection.media import keypoints as kp
+    from vidrec_lab.collection.media.extraction import features, obtainable
+    from vidrec_lab.support.parallel import progress
+
+    offered = (videos, kp.KEYPOINTS), (kp.pictures_as_media(videos), kp.PICTURE_KEYPOINTS)
+    if not (sources := [source for source in offered if obtainable(*source)]):
+        return shares
 
     def match() -> Arrays:
-        sources = (features(*source) for source in _keyframe_sources(videos))
-        found = [next(filter(None, own), None) for own in zip(*sources, strict=True)]
-        shares = np.full(len(edges), np.nan)
-        for at, (one, other) in enumerate(progress(edges.tolist(), label="Matching keyframes")):
-            if (ours := found[one]) and (theirs := found[other]):
-                shares[at] = near_duplicate_share(ours, theirs)
+        each = zip(*(features(*source) for source in sources), strict=True)
+        found = [next(filter(None, own), None) for own in each]
+        for at in progress(np.flatnonzero(comparable).tolist(), label="Matching keyframes"):
+            if (ours := found[edges[at, 0]]) and (theirs := found[edges[at, 1]]):
+                shares[at] = kp.near_duplicate_share(ours, theirs)
         return {"shares": shares}
 
-    linked = hashlib.sha256(edges.tobytes()).hexdigest()
-    return cached("visual", [keyframes_key(videos), linked], match)["shares"]
+    key = [extractor.key(files) for files, extractor in sources]
+    return cached("visual", [key, hashlib.sha256(edges.tobytes()).hexdigest()], match)["shares"]

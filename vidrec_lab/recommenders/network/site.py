@@ -1,18 +1,18 @@
 """The baselines of Wu et al.: what a site showed in 2007, and a graph of text alone."""
 
-from dataclasses import replace
-
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.algorithms.wu.lists import Choices, undirected
-from vidrec_lab.algorithms.wu.weights import WEAKEST
+from vidrec_lab.algorithms.arrays import offsets_of
+from vidrec_lab.algorithms.wu.lists import heaviest
+from vidrec_lab.algorithms.wu.weights import WEAKEST, undirected
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import STRICT, Count, Ranker, Scorer, Share
-from vidrec_lab.recommenders.network.neighbours import pages, with_links
-from vidrec_lab.recommenders.network.signals import Signals, days_online, signals_of
+from vidrec_lab.recommenders.network.contextual import Choices
+from vidrec_lab.recommenders.network.links import pages_of
+from vidrec_lab.recommenders.network.signals import days_online, text_similarity
 from vidrec_lab.support.errors import Unsupported
 
 
@@ -21,15 +21,14 @@ class LinkOrder:
     """The links on the clicked video's page, in the site's order."""
 
     def fit(self, videos: Collection) -> Ranker:
-        linked = with_links(videos)
-        if not linked.links_ranked:
+        if not (pages := pages_of(videos)).ranked:
             raise Unsupported(
                 f"the links of {videos.name} have no rank, so the site's own list is unknown; "
                 "give links.csv a position column"
             )
-        sources, targets, places = pages(linked).inside()
+        sources, targets, places = pages.inside()
         order = sparse.csr_array((1 / places, (sources, targets)), shape=(len(videos), len(videos)))
-        return Choices(order, notes=(f"links: {linked.link_origin}",))
+        return Choices(lambda queries: order[queries], (f"links: {pages.in_words}",))
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -38,18 +37,18 @@ class TextGraph:
 
     neighbours: Count = papers.NEIGHBOURS
 
-    def choices(self, signals: Signals) -> Choices:
-        known, size = ~np.isnan(signals.text), len(signals.views)
-        graph = undirected(signals.edges[known], signals.text[known] + WEAKEST, size)
-        query, video, cosine = Choices(graph).heaviest(np.arange(size), self.neighbours)
-        return Choices(sparse.csr_array((cosine, (query, video)), shape=graph.shape))
-
     def fit(self, videos: Collection) -> Ranker:
         if not videos.has("text"):
             raise Unsupported(f"{videos.name} has no titles to build a text graph from")
-        linked = with_links(videos)
-        choices = self.choices(signals_of(linked, pages(linked), frames=False))
-        return replace(choices, notes=(f"links: {linked.link_origin}",))
+        pages = pages_of(videos)
+        edges, _ = pages.edges()
+        cosines = text_similarity(videos, edges)
+        known = ~np.isnan(cosines)
+        linked = undirected(edges[known], cosines[known] + WEAKEST, len(videos))
+        rows, weights = heaviest(linked, min(self.neighbours, len(videos)))
+        parts = weights[rows >= 0], rows[rows >= 0], offsets_of((rows >= 0).sum(axis=1))
+        graph = sparse.csr_array(parts, shape=linked.shape)
+        return Choices(lambda queries: graph[queries], (f"links: {pages.in_words}",))
 
 
 @dataclass(frozen=True, config=STRICT)

@@ -6,6 +6,7 @@ from builders import fill
 
 from vidrec_lab.sources import crawl, download, fetch
 from vidrec_lab.sources.folder import import_folder
+from vidrec_lab.sources.recipes import git
 
 
 @pytest.fixture(autouse=True)
@@ -13,6 +14,7 @@ def no_live_site(monkeypatch):
     """Take away the real addresses, so that no test can reach them by mistake."""
     monkeypatch.setattr(crawl, "youtube_dl", None)
     monkeypatch.setattr(fetch, "PUBLISHER", "")
+    monkeypatch.setattr(git, "PUBLIC_HOST", "")
     monkeypatch.setattr(download, "FIRST_WAIT", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 

@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import io
+import re
 import shutil
 import subprocess
 import zipfile
@@ -15,7 +16,7 @@ from builders import vidrec_lab, write_clip
 from vidrec_lab import Collection, InputError
 from vidrec_lab.collection.media import audio, decode, extraction, shrink
 from vidrec_lab.collection.media.encode import write_video
-from vidrec_lab.sources import download, fetch, fetch_videos
+from vidrec_lab.sources import download, fetch, fetch_videos, split_zip
 from vidrec_lab.sources.copies import add_copies
 from vidrec_lab.sources.share import EXTRACTORS
 
@@ -32,7 +33,9 @@ class Publisher:
             PAIRS: "".join(["user,item,timestamp\n", *rows]).encode(),
             TITLES: b"item,title\n1,One\n2,Two\n",
             VIEWS: b"1\t2\t3\n",
-        } | {f"MicroLens-50k_videos/{item}.mp4": clip for item in USERS}
+        }
+        self.clips = {f"{item}.mp4": clip for item in USERS}
+        self.pack()
         self.asked, self.faults, self.ranges, self.sent = [], {}, True, 0
 
     def __call__(self, path, headers, _):
@@ -54,15 +57,11 @@ class Publisher:
         self.sent += len(data)
         return status, more | {"Content-Length": len(data)}, data[:20] if fault else data
 
-    def take_single_files(self):
-        names = [name for name in self.files if name.endswith(".mp4")]
-        return {name.split("/")[1]: self.files.pop(name) for name in names}
-
     def pack(self, method=zipfile.ZIP_STORED):
-        """Offer the videos only as a whole archive."""
+        """Offer the clips as an archive of one part."""
         with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
             archive.comment = b"a comment"
-            for name, content in self.take_single_files().items():
+            for name, content in self.clips.items():
                 archive.writestr(f"some/folder/{name}", content)
                 archive.writestr(f"__MACOSX/._{name}", b"litter")
         self.files[ARCHIVE] = buffer.getvalue()
@@ -95,56 +94,55 @@ def test_a_dense_subset_and_then_all(publisher, tmp_path):
     videos = Collection.open(publisher.to)
     assert list(videos.ids) == list(videos.playable.index) == ["2", "3", "4"]
     assert videos.videos["category"][0] == "Anime"
-    publisher.asked.clear()
-    del publisher.files["MicroLens-50k_videos/5.mp4"]
+    del publisher.clips["5.mp4"]
+    publisher.pack()
     result = publisher.run("--videos", "all", "--overwrite", "--no-extract")
-    assert "video 5 has no file" in result.stderr
-    assert [name[-5:] for name, _ in publisher.asked] == ["1.mp4", "5.mp4"]
+    assert "such as 5, are not in" in result.stderr and "1 videos are" in result.stderr
     assert Collection.open(publisher.to).counts()["with_media"] == 4
 
 
 def test_a_wrong_checksum_keeps_nothing_of_the_file(publisher):
     publisher.files[TITLES] += b"3,Forged\n"
     result = publisher.run()
-    assert result.exit_code == 1 and f"{TITLES}: wrong checksum" in result.stderr
+    assert result.exit_code == 1 and f"{TITLES} has a wrong checksum" in result.stderr
     assert [path.name for path in publisher.to.rglob("*.csv")] == [PAIRS]
 
 
-@pytest.mark.parametrize("ranges", [True, False])
-def test_a_broken_transfer_resumes(publisher, ranges):
-    publisher.ranges = ranges
+def test_a_broken_transfer_of_a_table_is_tried_again(publisher):
     publisher.faults[PAIRS] = ["cut", 503, "cut"]
-    assert publisher.run().exit_code == 0
-    last = "bytes=40-" if ranges else "bytes=20-"
-    assert [sent for _, sent in publisher.asked[:4]] == [None, "bytes=20-", "bytes=20-", last]
+    assert publisher.run().exit_code == 0 and not publisher.faults[PAIRS]
 
 
-def test_a_run_that_gave_up_is_resumed_by_the_next(publisher):
-    clip = "MicroLens-50k_videos/2.mp4"
-    publisher.faults[clip] = ["cut"] * download.ATTEMPTS
-    assert "again to resume" in publisher.run("--videos", 2).stderr
-    publisher.asked.clear()
-    (publisher.to / ".DS_Store").touch()
-    assert publisher.run("--videos", 2, "--no-extract").exit_code == 0
-    assert [asked for asked in publisher.asked if "tags" not in asked[0]] == [(clip, "bytes=100-")]
-    assert (publisher.to / "media" / "2.mp4").read_bytes() == publisher.files[clip]
-
-
-@pytest.mark.parametrize("stale", [b"stale", b"stale" * 999])
-def test_a_stale_piece_is_fetched_afresh(publisher, stale):
-    piece = publisher.to / "private" / "microlens" / f".partial-download-{PAIRS}"
-    piece.parent.mkdir(parents=True)
-    piece.write_bytes(stale)
-    assert publisher.run().exit_code == 0
+@pytest.mark.parametrize("fault", [403, 500, "cut"])
+def test_without_the_publisher_the_copies_are_offered(publisher, fault):
+    publisher.faults[TITLES] = [fault] * download.ATTEMPTS
+    result = publisher.run()
+    assert result.exit_code == 1 and "--from-git" in result.stderr
+    publisher.asked, publisher.faults = [], {}
+    assert publisher.run().exit_code == 0 and PAIRS not in dict(publisher.asked)
 
 
 def test_a_file_that_is_no_video_or_too_large(publisher, monkeypatch):
-    publisher.files["MicroLens-50k_videos/2.mp4"] = b"<html>Sign in</html>"
-    publisher.files["MicroLens-50k_videos/3.mp4"] *= 99
-    monkeypatch.setattr(download, "MAX_BYTES", len(publisher.files["MicroLens-50k_videos/4.mp4"]))
+    publisher.clips["2.mp4"] = b"<html>Sign in</html>"
+    publisher.clips["3.mp4"] *= 99
+    publisher.pack()
+    monkeypatch.setattr(split_zip, "MAX_MEMBER_BYTES", len(publisher.clips["4.mp4"]))
     said = publisher.run("--videos", 3, "--no-extract").stderr
-    assert "not a video" in said and "the limit for one file" in said
-    assert [path.name for path in (publisher.to / "media").iterdir()] == ["4.mp4"]
+    assert "not a video" in said and "GiB, the limit" in said
+    assert [path.name for path in publisher.to.rglob("*.mp4")] == ["4.mp4"]
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_one_refused_video_is_named_and_many_stop_the_run(publisher, monkeypatch, status):
+    refusals = [status] * (1 if status == 403 else download.ATTEMPTS)
+    publisher.faults[ARCHIVE] = [None] * 2 + refusals * 2  # The tail and the directory come.
+    said = publisher.run("--videos", 3, "--no-extract").stderr
+    assert said.count("has no file") == said.count(f"HTTP Error {status}") == 2
+    assert list(Collection.open(publisher.to).playable.index) == ["4"]
+    monkeypatch.setattr(fetch_videos, "MAX_FAILURES", 2)
+    publisher.faults[ARCHIVE] = [None] * 2 + refusals * 2
+    stopped = publisher.run("--videos", 3, "--overwrite")
+    assert stopped.exit_code == 1 and "again to resume" in stopped.stderr
 
 
 def test_a_remote_id_or_a_wrong_option_is_refused(publisher):
@@ -162,17 +160,6 @@ def test_the_subset_shares_more_commenters_than_the_most_commented_videos():
         columns=["video_id", "user_id"],
     )
     assert fetch.densest_first(pairs)[2:] == ["4", "1", "5"]
-
-
-@pytest.mark.parametrize("status", [403, 500])
-def test_one_refused_video_is_named_and_many_stop_the_run(publisher, monkeypatch, status):
-    publisher.faults = {f"MicroLens-50k_videos/{item}.mp4": [status] * 99 for item in (2, 3)}
-    assert "video 3 has no file" in (said := publisher.run("--videos", 3, "--no-extract").stderr)
-    assert f"HTTP Error {status}" in said
-    assert list(Collection.open(publisher.to).playable.index) == ["4"]
-    monkeypatch.setattr(fetch_videos, "MAX_FAILURES", 2)
-    stopped = publisher.run("--videos", 3, "--overwrite")
-    assert stopped.exit_code == 1 and "again to resume" in stopped.stderr
 
 
 def test_categories_may_be_gzipped(publisher, tmp_path):
@@ -194,7 +181,7 @@ def test_categories_come_from_the_folder_beside_the_base_or_from_the_base(publis
 )
 def test_members_of_a_split_archive_are_fetched_alone_and_across_parts(publisher, tmp_path, flags):
     (source := tmp_path / "videos").mkdir()
-    rng, clips = np.random.default_rng(0), publisher.take_single_files()
+    rng, clips = np.random.default_rng(0), publisher.clips
     for name, clip in clips.items():
         # A `free` box makes each clip span two or three parts. The first takes over 99 of them.
         padding = rng.bytes(6_600_000 if name == "1.mp4" else 90_000)
@@ -205,7 +192,7 @@ def test_members_of_a_split_archive_are_fetched_alone_and_across_parts(publisher
     publisher.files |= {part.name: part.read_bytes() for part in tmp_path.glob("MicroLens*")}
     publisher.faults["MicroLens-50k_videos.z104"] = ["cut", 503]
     result = publisher.run("--videos", 3, "--no-extract")
-    assert "3 videos are about 0.3 MB to download" in result.stderr
+    assert re.search(r"3 videos are 2\d\dkB to download", result.stderr)
     fetched = {path.name: path.read_bytes() for path in (publisher.to / "media").iterdir()}
     assert fetched == {name: clips[name] for name in ("2.mp4", "3.mp4", "4.mp4")}
     assert publisher.sent < 500_000 and not publisher.faults["MicroLens-50k_videos.z104"]
@@ -219,7 +206,7 @@ def test_a_member_resumes_from_its_last_byte(publisher, monkeypatch, tmp_path, m
     # The tail, the ZIP64 record and the directory come whole, and so does each try's header.
     publisher.faults[ARCHIVE] = [None] * 3 + [None, "cut"] * download.ATTEMPTS
     assert "again to resume" in publisher.run("--videos", 1).stderr
-    (piece,) = (publisher.to / "media").iterdir()
+    (piece,) = publisher.to.rglob("*.mp4")
     assert piece.stat().st_size == 100
     cut_at = int(publisher.asked[-1][1][6:].split("-")[0]) + 20
     assert publisher.run("--videos", 1, "--no-extract").exit_code == 0
@@ -228,9 +215,10 @@ def test_a_member_resumes_from_its_last_byte(publisher, monkeypatch, tmp_path, m
     assert file.read_bytes() == (tmp_path / "clip.mp4").read_bytes()
 
 
-def test_a_member_that_is_absent_or_fails_its_crc_is_named(publisher):
-    del publisher.files["MicroLens-50k_videos/3.mp4"]
-    publisher.pack()
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_member_that_is_absent_or_fails_its_crc_is_named(publisher, method):
+    del publisher.clips["3.mp4"]
+    publisher.pack(method)
     content = bytearray(publisher.files[ARCHIVE])
     content[content.index(b"folder/2.mp4") + 1000] ^= 1
     publisher.files[ARCHIVE] = bytes(content)
@@ -242,35 +230,32 @@ def test_a_member_that_is_absent_or_fails_its_crc_is_named(publisher):
 @pytest.mark.parametrize(
     ("archive", "ranges", "cause"),
     [
-        (None, True, f"{ARCHIVE} is not on the server"),
+        (None, True, f"{ARCHIVE} cannot be had (HTTP Error 404"),
         (b"<html>We have moved</html>", True, "not a ZIP archive"),
         (b"PK\5\6", True, "damaged ZIP directory"),
         (b"PK\5\6" + bytes(18), False, "ignores Range"),
     ],
 )
-def test_a_run_of_404s_stops_early_with_the_cause(publisher, monkeypatch, archive, ranges, cause):
-    monkeypatch.setattr(fetch_videos, "MAX_FAILURES", 2)
-    publisher.take_single_files()
+def test_an_archive_that_cannot_be_read_stops_the_run(publisher, archive, ranges, cause):
+    del publisher.files[ARCHIVE]
     publisher.files |= {ARCHIVE: archive} if archive else {}
     publisher.ranges = ranges
     result = publisher.run("--videos", "all")
-    assert result.exit_code == 1 and "HTTP 404" in result.stderr and cause in result.stderr
-    assert sum(name.endswith(".mp4") for name, _ in publisher.asked) == 2
+    assert result.exit_code == 1 and cause in result.stderr
 
 
 def test_a_download_that_cannot_fit_is_refused_before_it_starts(publisher, monkeypatch):
-    for item in USERS:
-        publisher.files[f"MicroLens-50k_videos/{item}.mp4"] = bytes(8_000_000)
+    publisher.clips = dict.fromkeys(publisher.clips, bytes(8_000_000))
+    publisher.pack()
     free = SimpleNamespace(free=fetch_videos.SPARE_BYTES + 20_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: free)
     said = publisher.run("--videos", 3).stderr
-    assert "too little room. 3 videos are about 24.0 MB" in said and "--small" in said
-    assert not any(name.endswith(".mp4") for name, _ in publisher.asked)
+    assert "too little room. 3 videos are 24.0MB" in said and "--small" in said
+    assert publisher.sent < 100_000
 
 
 def test_small_copies_keep_the_features_of_the_originals(publisher, tmp_path, monkeypatch):
     monkeypatch.setattr(shrink, "SIDE", 32)
-    publisher.pack()
     assert publisher.run("--videos", 2, "--small").exit_code == 0
     videos = Collection.open(publisher.to)
     kept = sorted(path.name for path in publisher.to.rglob("*.mp4"))

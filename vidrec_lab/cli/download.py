@@ -11,28 +11,57 @@ from vidrec_lab.cli.data import finish, no_extract
 from vidrec_lab.support.errors import InputError
 
 
+def _list_sets(context: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked:
+        from vidrec_lab.sources.recipes import RECIPES
+
+        table = context.make_formatter()
+        table.write_dl([(name, str(recipe)) for name, recipe in RECIPES.items()])
+        click.echo(table.getvalue(), nl=False)
+        context.exit()
+
+
 @click.command()
-@click.argument("name", metavar="NAME", type=click.Choice(["microlens"], case_sensitive=False))
+@click.argument("name", type=str.lower)
+@click.option(
+    "--list",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_list_sets,
+    help="Show what each set holds, its size, its maker and its terms.",
+)
 @options.destination
-@click.option("--videos", default="0", metavar="N", help="N densely co-commented videos, or 'all'.")
-@click.option("--small", is_flag=True, help="Keep features and small copies, not the originals.")
-@click.option("--mirror", metavar="URL", help="In place of the publisher's address.")
-@click.option("--categories", type=options.PATH, metavar="FILE", help="Your tags_to_summary.csv.")
-@click.option("--overwrite", is_flag=True, help="Replace the collection; downloads are reused.")
+@click.option("--mirror", metavar="URL", help="Read URL/OWNER/NAME in place of the public host.")
+@click.option("--overwrite", is_flag=True, help="Replace the collection in DIR.")
+@click.option(
+    "--from-git", is_flag=True, help="microlens: take copies of the tables, without dates."
+)
+@click.option("--videos", metavar="N", help="microlens: N densely co-commented videos, or 'all'.")
+@click.option("--small", is_flag=True, help="microlens: keep features and small copies only.")
+@click.option("--categories", type=options.PATH, help="microlens: your tags_to_summary.csv.")
 @no_extract
 @options.jobs
-def fetch(name: str, videos: Any, no_extract: bool, jobs: int | None, **given: Any) -> None:
+def fetch(name: str, from_git: bool, no_extract: bool, jobs: int | None, **given: Any) -> None:
     """Download a public set; run it again to resume.
 
-    NAME is microlens. Without --videos, only its tables are fetched. 3,000 videos are about 70 GB
-    to download; with --small, they take under 10 GB on disk.
+    microlens comes from its publisher, whose address an http(s) --mirror replaces. Without
+    --videos, only its tables are fetched; a video is about 24 MB. Every other set comes by git.
     """
-    from vidrec_lab.sources.fetch import TERMS, fetch_microlens
+    from vidrec_lab.sources.fetch import fetch_microlens
+    from vidrec_lab.sources.recipes import fetch_set
 
-    click.echo(TERMS, err=True)
-    wanted = int(videos) if videos.isdecimal() else videos.lower()
     say = partial(click.echo, err=True)
-    finish(fetch_microlens(videos=wanted, jobs=jobs, say=say, **given), no_extract, jobs)
+    own = {option: given.pop(option) for option in ("videos", "small", "categories")}
+    git_mirror = (given["mirror"] or "").lower().startswith(("file:", "ssh:"))
+    if name == "microlens" and not (from_git or git_mirror):
+        wanted = (own["videos"] or "0").lower()
+        own["videos"] = int(wanted) if wanted.isdecimal() else wanted
+        finish(fetch_microlens(jobs=jobs, say=say, **own, **given), no_extract, jobs)
+    elif unfit := [option for option, value in own.items() if value]:
+        raise click.UsageError(f"--{unfit[0]} is for microlens as it comes from its publisher")
+    else:
+        finish(fetch_set(name, say=say, **given), no_extract, jobs)
 
 
 @click.command()

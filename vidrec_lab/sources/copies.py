@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from vidrec_lab.algorithms.metrics import BEST
 from vidrec_lab.collection import Collection, ratings, store
 from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.collection.media.edits import EDITS, write_copy
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.evaluation.judgments import BEST
 from vidrec_lab.sources.assemble import inspect_media
 from vidrec_lab.support import parallel
 from vidrec_lab.support.cache import digest

@@ -1,4 +1,4 @@
-"""Download MicroLens-50k, the public set that has both raw video and commenters."""
+"""Download MicroLens-50k from its publisher: the public set with raw video and commenters."""
 
 import hashlib
 import re
@@ -16,21 +16,16 @@ from scipy import sparse
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.sources.assemble import create
-from vidrec_lab.sources.download import download, only_one
+from vidrec_lab.sources.download import only_one, retried, whole_table
 from vidrec_lab.sources.fetch_videos import fetch_videos
 from vidrec_lab.sources.microlens import read_categories, read_microlens
+from vidrec_lab.sources.recipes import RECIPES
 from vidrec_lab.sources.tables import open_text
 from vidrec_lab.support.errors import DataWarning, InputError
-from vidrec_lab.support.files import atomic_file
-from vidrec_lab.support.parallel import progress
+from vidrec_lab.support.files import atomic_file, write_text
 from vidrec_lab.support.paths import user_path
 
 PUBLISHER = "https://recsys.westlake.edu.cn/MicroLens-50k-Dataset/"
-TERMS = (
-    "MicroLens is a research data set by Ni et al. (2023), Westlake University. No modified copy\n"
-    "of it may be offered to others. Cite it, and read the publisher's own terms at\n"
-    "https://github.com/westlake-repl/MicroLens"
-)
 SHA256 = {
     "MicroLens-50k_pairs.csv": "7ff8b91bcc84f5434ac2c5be7d0b7d7730f5e84f79f9648b5ae67a7641f97bbd",
     "MicroLens-50k_titles.csv": "244aad5380cbbe0fb43458cfcda5ebe820f534384602f80a64dbbcd07dd30e49",
@@ -65,7 +60,7 @@ def fetch_microlens(
         overwrite: Whether to replace a collection that is in `to`.
         small: Whether to keep each video's features and a small copy in place of the original.
         jobs: The processes that make small copies; by default, one for each core.
-        say: Receives the size of the download before it starts.
+        say: Receives the terms, and the size of the download before it starts.
     """
     to, base = user_path(to), (mirror or PUBLISHER).rstrip("/")
     if not re.fullmatch(r"(?i)https?://[!-~]+", base):
@@ -77,10 +72,15 @@ def fetch_microlens(
     if categories is not None:
         read_categories(categories := user_path(categories))
     store.check_destination(to, overwrite)
+    say(RECIPES["microlens"].terms)
     with only_one(to):
         tables = to / store.PRIVATE / "microlens"
-        for name, expected in progress(SHA256.items(), label="Fetching tables"):
-            download(f"{base}/{name}", tables / name, partial(_check_sum, expected=expected))
+        try:
+            for name in SHA256:
+                _get_table(f"{base}/{name}", tables / name)
+        except InputError as error:
+            offer = "With --from-git, the tables come from copies in public repositories"
+            raise InputError(f"{error}. {offer}, without the videos") from error
         _get_categories(base, tables / CATEGORIES, categories)
         draft = read_microlens(tables)
         if videos:
@@ -95,26 +95,30 @@ def fetch_microlens(
     return Collection.open(to)
 
 
-def _check_sum(path: Path, expected: str) -> None:
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256").hexdigest()
-    if found != expected:
-        raise InputError(
-            f"wrong checksum (SHA-256 {found[:12]}, not {expected[:12]}). Try a --mirror; or, if"
-            " you trust the file, download it yourself and use `import microlens`"
-        )
+def _get_table(url: str, target: Path) -> None:
+    """Download a table unless it is there. Only the categories have no known checksum."""
+    if target.exists():
+        return
+    content = retried(url, partial(whole_table, url))
+    with atomic_file(target) as file:
+        file.write_bytes(content)
+        if target.name == CATEGORIES:
+            read_categories(file)
+        elif hashlib.sha256(content).hexdigest() != SHA256[target.name]:
+            advice = "if you trust it, download it yourself and use `import microlens`"
+            raise InputError(f"{url} has a wrong checksum; {advice}")
 
 
 def _get_categories(base: str, target: Path, own: str | Path | None) -> None:
     """They belong to the 100k release. A mirror may keep them with the other tables instead."""
     if own is not None:
-        with open_text(Path(own)) as file, atomic_file(target) as copy:
-            copy.write_text(file.read(), encoding="utf-8")
+        with open_text(Path(own)) as file:
+            write_text(target, file.read())
         return
     causes = []
     for folder in (urljoin(f"{base}/", f"../{CATEGORIES_RELEASE}"), base):
         try:
-            download(f"{folder}/{CATEGORIES}", target, read_categories)
+            _get_table(f"{folder}/{CATEGORIES}", target)
             return
         except InputError as error:
             causes.append(error)

@@ -29,7 +29,11 @@ def import_sfu(
         videos = import_sfu("downloads/0222", "data/sfu-2007")
     """
     store.check_destination(user_path(to), overwrite)
-    rows = pd.concat(map(_read, _crawl_files(user_path(path))), ignore_index=True)
+    return create(read_sfu(user_path(path)), to, crawled=crawled, overwrite=overwrite)
+
+
+def read_sfu(path: Path) -> Draft:
+    rows = pd.concat(map(_read, _crawl_files(path)), ignore_index=True)
     # A line with an id alone is a page that failed to load; a later line may describe it.
     described = rows.sort_values("bare", kind="stable").drop_duplicates("video_id").sort_index()
     if repeated := int((~rows["bare"]).sum() - (~described["bare"]).sum()):
@@ -37,8 +41,7 @@ def import_sfu(
         warnings.warn(message, DataWarning, stacklevel=2)
     if described["bare"].all():
         raise InputError(f"{path} describes no video; a crawl has tab-separated lines")
-    draft = Draft(described.drop(columns=["bare", "related"]), links=_links(described))
-    return create(draft, to, crawled=crawled, overwrite=overwrite)
+    return Draft(described.drop(columns=["bare", "related"]), links=_links(described))
 
 
 def _crawl_files(path: Path) -> list[Path]:

@@ -5,41 +5,24 @@ directory. The record layouts are those of PKWARE's APPNOTE, section 4.3. Python
 the remote readers that are built on it, refuse an archive of several parts.
 """
 
+import io
 import struct
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZIP_STORED
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from vidrec_lab.sources import download
-from vidrec_lab.sources.download import BLOCK, Unavailable, byte_range, retried, size_of
-from vidrec_lab.support.errors import InputError
+from vidrec_lab.sources.download import Unavailable, byte_range, retried, size_of
 from vidrec_lab.support.files import atomic_file
 
-MAX_DIRECTORY_BYTES = 64 << 20
+MAX_DIRECTORY_BYTES, MAX_MEMBER_BYTES = 64 << 20, 2 << 30
 # Each layout skips the fields that are not needed here.
-_END = struct.Struct("<4xHH4xIIH")  # last part, directory's part, size and offset, comment length
+_END = struct.Struct("<4sHH4xII2x")  # signature, last part, directory's part, size and offset
 _END64_LOCATOR = struct.Struct("<4sIQI")  # signature, the record's part and offset, parts in all
 _END64 = struct.Struct("<20xI16xQQ")  # directory's part, size and offset
-_ENTRY = struct.Struct("<4s4xHH4xIIIHHHH6xI")
-_LOCAL_HEADER = struct.Struct("<4s22xHH")  # signature, lengths of the name and the extra field
+_LOCAL_HEADER = struct.Struct("<26xHH")  # lengths of the name and the extra field
 _LONGEST_COMMENT = 0xFFFF
-
-
-@dataclass(frozen=True)
-class Member:
-    """A file in the archive. Its header lies `offset` bytes into `part`, counted from 0."""
-
-    name: str
-    part: int
-    offset: int
-    packed_size: int
-    size: int
-    method: int
-    crc: int
-    encrypted: bool
 
 
 @dataclass
@@ -50,30 +33,30 @@ class SplitZip:
     _last_part: int = 0
     _sizes: dict[str, int] = field(default_factory=dict)
 
-    def directory(self) -> list[Member]:
+    def directory(self) -> list[ZipInfo]:
         """Read the list of members. Call this before `fetch`."""
         try:
-            return list(_members(retried(self.url, self._directory_bytes)))
-        except struct.error as error:
+            entries = retried(self.url, self._directory_bytes)
+            # `zipfile` lists the entries once they are followed by the end of a one-part archive.
+            end = _END.pack(b"PK\5\6", 0, 0, len(entries), 0)
+            return ZipFile(io.BytesIO(entries + end)).infolist()
+        except (struct.error, BadZipFile, UnicodeError, NotImplementedError) as error:
             raise Unavailable(f"{self.url} has a damaged ZIP directory") from error
 
-    def fetch(self, member: Member, target: Path, check: Callable[[Path], object]) -> None:
-        """Write a member to `target`, once it has passed its CRC and `check`. This resumes."""
-        if member.encrypted or member.method not in (ZIP_STORED, ZIP_DEFLATED):
-            raise Unavailable(
-                f"{member.name} is encrypted, or packed by a method other than deflate"
-            )
-        download.check_size(member.name, max(member.size, member.packed_size))
-
-        def unpack_and_check(held: Path) -> None:
-            _unpack(member, held)
-            check(held)
-
-        url = self._address(member.part)
-        download.download(url, target, unpack_and_check, partial(self._transfer, member))
-
-    def _address(self, part: int) -> str:
-        return self.url if part == self._last_part else f"{self.url[:-4]}.z{part + 1:02d}"
+    def fetch(self, member: ZipInfo, target: Path) -> None:
+        """Write a member to `target` if it passes its CRC. A broken transfer is resumed."""
+        if member.flag_bits & 1 or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise Unavailable(f"{member.filename} is encrypted, or not packed by deflate")
+        if max(member.file_size, member.compress_size) > MAX_MEMBER_BYTES:
+            raise Unavailable(f"{member.filename} is over {MAX_MEMBER_BYTES >> 30} GiB, the limit")
+        # Unlike the leftovers of other writes, which are cleared, this one must outlive its run.
+        packed = target.with_name(f".partial-download-{target.name}")
+        packed.parent.mkdir(parents=True, exist_ok=True)
+        retried(self.url, lambda: self._append(member, packed))
+        try:
+            _unpack(member, packed, target)
+        finally:
+            packed.unlink()
 
     def _size(self, url: str) -> int:
         if url not in self._sizes:
@@ -85,15 +68,15 @@ class SplitZip:
         while length > 0:
             if part > self._last_part:
                 raise Unavailable(f"{self.url} is shorter than its directory says")
-            url = self._address(part)
+            url = self.url if part == self._last_part else f"{self.url[:-4]}.z{part + 1:02d}"
             size = self._size(url)
             if (taken := min(length, size - offset)) > 0:
                 yield from byte_range(url, offset, taken)
                 length -= taken
             part, offset = part + 1, max(offset - size, 0)
 
-    def _read(self, part: int, offset: int, length: int) -> bytes:
-        return b"".join(self._blocks(part, offset, length))
+    def _record(self, layout: struct.Struct, part: int, offset: int) -> tuple[int, ...]:
+        return layout.unpack(b"".join(self._blocks(part, offset, layout.size)))
 
     def _directory_bytes(self) -> bytes:
         size = self._size(self.url)
@@ -101,74 +84,33 @@ class SplitZip:
         tail = b"".join(byte_range(self.url, start, size - start))
         if (end := tail.rfind(b"PK\5\6")) < 0:
             raise Unavailable(f"{self.url} is not a ZIP archive")
-        self._last_part, part, length, offset, _ = _END.unpack_from(tail, end)
-        locator = tail[:end][-_END64_LOCATOR.size :]
-        if locator.startswith(b"PK\6\7"):
+        _, self._last_part, part, length, offset = _END.unpack_from(tail, end)
+        if (locator := tail[:end][-_END64_LOCATOR.size :]).startswith(b"PK\6\7"):
             _, part, offset, parts = _END64_LOCATOR.unpack(locator)
             self._last_part = max(parts - 1, 0)
-            part, length, offset = _END64.unpack(self._read(part, offset, _END64.size))
+            part, length, offset = self._record(_END64, part, offset)
         if length > MAX_DIRECTORY_BYTES:
             raise Unavailable(f"{self.url} has a directory of over {MAX_DIRECTORY_BYTES >> 20} MiB")
-        return self._read(part, offset, length)
+        return b"".join(self._blocks(part, offset, length))
 
-    def _transfer(self, member: Member, held: Path) -> None:
-        """Append to `held` what it lacks of a member's packed bytes."""
-        header = self._read(member.part, member.offset, _LOCAL_HEADER.size)
-        signature, *lengths = _LOCAL_HEADER.unpack(header)
-        if signature != b"PK\3\4":
-            raise Unavailable(f"{member.name} is not where the directory of {self.url} puts it")
-        with held.open("ab") as file:
-            start = member.offset + len(header) + sum(lengths) + file.tell()
-            file.writelines(self._blocks(member.part, start, member.packed_size - file.tell()))
+    def _append(self, member: ZipInfo, packed: Path) -> None:
+        """Add to the file `packed` what it lacks of a member's packed bytes."""
+        lengths = self._record(_LOCAL_HEADER, member.volume, member.header_offset)
+        with packed.open("ab") as file:
+            start = member.header_offset + _LOCAL_HEADER.size + sum(lengths) + file.tell()
+            file.writelines(self._blocks(member.volume, start, member.compress_size - file.tell()))
 
 
-def _members(directory: bytes) -> Iterator[Member]:
-    at = 0
-    while at < len(directory):
-        signature, flags, method, crc, packed, size, *lengths, part, offset = _ENTRY.unpack_from(
-            directory, at
-        )
-        if signature != b"PK\1\2":
-            raise struct.error("not an entry")
-        name_at = at + _ENTRY.size
-        extra_at = name_at + lengths[0]
-        at = name_at + sum(lengths)
-        # A number that fills its field is given in full in the ZIP64 block, in this order.
-        numbers = [(size, "I", "Q"), (packed, "I", "Q"), (offset, "I", "Q"), (part, "H", "I")]
-        wide, full = _zip64_block(directory[extra_at : extra_at + lengths[1]]), []
-        for number, narrow_type, wide_type in numbers:
-            if number == 256 ** struct.calcsize(f"<{narrow_type}") - 1:
-                (number,) = struct.unpack_from(f"<{wide_type}", wide)
-                wide = wide[struct.calcsize(f"<{wide_type}") :]
-            full.append(number)
-        size, packed, offset, part = full
-        name = directory[name_at:extra_at].decode(errors="replace")
-        yield Member(name, part, offset, packed, size, method, crc, encrypted=bool(flags & 1))
-
-
-def _zip64_block(extra: bytes) -> bytes:
-    while len(extra) >= 4:
-        kind, length = struct.unpack_from("<HH", extra)
-        if kind == 1:
-            return extra[4 : 4 + length]
-        extra = extra[4 + length :]
-    return b""
-
-
-def _unpack(member: Member, path: Path) -> None:
-    """Replace a member's packed bytes by its content, and check that against the directory."""
-    if member.method == ZIP_DEFLATED:
-        inflater = zlib.decompressobj(-zlib.MAX_WBITS)
-        with atomic_file(path) as plain, path.open("rb") as source, plain.open("wb") as target:
+def _unpack(member: ZipInfo, packed: Path, target: Path) -> None:
+    inflater, crc = zlib.decompressobj(-zlib.MAX_WBITS), 0
+    with atomic_file(target) as partial, packed.open("rb") as source, partial.open("wb") as plain:
+        # Small reads bound the memory, since deflate can expand a thousandfold.
+        while plain.tell() <= member.file_size and (block := source.read(1 << 16)):
             try:
-                # Small reads bound the memory, since deflate can expand a thousandfold.
-                while target.tell() <= member.size and (block := source.read(1 << 16)):
-                    target.write(inflater.decompress(block))
-            except zlib.error as error:
-                raise InputError(f"{member.name} cannot be unpacked ({error})") from error
-    crc = 0
-    with path.open("rb") as file:
-        while block := file.read(BLOCK):
+                block = inflater.decompress(block) if member.compress_type else block
+            except zlib.error:
+                break
+            plain.write(block)
             crc = zlib.crc32(block, crc)
-    if (crc, path.stat().st_size) != (member.crc, member.size):
-        raise InputError(f"{member.name} does not match its checksum (CRC)")
+        if (crc, plain.tell()) != (member.CRC, member.file_size):
+            raise Unavailable(f"{member.filename} does not match its checksum (CRC)")

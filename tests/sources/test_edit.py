@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 from builders import vidrec_lab, write_clip
@@ -75,7 +74,7 @@ def test_no_worker_outlives_an_interrupted_edit(tmp_path, monkeypatch):
     write_clip(tmp_path / "in" / "a.mp4")
     videos = import_folder(tmp_path / "in", tmp_path / "c")
     monkeypatch.setattr("vidrec_lab.support.parallel.each", each)
-    monkeypatch.setattr("vidrec_lab.sources.copies.warnings", SimpleNamespace(warn=interrupt))
+    monkeypatch.setattr("vidrec_lab.sources.copies.warn", interrupt)
     with pytest.raises(KeyboardInterrupt):
         add_copies(videos, tmp_path / "new")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["c", "in"]

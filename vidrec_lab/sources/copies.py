@@ -1,7 +1,6 @@
 """Add edited copies to a collection, with the judgments that follow from making them."""
 
 import shutil
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +9,14 @@ import pandas as pd
 
 from vidrec_lab.algorithms.metrics import BEST
 from vidrec_lab.collection import Collection, ratings, store
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.collection.media.edits import EDITS, write_copy
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.sources.assemble import inspect_media
 from vidrec_lab.support import parallel
 from vidrec_lab.support.cache import digest
-from vidrec_lab.support.errors import DataWarning, InputError, MediaError, Unsupported
+from vidrec_lab.support.errors import InputError, MediaError, Unsupported
 from vidrec_lab.support.files import atomic_folder, is_vacant
 from vidrec_lab.support.paths import user_path
 
@@ -72,7 +72,7 @@ def add_copies(
         # Wait for the workers first: one that outlived an interrupt would make the folder again.
         for (source, edit, file), problem in list(parallel.each(_copy, jobs, label="Editing")):
             if problem:
-                warnings.warn(f"no {edit} copy of {source.name}: {problem}", DataWarning, 2)
+                warn(f"no {edit} copy of {source.name}: {problem}")
                 del files[file.stem]
         if not files:
             raise Unsupported(f"{videos.name} has no video file that qualifies for a new copy")

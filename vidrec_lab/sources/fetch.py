@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -15,13 +14,14 @@ import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.sources.assemble import create
 from vidrec_lab.sources.download import only_one, retried, whole_table
 from vidrec_lab.sources.fetch_videos import fetch_videos
 from vidrec_lab.sources.microlens import read_categories, read_microlens
 from vidrec_lab.sources.recipes import RECIPES
 from vidrec_lab.sources.tables import open_text
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import atomic_file, write_text
 from vidrec_lab.support.paths import user_path
 
@@ -123,7 +123,7 @@ def _get_categories(base: str, target: Path, own: str | Path | None) -> None:
         except InputError as error:
             causes.append(error)
     advice = f"get {CATEGORIES} of MicroLens-100k, and give it as --categories"
-    warnings.warn(f"no categories: {causes[0]}; {advice}", DataWarning, stacklevel=3)
+    warn(f"no categories: {causes[0]}; {advice}")
 
 
 def densest_first(comments: pd.DataFrame) -> list[str]:

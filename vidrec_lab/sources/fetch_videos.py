@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,13 +10,14 @@ from zipfile import ZipInfo
 from tqdm import tqdm
 
 from vidrec_lab.collection import store
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media import shrink
 from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.sources.download import Unavailable
 from vidrec_lab.sources.share import EXTRACTORS
 from vidrec_lab.sources.split_zip import SplitZip
 from vidrec_lab.support import parallel
-from vidrec_lab.support.errors import DataWarning, InputError, MediaError
+from vidrec_lab.support.errors import InputError, MediaError
 
 ARCHIVE = "MicroLens-50k_videos.zip"
 MAX_FAILURES = 10  # videos in a row; then the trouble is the server's, and not one file's
@@ -40,8 +40,7 @@ def fetch_videos(
         named = ((re.search(r"(?:^|[/\\])(\d+)\.mp4$", m.filename), m) for m in archive.directory())
         members = {match[1]: member for match, member in named if match}
         if absent := [video for video in wanted if video not in members]:
-            message = f"{len(absent):,} video(s), such as {absent[0]}, are not in {archive.url}"
-            warnings.warn(message, DataWarning, stacklevel=3)
+            warn(f"{len(absent):,} video(s), such as {absent[0]}, are not in {archive.url}")
         work = [(video, members[video]) for video in wanted if video in members]
         say(_size_that_fits([member.compress_size for _, member in work], home, small))
         _fetch_all(partial(_fetch, archive, home, small), work, jobs if small else 1)
@@ -77,8 +76,7 @@ def _fetch_all(fetch: partial[str], work: list[tuple[str, ZipInfo]], jobs: int |
                 " may be down: run the command again to resume, or give a --mirror"
             )
         if problem:
-            message = f"video {video} has no file: {problem}; --overwrite tries it again"
-            warnings.warn(message, DataWarning, stacklevel=4)
+            warn(f"video {video} has no file: {problem}; --overwrite tries it again")
 
 
 def _fetch(archive: SplitZip, home: Path, small: bool, job: tuple[str, ZipInfo]) -> str:

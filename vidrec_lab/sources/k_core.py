@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.sources import privacy
-from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.collection.intake.people import is_nobody
 from vidrec_lab.support.errors import InputError
 
 
@@ -24,7 +24,7 @@ def k_core(draft: Draft, k: int | None) -> Draft:
         return draft
     video, ids = pd.factorize(draft.comments["video_id"])
     user, names = pd.factorize(draft.comments["user_id"].astype(str).fillna(""))
-    pairs = pd.DataFrame({"video": video, "user": user})[~privacy.is_nobody(names)[user]]
+    pairs = pd.DataFrame({"video": video, "user": user})[~is_nobody(names)[user]]
     left, right = pairs.drop_duplicates().to_numpy().T
     while not (kept := (np.bincount(left)[left] >= k) & (np.bincount(right)[right] >= k)).all():
         left, right = left[kept], right[kept]

@@ -6,14 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.collection.intake.numbers import counts
+from vidrec_lab.collection.intake.readers import one_row_each
+from vidrec_lab.collection.intake.times import times
 from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES
-from vidrec_lab.sources.assemble import Draft, create
-from vidrec_lab.sources.input_tables import one_row_each
+from vidrec_lab.sources.assemble import create
 from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
 from vidrec_lab.sources.tables import Column, Sheet, open_text, read_sheet
-from vidrec_lab.sources.tables.numbers import counts
-from vidrec_lab.sources.tables.times import times
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.paths import user_path
 

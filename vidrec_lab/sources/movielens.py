@@ -5,19 +5,20 @@ tags are left out, since they would tell a method which films a held-out user ha
 """
 
 import re
-import warnings
 from pathlib import Path
 
 import pandas as pd
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.sources.assemble import Draft, create
-from vidrec_lab.sources.input_tables import one_row_each
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.collection.intake.readers import one_row_each
+from vidrec_lab.collection.intake.times import times
+from vidrec_lab.sources.assemble import create
 from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
 from vidrec_lab.sources.tables import Column, Sheet, check_size, read_sheet
-from vidrec_lab.sources.tables.times import times
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.paths import user_path
 
 # Each release's file of ratings, and its file of films: today's, 1M and 10M, and 100K.
@@ -73,7 +74,7 @@ def read_movielens(folder: Path) -> Draft:
     videos = _videos(_films(films[0]))
     if unlisted := sorted(set(comments["video_id"].unique()) - set(videos["video_id"])):
         message = f"{films[0]} lacks {len(unlisted):,} rated film(s), such as {unlisted[0]}"
-        warnings.warn(f"{message}; they have no title or genres", DataWarning, stacklevel=2)
+        warn(f"{message}; they have no title or genres")
     posters, others = pictures_of(files, {}, set(videos["video_id"]))
     unread = set(others) - {found[0], films[0]}
     name_unread([p for p in unread if not re.fullmatch(_NOT_NEEDED, p.name.lower())], folder)

@@ -1,6 +1,5 @@
 """The Simon Fraser University crawls of YouTube (Cheng, Dale and Liu): a video a line, in tabs."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.sources.assemble import Draft, create
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.sources.assemble import create
 from vidrec_lab.sources.tables import check_size, open_text
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.paths import user_path
 
 EPOCH = pd.Timestamp("2005-02-15")  # `age` counts the days from here to the upload
@@ -37,8 +38,7 @@ def read_sfu(path: Path) -> Draft:
     # A line with an id alone is a page that failed to load; a later line may describe it.
     described = rows.sort_values("bare", kind="stable").drop_duplicates("video_id").sort_index()
     if repeated := int((~rows["bare"]).sum() - (~described["bare"]).sum()):
-        message = f"{repeated:,} lines repeat a video; the first line of each is kept"
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(f"{repeated:,} lines repeat a video; the first line of each is kept")
     if described["bare"].all():
         raise InputError(f"{path} describes no video; a crawl has tab-separated lines")
     return Draft(described.drop(columns=["bare", "related"]), links=_links(described))

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.marks import pseudonym
-from vidrec_lab.sources import privacy
 from vidrec_lab.sources.assemble import assemble, extend
 from vidrec_lab.sources.crawl.crawler import Crawler
 from vidrec_lab.sources.crawl.ledger import Ledger, was_crawled
@@ -61,7 +60,7 @@ def crawl(to: str | Path, plan: Plan | None = None, factory: Factory | None = No
 def refresh(to: str | Path, plan: Plan | None = None, factory: Factory | None = None) -> Crawled:
     """Add the comments that a collection's YouTube videos have had since it was made."""
     to = user_path(to)
-    privacy.key_for_update(to)
+    store.key_for_update(to)
 
     def revisit(crawler: Crawler, ledger: Ledger, _: bytes) -> None:
         ids = {*Collection.open(to).ids, *(video for video, *_ in ledger.kept())}

@@ -2,7 +2,6 @@
 
 import shutil
 import time
-import warnings
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,13 +9,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media.decode import probe
 from vidrec_lab.sources.crawl import files
 from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, UNAVAILABLE, VANISHED, Ledger, Visit
 from vidrec_lab.sources.crawl.plan import SEARCH, Plan
 from vidrec_lab.sources.crawl.site import Entry, Failed, Site, Stopped, Vanished, Withheld, watch
 from vidrec_lab.sources.exports import Json, on_youtube, yt_dlp_comment, yt_dlp_video
-from vidrec_lab.support.errors import DataWarning, MediaError
+from vidrec_lab.support.errors import MediaError
 
 MAX_FAILURES = 5  # in a row
 _MIX = "mix"
@@ -103,14 +103,13 @@ class Crawler:
             else f"The crawl has {self._seconds / 3600:.3g} of the {self._plan.hours:g} hours asked"
             " for; add queries or URLs, or raise --max-minutes"
         )
-        message = f"these searches have no more results: {searches}. {outcome}"
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(f"these searches have no more results: {searches}. {outcome}")
 
     def _listing(self, url: str) -> Iterator[Entry]:
         try:
             yield from self._site.listing(url)
         except Vanished as error:
-            warnings.warn(f"{url} gives no videos: {error}", DataWarning, stacklevel=2)
+            warn(f"{url} gives no videos: {error}")
         except Failed as error:
             # Going on would fill the budget from the other targets alone.
             raise Stopped(f"{url} could not be listed: {error}") from error
@@ -131,7 +130,7 @@ class Crawler:
             self._ledger.leave_out(video, VANISHED)
         except (Failed, MediaError) as error:
             self._ledger.leave_out(video, FAILED)
-            warnings.warn(f"{video!r} failed: {error}", DataWarning, stacklevel=2)
+            warn(f"{video!r} failed: {error}")
             self._count_failure(
                 video,
                 "videos failed in a row. Check the connection and the free space, and upgrade"

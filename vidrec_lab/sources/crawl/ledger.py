@@ -14,9 +14,9 @@ from pathlib import Path
 import pandas as pd
 
 from vidrec_lab.collection import store
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.collection.intake.people import is_nobody
 from vidrec_lab.collection.marks import marks, pseudonym
-from vidrec_lab.sources import privacy
-from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.exports import Comment, Json, draft_of
 
 TOO_LONG, VANISHED, UNAVAILABLE, FAILED = "too long", "vanished", "unavailable", "failed"
@@ -118,7 +118,7 @@ class Ledger:
                 self._db.execute("INSERT INTO kept VALUES (?, ?, ?, ?)", kept)
 
     def _masked(self, names: list[str]) -> list[str]:
-        nobody = privacy.is_nobody(pd.Index(names, dtype=str))
+        nobody = is_nobody(pd.Index(names, dtype=str))
         pairs = zip(names, nobody, strict=True)
         return ["" if empty else pseudonym(name, self._key) for name, empty in pairs]
 

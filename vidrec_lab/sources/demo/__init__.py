@@ -9,8 +9,9 @@ import pandas as pd
 from filelock import FileLock
 
 from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.collection.media.edits import write_copy
-from vidrec_lab.sources.assemble import Draft, assemble
+from vidrec_lab.sources.assemble import assemble
 from vidrec_lab.sources.demo import world
 from vidrec_lab.sources.demo.render import Film, render
 from vidrec_lab.support import parallel

@@ -21,20 +21,9 @@ TOPICS = {
     "cooking": "recipe kitchen dinner oven spicy bake chef noodles bread curry",
     "science": "experiment lab theory physics lecture model proof comets magnets fossils",
 }
-_FILLER = [
-    "best",
-    "new",
-    "amazing",
-    "funny",
-    "official",
-    "clip",
-    "highlights",
-    "review",
-    "top",
-    "great",
-    "weekend",
-    "epic",
-]
+_FILLER = "best new amazing funny official clip highlights review top great weekend epic"
+# Every id and every draw depends on how many these are, so a new edit does not join them.
+_EDITS = list(EDITS)[:11]
 _ID_LETTERS = list("abcdefghijkmnpqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ23456789")
 
 
@@ -42,7 +31,7 @@ def hidden_truth(rng: Generator, originals: int) -> pd.DataFrame:
     """Each video's story and appeal; for a copy, its original and edit too."""
     stories = min(len(TOPICS) * STORIES_PER_TOPIC, originals // 2)
     story = rng.permutation(originals) % stories
-    copied = np.repeat(np.arange(max(1, originals // 36)), len(EDITS))
+    copied = np.repeat(np.arange(max(1, originals // 36)), len(_EDITS))
     story = np.concatenate([story, story[copied]])
     ids = np.array(["".join(rng.choice(_ID_LETTERS, 8)) for _ in story])
     return pd.DataFrame(
@@ -51,7 +40,7 @@ def hidden_truth(rng: Generator, originals: int) -> pd.DataFrame:
             "story": story,
             "topic": story // STORIES_PER_TOPIC,
             "original": [*ids[:originals], *ids[copied]],
-            "edit": [""] * originals + list(EDITS) * (len(copied) // len(EDITS)),
+            "edit": [""] * originals + _EDITS * (len(copied) // len(_EDITS)),
             "appeal": rng.lognormal(0, 1, len(story))
             * np.where(np.arange(len(story)) < originals, 1, 0.2),
         }
@@ -82,7 +71,7 @@ def video_table(rng: Generator, truth: pd.DataFrame) -> pd.DataFrame:
     def phrase(story: int, length: int) -> list[str]:
         words = vocabulary[story // STORIES_PER_TOPIC]
         own = [words[story % STORIES_PER_TOPIC - STORIES_PER_TOPIC]]
-        pools = [own, words[:-STORIES_PER_TOPIC], _FILLER, everything]
+        pools = [own, words[:-STORIES_PER_TOPIC], _FILLER.split(), everything]
         drawn = rng.choice(len(pools), length, p=[0.15, 0.3, 0.35, 0.2])
         return list(dict.fromkeys(str(rng.choice(pools[pool])) for pool in drawn))
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.sources.assemble import Draft, create
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.sources.assemble import create
 from vidrec_lab.sources.download import only_one
 from vidrec_lab.sources.microlens import read_microlens
 from vidrec_lab.sources.movielens import read_movielens

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 
-from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.support.cache import digest
 
 

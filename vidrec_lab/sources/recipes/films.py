@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-import warnings
 from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 
 from vidrec_lab.algorithms.metrics import BEST, WORST
-from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.sources.movielens import read_movielens
-from vidrec_lab.support.errors import DataWarning
 
 _ARTICLE = "the|an?|les?|la|l'|el|il|der|die|das"
 # Much judged films whose title in MovieLens is another one. These matches are model-labelled.
@@ -67,11 +66,9 @@ def films(movielens: Path, posters: Path, judgments: Path) -> Draft:
     judged = pd.DataFrame({"query": sides[0].map(found.get), "video": sides[1].map(found.get)})
     judged = judged.assign(kind="ratings", grade=rated["rating"].map({"OK": BEST, "NOT_OK": WORST}))
     judged = judged[judged["query"].isin(ids) & judged["video"].isin(ids)]
-    warnings.warn(
+    warn(
         f"{len(found):,} of the {len(named):,} judged films match one of MovieLens by title and"
-        f" year; in {len(judged):,} of the {len(rated):,} pairs, both do and have a poster",
-        DataWarning,
-        stacklevel=2,
+        f" year; in {len(judged):,} of the {len(rated):,} pairs, both do and have a poster"
     )
     return Draft(
         videos.rename(columns={"category": "tags"}),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.sources.assemble import Draft
+from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.sources.exports import draft_of, yt_dlp_comment, yt_dlp_video
 from vidrec_lab.support.cache import digest
 

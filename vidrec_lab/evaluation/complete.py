@@ -7,6 +7,7 @@ from vidrec_lab.recommenders.content import Signal, content_signals, resolve_sig
 from vidrec_lab.recommenders.series import series_of
 from vidrec_lab.support.errors import Unsupported
 
+VISUAL = ("cuboid", "picture", "frames")  # the content signals that say what a video looks like
 _STILL = 0.25  # grey levels of mean change, below which a signature shows only noise
 
 

@@ -45,7 +45,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "content_measures": ("media", _LABELS),
     "omega_sweep": (_CONTENT, _USERS, _JUDGMENTS),
     "k_sweep": (_USERS,),
-    "method_comparison": (_SIGNAL, _JUDGMENTS),
+    "method_comparison": (_CONTENT, _USERS, _JUDGMENTS),
     "silhouette": (_USERS,),
     "social_updates": (_USERS, _DATES),
     "efficiency": ("media",),

@@ -6,7 +6,7 @@ from numbers import Number
 from typing import Any
 
 from vidrec_lab.recommenders.base import Recommender
-from vidrec_lab.recommenders.stages import name_of
+from vidrec_lab.support.stages import name_of
 
 # The command line and the tables call these two fields by another name.
 ALIASES = {"signal": "content", "rule": "fusion"}

@@ -74,6 +74,13 @@ def against(
     return Finding(Verdict.SUPPORTED if holds else Verdict.NOT_REPRODUCED, value, low, high)
 
 
+def above_chance(rows: pd.DataFrame, method: str) -> bool:
+    """Whether a method's interval is above that of the method "random", or above an AUC of 0.5."""
+    row = where(rows, method=method).iloc[0]
+    random = rows.loc[rows["method"] == "random", "high"]
+    return bool(row["low"] > (0.5 if row["metric"] == "AUC" else max([0, *random])))
+
+
 def lead(rows: pd.DataFrame, rival: str, gain: float = SMALLEST_GAIN) -> Finding:
     """Whether the baseline of a comparison leads a rival, as `LEADS` words it.
 
@@ -90,14 +97,14 @@ def lead(rows: pd.DataFrame, rival: str, gain: float = SMALLEST_GAIN) -> Finding
     else:
         verdict = Verdict.NOT_REPRODUCED if high < effect else Verdict.INCONCLUSIVE
     details = (
-        f"{ours['method']} has {ours['mean']:.3f} and {rival} {theirs['mean']:.3f}, a lead of"
-        f" {with_interval(value, low, high, '+.3f')}."
+        f"{ours['method']} has {ours['mean']:.3f} against {theirs['mean']:.3f} for {rival}, a"
+        f" lead of {with_interval(value, low, high, '+.3f')}."
     )
-    chance = 0.5 if of_auc else max([0, *rows.loc[rows["method"] == "random", "high"]])
+    at_floor = not (above_chance(rows, rival) or above_chance(rows, ours["method"]))
     return (
         Finding(verdict, value, low, high, details)
         .observed_if(theirs["mean"] + effect > 1, f"{rival} is too near the ceiling to be beaten.")
-        .observed_if(max(ours["low"], theirs["low"]) <= chance, "Neither is clearly above chance.")
+        .observed_if(at_floor, "Neither is clearly above chance.")
     )
 
 

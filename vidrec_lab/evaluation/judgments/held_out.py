@@ -1,5 +1,6 @@
 """Hide some comments from the methods, and judge a list by whether it foresees them."""
 
+import warnings
 from dataclasses import replace
 from typing import Literal
 
@@ -11,7 +12,7 @@ from vidrec_lab.algorithms.metrics import BEST
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.judgments.model import HELD_OUT, ORIGINS, Judgments
-from vidrec_lab.support.errors import InputError, Unsupported
+from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
 
 Split = Literal["auto", "date", "last"]
 HIDDEN_SHARE = 0.2  # of the dated comments, under a split at a date
@@ -61,6 +62,9 @@ def hold_out(
     The query is the video that the user commented on just before. Order comes from the times, where
     most comments have one, or from rows that are histories. Where it is unknown, the seed draws it.
 
+    Vectors that were trained on the comments would foresee the hidden ones. So a set is left out,
+    with a warning, unless `vidrec-lab embed` made it or it was declared independent.
+
     Args:
         videos: The whole collection.
         seed: Draws the order of comments whose times are equal at their precision.
@@ -75,6 +79,25 @@ def hold_out(
     """
     if split not in ("auto", "date", "last") or users not in ("all", "one"):
         raise InputError("split must be auto, date or last, and users must be all or one")
+    found = split_comments(videos, seed, split, users)
+    warn_of_vectors(videos)
+    return found
+
+
+def warn_of_vectors(videos: Collection) -> None:
+    if names := videos.may_know_comments:
+        message = (
+            f"under held-out comments, methods do not see the vectors {', '.join(names)}, which may"
+            " have been trained on them; if they were not, store them with independent=True, or"
+            " import them with --independent"
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+
+
+def split_comments(
+    videos: Collection, seed: int, split: Split = "auto", users: str = "all"
+) -> tuple[Collection, Judgments]:
+    """`hold_out` without its warning, for callers that only ask what a collection offers."""
     spans = _spans(videos)
     steps = _steps(videos, spans, seed)
     if steps.empty:
@@ -97,6 +120,7 @@ def hold_out(
     hidden = hidden | _among(videos.comments, cases)
     shown = conform("comments", videos.comments[~hidden])
     visible = replace(videos, comments=shown, videos=videos.videos.assign(**unknown))
+    visible = visible.without(videos.may_know_comments)
     return visible, _judgments(visible, cases, how, users, seed)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.judgments.held_out import hold_out
+from vidrec_lab.evaluation.judgments.held_out import split_comments, warn_of_vectors
 from vidrec_lab.evaluation.judgments.model import HELD_OUT, ORIGINS, PAIRS, Judgments
 from vidrec_lab.support.errors import InputError, Unsupported
 
@@ -22,7 +22,7 @@ def judgments_of(videos: Collection, kind: str, seed: int = 0) -> tuple[Collecti
     if kind not in ORIGINS:
         raise InputError(f"unknown judgments {kind!r}; choose from {', '.join(ORIGINS)}")
     if kind == HELD_OUT:
-        return videos.memo((HELD_OUT, seed), lambda: hold_out(videos, seed))
+        return videos.memo((HELD_OUT, seed), lambda: split_comments(videos, seed))
     if kind == "categories":
         return videos, Judgments.by_category(videos)
     if kind == "groups":
@@ -64,16 +64,18 @@ def chosen_judgments(
         raise InputError(f"name one kind of judgment, not {kind}; a sweep can run several")
     if kind in barred:
         raise Unsupported(f"this experiment cannot use {ORIGINS[kind]} as its judgments")
-    if kind != "auto":
-        return judgments_of(videos, kind, seed)
-    small = []
-    for visible, judged in offered(videos, seed, barred):
-        if len(judged.queries) >= papers.QUERIES:
-            return visible, judged
-        small.append((visible, judged))
-    if not small:
+    views = offered(videos, seed, barred) if kind == "auto" else [judgments_of(videos, kind, seed)]
+    found = []
+    for view in views:
+        found.append(view)
+        if len(view[1].queries) >= papers.QUERIES:
+            found = [view]
+            break
+    if not found:
         raise Unsupported(f"{videos.name} has no judgments that this experiment can use")
-    return small[0]
+    if found[0][1].kind == HELD_OUT:
+        warn_of_vectors(videos)
+    return found[0]
 
 
 def best_kind(queries: Mapping[str, int], barred: Some[str] = ()) -> str | None:

@@ -10,7 +10,6 @@ from filelock import FileLock
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake.draft import Draft
-from vidrec_lab.collection.media.edits import write_copy
 from vidrec_lab.sources.assemble import assemble
 from vidrec_lab.sources.demo import world
 from vidrec_lab.sources.demo.render import Film, render
@@ -46,14 +45,6 @@ def demo(folder: str | Path | None = None, seed: int = 0, originals: int = ORIGI
     return found
 
 
-def _render(job: tuple[Film, Path]) -> None:
-    render(*job)
-
-
-def _copy(job: tuple[Path, str, Path]) -> None:
-    write_copy(*job)
-
-
 def _generate(media: Path, seed: int, originals: int) -> Draft:
     if originals < 12:
         raise InputError(f"the demo needs 12 originals or more, not {originals}")
@@ -62,16 +53,12 @@ def _generate(media: Path, seed: int, originals: int) -> Draft:
     videos = world.video_table(rng, truth)
     comments = world.comment_table(rng, truth, videos)
     files = {video: media / f"{video}.mp4" for video in truth["video_id"]}
-    films = [
-        (Film(seed, number, row.story), files[row.video_id])
-        for number, row in enumerate(truth.itertuples())
-        if not row.edit
-    ]
-    copies = truth[truth["edit"] != ""]
-    edits = [(files[row.original], row.edit, files[row.video_id]) for row in copies.itertuples()]
-    list(parallel.each(_render, films, label="Rendering the synthetic demo"))
-    list(parallel.each(_copy, edits, label="Editing copies"))
-    known = copies.rename(columns={"original": "query", "video_id": "video"})
+    films = []
+    for number, (_, same) in enumerate(truth.groupby("original", sort=False)):
+        versions = dict(zip(same["edit"], same["video_id"].map(files), strict=True))
+        films.append(Film(seed, number, int(same["story"].iloc[0]), versions))
+    list(parallel.each(render, films, label="Rendering the synthetic demo"))
+    known = truth[truth["edit"] != ""].rename(columns={"original": "query", "video_id": "video"})
     judged = pd.concat([world.grades(truth), known.assign(kind="copies", grade=5.0)])
     counts = comments["video_id"].value_counts().reindex(videos["video_id"], fill_value=0)
     videos["comment_count"] = counts.to_numpy()

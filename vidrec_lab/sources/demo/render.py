@@ -9,6 +9,7 @@ import numpy as np
 
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.collection.media import audio
+from vidrec_lab.collection.media.edits import EDITS, Clip
 from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.sources.demo.world import STORIES_PER_TOPIC
 
@@ -20,6 +21,7 @@ class Film(NamedTuple):
     seed: int
     number: int
     story: int
+    files: dict[str, Path]  # by edit; "" for the original
 
 
 def _scene(key: tuple[int, ...], tint: Array, times: Array) -> Iterator[Array]:
@@ -47,8 +49,8 @@ def _scene(key: tuple[int, ...], tint: Array, times: Array) -> Iterator[Array]:
         yield frame
 
 
-def render(film: Film, path: Path) -> None:
-    """Write one video. Its shots come from its story's footage, its topic's, or its own."""
+def render(film: Film) -> None:
+    """Write a video and its copies. Each shot is its story's footage, its topic's, or its own."""
     rng = np.random.default_rng([film.seed, _FILM, film.number])
     topic = film.story // STORIES_PER_TOPIC
     style = np.random.default_rng([film.seed, _STYLE, topic])
@@ -66,6 +68,8 @@ def render(film: Film, path: Path) -> None:
     clock = np.arange(len(frames) * audio.RATE // RATE) / audio.RATE
     beat = (clock * tempo * rng.lognormal(0, 0.12) / 60) % 1
     sound = 0.4 * np.exp(-6 * beat) * np.sin(2 * np.pi * pitch * rng.lognormal(0, 0.1) * clock)
-    write_video(
-        path, zip(np.arange(len(frames)) / RATE, frames, strict=True), sound, audio.RATE, RATE
-    )
+    timed = [(number / RATE, frame) for number, frame in enumerate(frames)]
+    original = Clip(lambda: iter(timed), sound, len(frames) / RATE, RATE)
+    for edit, path in film.files.items():
+        clip = EDITS[edit](original) if edit else original
+        write_video(path, clip.frames(), clip.sound, audio.RATE, clip.rate)

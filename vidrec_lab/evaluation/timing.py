@@ -9,8 +9,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from vidrec_lab.algorithms.arrays import Floats
-from vidrec_lab.algorithms.compiled import threads
 from vidrec_lab.support.parallel import progress
+from vidrec_lab.support.threads import threads
 
 Name = TypeVar("Name")
 # CPU time ignores other work on the machine, but Windows counts it only in steps of 16 ms.

@@ -14,7 +14,6 @@ from vidrec_lab.recommenders.series import Series, series_of
 from vidrec_lab.support.cache import cached, digest
 from vidrec_lab.support.errors import InputError, Unsupported
 from vidrec_lab.support.parallel import progress
-from vidrec_lab.support.provenance import code_digest
 
 # The paper's scale: about 3,000 clips of at most 10 minutes, and a million comments, in 200 hours.
 VIDEOS_PER_HOUR, COMMENTS_PER_HOUR, LONGEST_SECONDS = 15, 5_000, 600
@@ -81,7 +80,7 @@ def grow(source: Series, name: str, hours: float, queries: int = 10, seed: int =
     for _ in range(8):
         seconds = np.clip(seconds * hours * 3600 / seconds.sum(), 2, LONGEST_SECONDS)
     lengths = np.rint(seconds).astype(np.int64)
-    key = digest(source.key, float(hours), queries, seed, code_digest(grow))
+    key = digest(source.key, float(hours), queries, seed)
     spliced = cached("grown", key, lambda: _splice(source, lengths, queries, seed))
     videos = commented(lengths, round(hours * COMMENTS_PER_HOUR), f"{name}, grown", "mixed", seed)
     return Sized(videos, Series(**spliced, key=key), np.arange(queries), grown=True)

@@ -5,7 +5,7 @@ import pandas as pd
 from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation import pooling
-from vidrec_lab.evaluation.claims.verdicts import CLAIMS
+from vidrec_lab.evaluation.claims import all_claims
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.named import method
 from vidrec_lab.recommenders.runs import Run
@@ -59,7 +59,7 @@ def decidable(videos: Collection, lists: Run, answers: pd.DataFrame) -> pd.DataF
     `pairs_left` is 0 too where no number of ratings of this pool would do.
     """
     rows, wanted = [], needs(videos)
-    for claim in (claim for claim in CLAIMS if claim.id in wanted):
+    for claim in (claim for claim in all_claims() if claim.id in wanted):
         ready, left, state = _state(lists, answers, wanted[claim.id])
         visual = videos.mostly("cuboid") or (claim.id == THESIS and videos.mostly("picture"))
         if (ready or left) and videos.origin != "real":

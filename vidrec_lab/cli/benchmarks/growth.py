@@ -1,112 +1,101 @@
-"""How time and peak memory grow. Each step runs in a process of its own, on an empty cache."""
+"""How CPU time and memory grow with a made-up collection. Each size has a process of its own."""
 
+import multiprocessing
+import os
+import tempfile
 import time
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, wait
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
+from threadpoolctl import threadpool_limits
 
+import vidrec_lab as vl
 from vidrec_lab.algorithms import papers
-from vidrec_lab.algorithms.compiled import threads
-from vidrec_lab.cli.benchmarks.costs import alone
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.media import keyframes
-from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.experiments import grow
-from vidrec_lab.fast import exact
-from vidrec_lab.fast.scan import Measure
-from vidrec_lab.recommenders.communities.partition import figure3
-from vidrec_lab.recommenders.engine import run
-from vidrec_lab.recommenders.sar import SAR
-from vidrec_lab.recommenders.social import Social
-from vidrec_lab.sources.folder import import_folder
+from vidrec_lab.experiments.silhouette import silhouettes
+from vidrec_lab.fast.neighbours import nearest_neighbours
+from vidrec_lab.recommenders.communities.partition import partition
+from vidrec_lab.recommenders.text import tfidf
 
-_QUERIES = 5
+VIDEOS, MOST_VIDEOS, COMMENTS_PER_VIDEO = 19_000, 1_000_000, 10
+_FEWEST_REAL_TITLES, _WORDS, _WARM_UP = 10_000, 50_000, 300
 
-
-def _write_comments(folder: Path, hours: float) -> None:
-    sizes = round(hours * grow.VIDEOS_PER_HOUR), round(hours * grow.COMMENTS_PER_HOUR)
-    rows = grow.made_up_comments(*sizes, np.random.default_rng(0))
-    named = {"video_id": "v" + rows["video"].astype(str), "user_id": "u" + rows["user"].astype(str)}
-    folder.mkdir()
-    pd.DataFrame(named).to_csv(folder / "comments.csv", index=False)
-
-
-def _import(source: Path, target: Path) -> None:
-    import_folder(source, target)
+WORK: dict[str, Callable[[Collection], object]] = {
+    "plus": lambda videos: vl.CSFPlus().fit(videos),
+    "relevant": lambda videos: vl.Relevant().fit(videos),
+    "neighbours": lambda videos: nearest_neighbours(tfidf(videos.texts), max(papers.CUTOFFS)),
+    "louvain": lambda videos: partition(videos.incidence, papers.K, "louvain"),
+    "silhouette": lambda videos: silhouettes(
+        videos.incidence, np.arange(videos.incidence.shape[1]) % papers.K
+    ),
+}
 
 
-def _partition(folder: Path) -> None:
-    figure3(Collection.open(folder).incidence, papers.K)
+def source_titles(videos: Collection) -> list[str]:
+    """The titles to splice others from: the collection's if it has many, and else made-up ones."""
+    if videos.signals["text"] >= _FEWEST_REAL_TITLES:
+        return [text for text in videos.texts if text]
+    rng = np.random.default_rng(0)
+    # Common words are about as common as in MicroLens. Four of eleven come from a topic.
+    odds = 1 / (np.arange(_WORDS) + 4)
+    words = rng.choice(_WORDS, (VIDEOS, 11), p=odds / odds.sum())
+    topics = rng.integers(_WORDS, size=(VIDEOS // 50, 12))
+    topic = rng.integers(len(topics), size=(VIDEOS, 1))
+    words[:, 1::3] = topics[topic, rng.integers(12, size=(VIDEOS, 4))]
+    return [" ".join(f"w{word}" for word in title) for title in words.tolist()]
 
 
-def _social_query(folder: Path) -> None:
-    videos = Collection.open(folder)
-    run({"SR": Social(), "SR-SAR": SAR(pool=True)}, videos, list(videos.ids[:_QUERIES]))
+def _collection(titles: Sequence[str], count: int) -> Collection:
+    """Videos with made-up histories. Each title joins the halves of two of the given ones."""
+    videos = grow.commented(np.zeros(count), COMMENTS_PER_VIDEO * count, "made up")
+    words, rng = [title.split() for title in titles], np.random.default_rng(count)
+    pairs = ((words[a], words[b]) for a, b in rng.integers(len(words), size=(count, 2)).tolist())
+    spliced = [" ".join(a[: len(a) // 2] + b[len(b) // 2 :]) for a, b in pairs]
+    views = rng.lognormal(8, 2, count).round()
+    table = videos.videos.assign(title=pd.array(spliced, "str"), views=views)
+    comments = videos.comments.sample(frac=1, random_state=0, ignore_index=True)
+    return replace(videos, videos=table, comments=comments, histories=True)
 
 
-def _grow(folder: Path, hours: float) -> grow.Sized:
-    return grow.at_size(Collection.open(folder), hours, _QUERIES)
+def _cpu_seconds(work: str, titles: Sequence[str], count: int, cache: str) -> float:
+    os.environ["VIDREC_LAB_CACHE"] = cache
+    WORK[work](_collection(titles, _WARM_UP))  # Loading code would flatter the smaller size.
+    videos = _collection(titles, max(count, _WARM_UP + 1))
+    with threadpool_limits(1):  # Idle threads of BLAS spin, and the CPU clock would count that.
+        started = time.process_time()
+        WORK[work](videos)
+    # Windows counts in steps of 16 ms, and a ratio of two times must stay finite.
+    return max(time.process_time() - started, 1e-6)
 
 
-def _prepare(folder: Path, hours: float) -> None:
-    _grow(folder, hours)
+def cost(work: str, titles: Sequence[str], count: int) -> tuple[float, float]:
+    """The CPU seconds and peak GiB of some work on an empty cache. Memory is read every 10 ms."""
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        worker = psutil.Process(pool.submit(os.getpid).result())
+        running, peak = pool.submit(_cpu_seconds, work, titles, count, cache), 0
+        while not wait([running], 0.01).done:
+            peak = max(peak, worker.memory_info().rss)
+        return running.result(), peak / 2**30
 
 
-def _content_query(folder: Path, hours: float) -> float:
-    series = _grow(folder, hours).series
-    # Lengths are drawn afresh for each size, so query with videos of the mean length.
-    rows = np.argsort(abs(series.lengths - 3600 / grow.VIDEOS_PER_HOUR), kind="stable")[:_QUERIES]
-    seconds = []
-    with threads(1):
-        for row in rows:
-            started = time.perf_counter()
-            exact.search(exact.Query(row, series, Measure(), 1.0, np.zeros(len(series))), 20)
-            seconds.append(time.perf_counter() - started)
-    return float(np.median(seconds))
+def tenfold(work: str, videos: Collection, scale: float) -> dict[str, Any]:
+    """The CPU time at ten times the size, over that at MicroLens's size times `scale`."""
+    titles, count = source_titles(videos), round(VIDEOS * scale)
+    small, large = (cost(work, titles, size)[0] for size in (count, 10 * count))
+    return {"growth": large / small, "cpu_seconds": large, "videos": 10 * count}
 
 
-def at_hours(videos: Collection, hours: float, scratch: Path) -> dict[str, float]:
-    """Import, partition and query made-up comments; and query signatures grown from `videos`."""
-    source, target = scratch / f"tables-{hours:g}", scratch / f"collection-{hours:g}"
-    cache, figures = scratch / "cache", {}
-    alone(_write_comments, source, hours)
-    steps: dict[str, tuple[Any, ...]] = {
-        "import": (_import, source, target),
-        "partition": (_partition, target),
-        "social_query": (_social_query, target),
-    }
-    for name, step in steps.items():
-        _, figures[f"{name}_seconds"], figures[f"{name}_peak_mib"] = alone(*step, cache=cache)
-    figures["comments_seconds"] = sum(figures[f"{name}_seconds"] for name in steps)
-    alone(_prepare, videos.folder, hours, cache=cache)
-    seconds, _, peak = alone(_content_query, videos.folder, hours, cache=cache)
-    figures |= {"content_query_seconds": seconds, "content_query_peak_mib": peak}
-    return {f"growth_{hours:g}h_{name}": value for name, value in figures.items()}
-
-
-def _write_film(path: Path, minutes: int, rate: int = 10) -> None:
-    scenes = np.kron(
-        np.random.default_rng(0).integers(256, size=(50, 4, 8, 3)), np.ones((1, 16, 16, 1))
-    )
-    frames = (
-        (at / rate, np.roll(scenes[at // 70 % 50].astype(np.uint8), at, axis=1))
-        for at in range(minutes * 60 * rate)
-    )
-    write_video(path, frames, rate=rate)
-
-
-def _extract(path: Path) -> float:
-    return sum(array.nbytes for array in keyframes.analyse(path).values()) / 2**20
-
-
-def decoding(scratch: Path) -> dict[str, float]:
-    """Peak memory of extraction from a made-up film of two minutes, and one of two hours."""
-    figures: dict[str, float] = {}
-    for minutes in (2, 120):
-        alone(_write_film, film := scratch / f"{minutes}.mp4", minutes)
-        kept, seconds, peak = alone(_extract, film)
-        found = {"seconds": seconds, "peak_mib": peak, "keyframes_mib": kept}
-        figures |= {f"decode_{minutes}min_{name}": value for name, value in found.items()}
-    return figures
+def million(videos: Collection, scale: float) -> dict[str, Any]:
+    """One fit of CSF+ on a million videos times `scale`. The memory includes the collection."""
+    count = round(MOST_VIDEOS * scale)
+    seconds, peak = cost("plus", source_titles(videos), count)
+    return {"peak_gib": peak, "cpu_seconds": seconds, "videos": count}

@@ -14,26 +14,23 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+import vidrec_lab as vl
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.algorithms.compiled import thread_count
 from vidrec_lab.algorithms.zhou import cuboids
-from vidrec_lab.algorithms.zhou.emd import emd_matrix
 from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
-from vidrec_lab.algorithms.zhou.user_graph import interest_graph
-from vidrec_lab.cli.benchmarks.costs import cpu_seconds
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.media import keyframes
 from vidrec_lab.evaluation.judgments import Judgments
 from vidrec_lab.evaluation.scoring import evaluate
 from vidrec_lab.evaluation.timing import race
-from vidrec_lab.experiments.efficiency import TOP, query_of, recall, top_of
+from vidrec_lab.experiments.efficiency import TOP, exact_search, query_of, top_of
 from vidrec_lab.experiments.grow import Sized
-from vidrec_lab.fast import exact, indexed
-from vidrec_lab.fast.cells import CellIndex, build_index, default_budget
-from vidrec_lab.recommenders.communities.partition import figure3, figure3_literal
+from vidrec_lab.fast import indexed
+from vidrec_lab.fast.cells import CellIndex, default_budget
+from vidrec_lab.fast.overlap import nearest
+from vidrec_lab.fast.scan import Measure
 from vidrec_lab.recommenders.runs import Run
-from vidrec_lab.recommenders.series import series_of
 from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.threads import thread_count
 
 Figures = dict[str, Any]
 
@@ -50,30 +47,10 @@ def agree(what: str, ours: Any, theirs: Any, tolerance: float = 1e-4) -> None:
         raise AssertionError(f"{what}: the kit and its peer give different answers")
 
 
-def emd(videos: Collection) -> Figures:
-    """The matrix between two videos of ten minutes; POT does a sample of its pairs."""
-    ot, signatures = peer("ot"), series_of(videos).values
-    rows = np.random.default_rng(0).integers(len(signatures), size=(2, 600))
-    first, second = signatures[rows[0]], signatures[rows[1]]
-    wide = first.astype(float), second.astype(float)
-    pairs = list(zip(*(side[:200] for side in wide), strict=True))
-    seconds, answers = race(
-        {
-            "kit": lambda _: emd_matrix(first, second),
-            "scipy": lambda _: cdist(*wide, "cityblock"),
-            "pot": lambda _: [ot.emd2_1d(a, b, metric="cityblock") for a, b in pairs],
-        },
-        [None],
-        repeats=20,
-    )
-    matrix = answers["kit"][0]
-    agree("EMD against SciPy", matrix, answers["scipy"][0] / cuboids.BLOCKS)
-    agree("EMD against POT", matrix.diagonal()[: len(pairs)], answers["pot"][0])
-    counts = {"kit": matrix.size, "scipy": matrix.size, "pot": len(pairs)}
-    each = {name: 1e9 * seconds[name][0] / count for name, count in counts.items()}
-    ratios = {f"emd_vs_{name}": each[name] / each["kit"] for name in ("pot", "scipy")}
-    about = {"emd_data": videos.label, "emd_threads": 1}
-    return ratios | {f"emd_{name}_ns": ns for name, ns in each.items()} | about
+def _ratio(seconds: dict[str, Floats], theirs: str) -> Figures:
+    """How many times as fast the kit is, and the mean seconds of both sides."""
+    ours, other = seconds["kit"].mean(), seconds[theirs].mean()
+    return {f"vs_{theirs}": other / ours, "seconds": ours, f"{theirs}_seconds": other}
 
 
 def _scipy_scan(sized: Sized, row: int) -> Floats:
@@ -86,45 +63,49 @@ def _scipy_scan(sized: Sized, row: int) -> Floats:
 
 
 def search(sized: Sized, scanned: int = 4) -> Figures:
-    """Top 20 under kJ. The SciPy scan is slow, so it does only the first few of the queries."""
-    built, build = cpu_seconds(lambda: build_index(sized.series, 0))
-    cells, rows = CellIndex(**built), sized.queries.tolist()
-    budget = default_budget(len(sized.series))
-
-    def bounded(row: int) -> Floats:
-        return exact.search(query_of(sized, row), TOP)
+    """The top 20 under kJ. The SciPy scan is slow, so it does only the first few of the queries."""
+    cells, budget = CellIndex.of(sized.series), default_budget(len(sized.series))
+    rows, exact = sized.queries.tolist(), exact_search(sized)
 
     def through_index(row: int) -> Ints:
         return top_of(indexed.by_cells(query_of(sized, row), cells, budget, TOP), row)
 
-    slow, scores = race({"kit": bounded, "scipy": lambda q: _scipy_scan(sized, q)}, rows[:scanned])
-    for row, ours, theirs in zip(rows, scores["kit"], scores["scipy"], strict=False):
-        best = top_of(ours, row)
-        agree("exact top 20", [ours[best], theirs[best]], [theirs[top_of(theirs, row)]] * 2, 1e-5)
-    fast, lists = race({"exact": lambda q: top_of(bounded(q), q), "cells": through_index}, rows)
-    exact_gain = slow["scipy"].sum() / slow["kit"].sum()
-    index_gain = fast["exact"].sum() / fast["cells"].sum()
-    return {
-        "exact_vs_scipy": exact_gain,
-        "exact_kit_seconds": slow["kit"].mean(),
-        "exact_scipy_seconds": slow["scipy"].mean(),
-        "exact_queries": len(slow["kit"]),
-        "indexed_vs_exact": index_gain,
-        "indexed_vs_scipy": exact_gain * index_gain,
-        "indexed_recall": np.mean(list(map(recall, lists["cells"], lists["exact"]))),
-        "indexed_seconds": fast["cells"].mean(),
-        "indexed_exact_seconds": fast["exact"].mean(),
-        "indexed_build_seconds": build,
-        "indexed_budget": budget,
-        "indexed_queries": len(rows),
-        "search_hours": sized.hours,
-        "search_data": sized.videos.label,
-        "search_threads": 1,
+    slow, found = race({"kit": exact, "scipy": lambda q: _scipy_scan(sized, q)}, rows[:scanned])
+    for row, ours, scores in zip(rows, found["kit"], found["scipy"], strict=False):
+        agree("exact top 20", scores[ours], scores[top_of(scores, row)], 1e-5)
+    fast, lists = race({"exact": exact, "kit": through_index}, rows)
+    figures, gain = _ratio(slow, "scipy"), _ratio(fast, "exact")
+    recalls = [np.isin(*both).mean() for both in zip(lists["exact"], lists["kit"], strict=True)]
+    return figures | {
+        "indexed_vs_scipy": figures["vs_scipy"] * gain["vs_exact"],
+        "indexed_seconds": gain["seconds"],
+        "indexed_recall": np.mean(recalls),
+        "hours": sized.hours,
     }
 
 
+def warping(sized: Sized, videos: int = 100) -> Figures:
+    """DTW and ERP from a query to some videos, against dtaidistance's DTW in C.
+
+    That has no ERP and no L1 cost, so it aligns the same series under its own Euclidean cost. The
+    work is the same, but the answers differ, and the tests check them instead.
+    """
+    dtw, others = peer("dtaidistance.dtw_ndim"), np.arange(len(sized.series))[-videos:]
+    wide = {row: sized.series[row].astype(float) for row in [*others, *sized.queries]}
+
+    def ours(measure: Any) -> Any:
+        return lambda row: replace(query_of(sized, row), measure=Measure(measure)).scores(others)
+
+    def theirs(row: int) -> list[float]:
+        return [dtw.distance_fast(wide[row], wide[other], use_pruning=False) for other in others]
+
+    rivals = {"dtw": ours("dtw"), "erp": ours("erp"), "peer": theirs}
+    seconds = {name: each.sum() for name, each in race(rivals, sized.queries[:4])[0].items()}
+    return {f"{name}_vs_dtaidistance": seconds["peer"] / seconds[name] for name in ("dtw", "erp")}
+
+
 def social(videos: Collection, k: int = 10) -> Figures:
-    """Every video's neighbours by cosine, which both can compute; index building included."""
+    """Every video's neighbours by cosine, which both can compute, with the index's building."""
     knn, incidence = peer("implicit.nearest_neighbours"), videos.incidence
     by_user, everyone = sparse.csr_matrix(incidence.T, dtype=float), np.arange(len(videos))
 
@@ -135,59 +116,29 @@ def social(videos: Collection, k: int = 10) -> Figures:
             model.fit(by_user, show_progress=False)
         return model.similarity
 
-    rivals = {
-        "kit": lambda _: InvertedIndex(incidence).nearest(everyone, k, cosine=(0, 0.5))[1],
-        "jaccard": lambda _: InvertedIndex(incidence).nearest(everyone, k)[1],
-        "implicit": theirs,
-    }
+    def ours(_: None) -> Floats:
+        return nearest(InvertedIndex(incidence), everyone, k, cosine=(0, 0.5))[1]
+
+    rivals = {"kit": ours, "implicit": theirs}
     seconds, answers = race(rivals, [None], repeats=7, thread_count=thread_count())
     totals = np.asarray(answers["implicit"][0].sum(axis=1)).ravel() - (incidence.sum(axis=1) > 0)
     agree("neighbours against implicit", answers["kit"][0].sum(axis=1), totals)
-    return {
-        "social_vs_implicit": seconds["implicit"][0] / seconds["kit"][0],
-        **{f"social_{name}_seconds": times[0] for name, times in seconds.items()},
-        "social_data": videos.label,
-        "social_threads": thread_count(),
-    }
+    return _ratio(seconds, "implicit") | {"threads": thread_count()}
 
 
 def ingest(videos: Collection, most_seconds: float = 900) -> Figures:
-    """CPU time over all threads. The detectors differ, so their cuts are counted, not compared."""
+    """CPU time over all threads. The detectors differ, so their cuts are not compared."""
     scenedetect = peer("scenedetect")
     files = videos.playable[videos.playable["path"] != ""]
     lengths = videos.videos["duration"].to_numpy()[videos.rows(files.index)]
     taken = max(1, int(np.searchsorted(np.cumsum(lengths), most_seconds, "right")))
 
-    def ours(path: str) -> int:
-        found = keyframes.analyse(path)
-        cuboids.signatures(found["blocks"], cuboids.gram_starts(found["shot"], 2))
-        return len(found["shot_frames"]) - 1
+    def theirs(path: str) -> Any:
+        return scenedetect.detect(path, scenedetect.ContentDetector())
 
-    def theirs(path: str) -> int:
-        return max(len(scenedetect.detect(path, scenedetect.ContentDetector())) - 1, 0)
-
-    rivals = {"kit": ours, "scenedetect": theirs}
-    seconds, cuts = race(rivals, list(files["path"])[:taken], clock=time.process_time)
-    return {
-        "ingest_vs_scenedetect": seconds["scenedetect"].sum() / seconds["kit"].sum(),
-        **{f"ingest_{name}_cpu_seconds": times.sum() for name, times in seconds.items()},
-        **{f"ingest_{name}_cuts": sum(found) for name, found in cuts.items()},
-        "ingest_video_seconds": lengths[:taken].sum(),
-        "ingest_data": videos.label,
-    }
-
-
-def partition(videos: Collection, k: int = 20) -> Figures:
-    """Figure 3 without the user graph, against its literal form on NetworkX."""
-    rivals = {"kit": lambda i: figure3(i, k), "literal": lambda i: figure3_literal(i, k)}
-    seconds, labels = race(rivals, [videos.incidence])
-    agree("Figure 3", labels["kit"][0], labels["literal"][0], 0)
-    return {
-        "figure3_vs_literal": seconds["literal"][0] / seconds["kit"][0],
-        **{f"figure3_{name}_seconds": times[0] for name, times in seconds.items()},
-        "figure3_comments": len(videos.comments),
-        "figure3_edges": interest_graph(videos.incidence).number_of_edges(),
-    }
+    rivals = {"kit": vl.signatures, "scenedetect": theirs}
+    seconds, _ = race(rivals, list(files["path"])[:taken], clock=time.process_time)
+    return _ratio(seconds, "scenedetect") | {"video_seconds": lengths[:taken].sum()}
 
 
 def _made_up_run(queries: int, top: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -234,9 +185,4 @@ def evaluation(queries: int = 20_000, top: int = 100) -> Figures:
     for (metric, cutoff), ours in answers["kit"][0].groupby(["metric", "cutoff"]):
         expected = theirs.loc[ours["query"], f"{names[metric]}_{cutoff}"]
         agree(f"{metric}@{cutoff} against trec_eval", ours["value"], expected, 1e-6)
-    return {
-        "evaluate_vs_trec_eval": seconds["trec_eval"][0] / seconds["kit"][0],
-        **{f"evaluate_{name}_seconds": times[0] for name, times in seconds.items()},
-        "evaluate_queries": queries,
-        "evaluate_top": top,
-    }
+    return _ratio(seconds, "trec_eval") | {"queries": queries}

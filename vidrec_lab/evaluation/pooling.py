@@ -10,7 +10,7 @@ import pandas as pd
 from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.complete import telling_content, with_signals
+from vidrec_lab.evaluation.complete import content_signal, with_signals
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.engine import Memory, run
 from vidrec_lab.recommenders.named import method
@@ -59,7 +59,7 @@ def by_picture(videos: Collection) -> dict[str, Recommender]:
 def _as_in_the_notebooks(videos: Collection, sources: Sequence[str]) -> Collection:
     """The videos that have both signals, unless that would leave out one of the `sources`."""
     try:
-        complete = with_signals(videos, telling_content(videos), videos.has("commenters"))
+        complete = with_signals(videos, content_signal(videos), videos.has("commenters"))
     except Unsupported:
         return videos
     return complete if set(sources) <= set(complete.ids) else videos
@@ -118,9 +118,8 @@ def study_lists(
         top: The length of each list.
         extra: Names of methods to pool as well. They run on all videos.
 
-    >>> from vidrec_lab.collection.schema import conform
     >>> titles = {"video_id": ["1", "2", "3"], "title": ["red fox", "blue whale", "red bird"]}
-    >>> videos = Collection("three", "synthetic", conform("videos", pd.DataFrame(titles)))
+    >>> videos = Collection.from_tables(videos=pd.DataFrame(titles))
     >>> pool(study_lists(videos, ["CR"], sources=[1])).to_numpy().tolist()
     [['1', '3']]
     """

@@ -10,11 +10,11 @@ from typing import Annotated, Literal
 import pandas as pd
 from pydantic import BaseModel, Field, ValidationError
 
+from vidrec_lab.algorithms.metrics import BEST, WORST
 from vidrec_lab.collection import Collection, ratings
 from vidrec_lab.collection.identity import remember_rated
 from vidrec_lab.collection.marks import folded
 from vidrec_lab.collection.ratings import Answer
-from vidrec_lab.evaluation.judgments import BEST, WORST
 from vidrec_lab.support.cache import digest
 from vidrec_lab.support.errors import DataWarning, InputError
 from vidrec_lab.support.paths import user_path

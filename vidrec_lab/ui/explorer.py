@@ -211,9 +211,8 @@ def explore(
         omega, k: Where the sliders start.
         content: The content signal of the methods given by name.
 
-    >>> from vidrec_lab.collection.schema import conform
     >>> titles = {"video_id": ["a", "b", "c"], "title": ["red fox", "blue whale", "red bird"]}
-    >>> videos = Collection("three", "synthetic", conform("videos", pd.DataFrame(titles)))
+    >>> videos = Collection.from_tables(videos=pd.DataFrame(titles))
     >>> explore(videos, "a").lists().round(2)
       method  rank video     title  score  content  social
     0     CR     1     c  red bird   0.37     0.37     0.0

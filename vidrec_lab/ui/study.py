@@ -77,9 +77,8 @@ class Study:
         raters: Names among which to split the pairs. By default everyone rates every pair.
         overlap: The share of the pairs that all of those raters get; by default 0.2.
 
-    >>> from vidrec_lab.collection.schema import conform
     >>> titles = {"video_id": ["a", "b", "c"], "title": ["red fox", "red car", "red bird"]}
-    >>> videos = Collection("three", "synthetic", conform("videos", pd.DataFrame(titles)))
+    >>> videos = Collection.from_tables(videos=pd.DataFrame(titles))
     >>> print(Study(videos, pooling.study_lists(videos, ["CR"], ["a"], top=5)).summary())
     The pool has 2 pairs from 1 method(s) and 1 source(s). A rater gets 2 pairs: about a minute.
     """

@@ -9,6 +9,7 @@ dependencies:
   - av>=17
   - click>=8.2
   - filelock>=3.16
+  - git
   - ipykernel>=6.29
   - ipython>=8.29
   - ipywidgets>=8.1

@@ -30,7 +30,7 @@ def test_the_conda_environment_agrees_with_the_project():
     renamed = {*conda, *pip["pip"]}
     for theirs, ours in CONDA_NAMES.items():
         renamed = {line.replace(theirs, ours) for line in renamed}
-    others = {"pip", "--editable .", f"python{PROJECT['requires-python']}"}
+    others = {"git", "pip", "--editable .", f"python{PROJECT['requires-python']}"}
     assert renamed == set(PROJECT["dependencies"]) | others
 
 

@@ -6,7 +6,7 @@ import pytest
 from builders import collection_of
 
 import vidrec_lab as vl
-from vidrec_lab.algorithms.zhou.emd import emd_matrix, sim_c
+from vidrec_lab.algorithms.zhou.emd import emd, sim_c
 from vidrec_lab.collection.media import preview
 from vidrec_lab.recommenders.content import CuboidRanker
 from vidrec_lab.recommenders.series import series_of
@@ -80,7 +80,7 @@ def test_why_shows_the_matching_behind_the_score(tiny, normalise):
     assert why["people"] == {"shared": 3, "query": 4, "video": 3, "same_owner": False}
     series, shots = series_of(tiny, normalise=normalise), why["shots"]
     query, friend = tiny.rows(["query", "friend"])
-    similarities = sim_c(emd_matrix(series[query], series[friend]))
+    similarities = sim_c(emd(series[query], series[friend]))
     matched = similarities[tuple(np.transpose(shots["matched"]))]
     kappa = matched.sum() / (sum(shots["shape"]) - len(matched))
     assert why["content"]["value"] == pytest.approx(kappa, rel=1e-4)

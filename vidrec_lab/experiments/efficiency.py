@@ -7,7 +7,6 @@ import pandas as pd
 
 from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.algorithms.zhou.lsb import Forest
 from vidrec_lab.evaluation.compare import summarise
 from vidrec_lab.evaluation.timing import race
 from vidrec_lab.experiments.grow import Sized
@@ -44,7 +43,7 @@ def lsb_search(sized: Sized, social: SocialScores | None, budget: int) -> Search
     """The paper's Figure 6, which scores `budget` candidates from its index and its social list."""
     if budget < 1:
         raise InputError(f"the budget must be 1 or more, not {budget}")
-    forest = Forest.of(sized.series)
+    forest = indexed.forest_of(sized.series)
     return lambda row: top_of(indexed.figure6(query_of(sized, row, social), forest, budget), row)
 
 

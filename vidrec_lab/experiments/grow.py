@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints, offsets_of
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.model import Origin
-from vidrec_lab.collection.schema import conform
-from vidrec_lab.recommenders.series import Series, series_of
+from vidrec_lab.collection.schema import Origin, conform
+from vidrec_lab.fast.series import Series
+from vidrec_lab.recommenders.series import series_of
 from vidrec_lab.support.cache import cached, digest
 from vidrec_lab.support.errors import InputError, Unsupported
 from vidrec_lab.support.parallel import progress
@@ -80,7 +80,7 @@ def grow(source: Series, name: str, hours: float, queries: int = 10, seed: int =
     for _ in range(8):
         seconds = np.clip(seconds * hours * 3600 / seconds.sum(), 2, LONGEST_SECONDS)
     lengths = np.rint(seconds).astype(np.int64)
-    key = digest(source.key, float(hours), queries, seed)
+    key = source.key and digest(source.key, float(hours), queries, seed)
     spliced = cached("grown", key, lambda: _splice(source, lengths, queries, seed))
     videos = commented(lengths, round(hours * COMMENTS_PER_HOUR), f"{name}, grown", "mixed", seed)
     return Sized(videos, Series(**spliced, key=key), np.arange(queries), grown=True)

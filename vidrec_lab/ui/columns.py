@@ -10,7 +10,7 @@ import vidrec_lab as vl
 from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Recommender
-from vidrec_lab.recommenders.content import Content, resolve_signal
+from vidrec_lab.recommenders.content import Content
 from vidrec_lab.recommenders.engine import Memory, run
 from vidrec_lab.recommenders.fusion import Fusion
 from vidrec_lab.recommenders.hybrid import Hybrid
@@ -54,7 +54,7 @@ def _signals_of(method: Recommender, videos: Collection) -> list[str]:
     if isinstance(method, Fusion):
         return _signals_of(method.content, videos) + _signals_of(method.social, videos)
     if isinstance(method, Content):
-        return [resolve_signal(videos, method.signal) if method.measure == "kj" else "cuboid"]
+        return [method._signal(videos).replace("keyframes", "cuboid")]
     kinds = {
         "cuboid": (vl.FrameHash,),
         "commenters": (Social, SAR, vl.ItemKNN, vl.RP3beta),

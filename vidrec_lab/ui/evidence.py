@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats
-from vidrec_lab.algorithms.zhou.emd import emd_matrix, sim_c
+from vidrec_lab.algorithms.zhou.emd import sim_c
 from vidrec_lab.algorithms.zhou.measures import matching
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import NOBODY
@@ -46,7 +46,7 @@ def matched_shots(ranker: CuboidRanker, query: int, video: int) -> Json | None:
     series, how = ranker.series, ranker.measure
     if not len(series[query]) or not len(series[video]):
         return None
-    distances = emd_matrix(series[query], series[video])
+    distances = how.distances(series[query], series[video])
     similarities = sim_c(distances, how.scale)
     rows, columns = matching(distances, how.scale, how.threshold)
     ours, theirs = series.span(query), series.span(video)

@@ -18,6 +18,7 @@ from vidrec_lab.recommenders.engine import Memory
 from vidrec_lab.recommenders.fusion import Fusion
 from vidrec_lab.recommenders.named import method
 from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.support.stages import name_of
 from vidrec_lab.ui import evidence, finder
 from vidrec_lab.ui.columns import Column
 from vidrec_lab.ui.widget import Json, MediaWidget, assets, cards
@@ -179,7 +180,7 @@ class Explorer(MediaWidget):
         relevance = float(ranker.scores(np.array([query]))[0, row])
         found["content"] = {"signal": signal, "measure": "cosine", "value": relevance}
         if isinstance(cuboids := getattr(ranker, "original", ranker), CuboidRanker):
-            found["content"]["measure"] = how.measure
+            found["content"]["measure"] = name_of(how.measure)
             found["shots"] = evidence.matched_shots(cuboids, query, row)
         return found
 

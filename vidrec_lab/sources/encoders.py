@@ -36,9 +36,16 @@ _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors", "*/model*.safetens
 def _download(name: str, revision: str) -> Path:
     """The folder of a model from the hub, which is named after its commit."""
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import tqdm
+
+    class Bar(tqdm):
+        """Shown only where there is something to wait for."""
+
+        def __init__(self, *args: Any, **look: Any) -> None:
+            super().__init__(*args, **look | {"delay": 2, "leave": False})
 
     try:
-        found = snapshot_download(name, revision=revision, allow_patterns=_FILES)
+        found = snapshot_download(name, revision=revision, allow_patterns=_FILES, tqdm_class=Bar)
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{name} is no folder, and huggingface.co gave none: {cause}") from error

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from vidrec_lab.support.errors import InputError
 
 Json = dict[str, Any]
 MAX_JSON_BYTES = 1 << 30
+BY_NAME = "the page"
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 # `Title [ID]` or `comments_ID`, then perhaps `_comments`, and a browser's ` (1)`.
 _ID_IN_NAME = re.compile(
@@ -85,6 +87,14 @@ def yt_dlp_video(info: Json) -> Json:
 
 def on_youtube(info: Json) -> bool:
     return "youtube" in str(info.get("extractor", "youtube")).lower()
+
+
+def _origin(info: Json) -> str:
+    """The site within which a download's id is unique. The generic extractor's are only names."""
+    site = _text(info.get("extractor")).lower().partition(":")[0]
+    if site in ("generic", "html5"):
+        return f"{BY_NAME} {info.get('webpage_url') or info.get('url') or info.get('title')}"
+    return "youtube" if on_youtube(info) else site
 
 
 def _age(comment: Json) -> tuple[str, float | None]:
@@ -151,6 +161,7 @@ class JsonExports:
     videos: list[Json] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
     named: dict[Path, str] = field(default_factory=dict)  # a path, less `.info.json`: its id
+    origins: set[tuple[str, str, Path]] = field(default_factory=set)  # id, whose id it is, file
     # The rows of `comments` from each file that has its video only in its name.
     unnamed: dict[Path, slice] = field(default_factory=dict)
     promised: dict[str, int] = field(default_factory=dict)  # replies, by their thread's id
@@ -181,6 +192,7 @@ class JsonExports:
         self.videos += found.videos
         self.comments += found.comments
         self.named |= found.named
+        self.origins |= found.origins
         self.promised |= found.promised
         self.threads |= found.threads
         self.pages |= found.pages
@@ -199,6 +211,7 @@ class JsonExports:
             self.videos.append(yt_dlp_video(value) | {"saved": saved})
             self.comments += [yt_dlp_comment(info, comment) for comment in said]
             self.named[_bare(path)] = _text(value["id"])
+            self.origins.add((_text(value["id"]), _origin(value), path))
         else:
             before = len(self.videos)
             for item in value["items" if "items" in value else "comments"]:
@@ -283,6 +296,12 @@ class JsonExports:
 
         `ids` are the videos that tables name, and `clips` the names of the video files.
         """
+        for (video, one, first), (again, other, second) in pairwise(sorted(self.origins)):
+            if video == again and one != other:
+                raise InputError(
+                    f"{first} and {second} both have the id {video!r}, but are from {one} and"
+                    f' from {other}; give one of them another "id"'
+                )
         ids = ids | {video["video_id"] for video in self.videos}
         for path, rows in self.unnamed.items():
             own = self._video_of(path, ids, clips)

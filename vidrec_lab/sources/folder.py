@@ -12,7 +12,7 @@ from vidrec_lab.collection.intake import readers
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.draft import Draft, video_ids
 from vidrec_lab.collection.intake.people import is_nobody
-from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES
+from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES, file_digest
 from vidrec_lab.sources import data_tools, exports, recbole
 from vidrec_lab.sources.assemble import check_crawl_date, create, extend, iso_date
 from vidrec_lab.sources.histories import read_histories
@@ -61,7 +61,7 @@ def import_folder(
         store.key_for_update(to)
     else:
         store.check_destination(to, overwrite)
-    known = Collection.open(to).ids if update else ()
+    known = Collection.open(to) if update else None
     draft = read_folder(user_path(path), known, mapping, histories)
     draft.independent = independent
     if update:
@@ -137,31 +137,34 @@ class _Found:
 
 def read_folder(
     folder: Path,
-    known_ids: Iterable[str] = (),
+    known: Collection | None = None,
     mapping: Mapping[str, str] | None = None,
     histories: bool = False,
 ) -> Draft:
-    """Everything that a folder holds. `known_ids` are the videos of the collection to update."""
+    """Everything that a folder holds. `known` is the collection to update."""
     files, found = files_in(folder), _Found(Renaming(mapping or {}))
     if not mapping:
         _refuse_movielens(folder, {path.name for path in files})
     for path in files:
         found.take(path)
     found.renaming.check_all_used(folder)
-    ids = set(known_ids).union(*(_described(draft) for draft in found.tables.values()))
+    earlier = {} if known is None else known.contents["file"].to_dict()
+    ids = set(earlier).union(*(_described(draft) for draft in found.tables.values()))
     from_json = found.json.draft(ids, {path.stem for path in found.clips})
     draft = joined(found.in_order(histories), [*found.exported, from_json])
     draft.histories |= histories
     ids |= _described(draft)
     draft.media = clips_of(found.clips, found.json.named, ids)
-    _refuse_parted(set(known_ids), ids)
+    _refuse_parted(set(earlier), ids)
+    _refuse_namesakes(found.json, draft.media, earlier)
+    _name_unmatched(draft.media, ids, earlier)
     named = set(video_ids(draft))
     draft.pictures, unread = pictures_of(found.others, found.json.named, ids | named)
     name_unread(unread, folder)
     # An update may bring nothing of a video but its picture.
     if only_pictured := sorted(set(draft.pictures) - named):
         draft.videos = stacked([draft.videos, pd.DataFrame({"video_id": only_pictured})])
-    readers.name_doubts(draft, set(known_ids))
+    readers.name_doubts(draft, earlier)
     return draft
 
 
@@ -184,3 +187,24 @@ def _refuse_parted(known: set[str], ids: set[str]) -> None:
                 f"{video!r} is in the collection under its file's name, and the new data calls it"
                 f" {named[1]!r}; import all the files together, with --overwrite"
             )
+
+
+def _refuse_namesakes(
+    json: exports.JsonExports, clips: dict[str, Path], earlier: dict[str, str]
+) -> None:
+    """An id that is only a file's name on some site does not show that the video is the same."""
+    for video, origin, path in json.origins:
+        named_alike = origin.startswith(exports.BY_NAME) and earlier.get(video) and video in clips
+        if named_alike and file_digest(clips[video]) != earlier[video]:
+            raise InputError(f'{video!r} is another video here; give {path} another "id"')
+
+
+def _name_unmatched(clips: dict[str, Path], ids: set[str], earlier: dict[str, str]) -> None:
+    """Files without rows are fine, and so are rows without files. Both at once is a mismatch."""
+    stray = sorted(clips.keys() - ids)
+    if stray and (bare := sorted(video for video in ids - clips.keys() if not earlier.get(video))):
+        warn(
+            f"{len(stray):,} file(s) match no row and count as further videos, such as"
+            f" {clips[stray[0]].name}, while {len(bare):,} video(s) have no file, such as"
+            f" {bare[0]!r}; if they belong together, name each file by its video's id"
+        )

@@ -70,6 +70,14 @@ def read_histories(path: Path) -> Draft:
     videos = rest.str.split().explode().dropna().astype(str)
     if videos.empty:
         raise InputError(f"{path} has no history: a line is a user, then their videos")
+    widths = videos.index.value_counts()
+    repeated = names[widths.index].duplicated().sum()
+    if repeated and widths.between(2, 4).all() and (widths.nunique() == 1 or repeated > 9):
+        raise InputError(
+            f"{path}: users have several lines of a few cells, such as {lines[widths.index[0]]!r},"
+            " which look like a user, a video and a rating or time. If so, save them with commas"
+            " and a header such as user_id,video_id,rating, and map the file to comments"
+        )
     users = Column(str(path), "user", names[names != ""]).ids().reindex(names.index, fill_value="")
     ids = Column(str(path), "video", videos).ids()
     last = ids[~ids.index.duplicated(keep="last")]

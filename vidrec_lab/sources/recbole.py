@@ -3,19 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import pandas as pd
 
 from vidrec_lab.sources.mapping import TableFile
-from vidrec_lab.sources.tables import Sheet, check_size, open_text, read_sheet
-from vidrec_lab.support.errors import InputError
+from vidrec_lab.sources.tables.sheet import HEADER_WITHIN, Sheet, check_size, open_text, read_sheet
 
 KINDS = {".inter": "comments", ".item": "videos"}
+_HEADER = r'([^\s,;|":]+):(?:token|float)(_seq)?\b'
+_EARLIER = "earlier"  # the videos before a row's own, in files made for sequential models
 # The names that RecBole's published data sets use. Where a file has several, the first counts.
 _FIELDS = {
     "video_id": ("item_id",),
+    "user_id": ("user_id", "session_id"),
     "title": ("title", "movie_title"),
     "category": ("category", "categories", "genre", "genres", "class"),
+    _EARLIER: ("item_id_list",),
 }
 
 
@@ -27,10 +31,10 @@ class AtomicFile(TableFile):
         """As `read_sheet`, with RecBole's fields and the user's under the kit's names."""
         check_size(self.path)
         with open_text(self.path) as file:
-            line = file.readline(1 << 20)
-        if "\t" not in line and re.search("[,;]", line):
-            raise InputError(f"{self.path} must have tabs between its cells, as RecBole writes it")
-        headers = {cell.strip('"').partition(":")[0]: cell.strip('"') for cell in line.split()}
+            top = "".join(islice(iter(lambda: file.readline(1 << 20), ""), HEADER_WITHIN))
+        headers = {found[1]: found[0] for found in re.finditer(_HEADER, top.lower())}
+        by_user = "user_id" in required
+        optional = optional and [*optional, *[_EARLIER] * by_user]
         wanted = [*required, *(optional or ())]
         chosen = {
             name: ours
@@ -38,26 +42,34 @@ class AtomicFile(TableFile):
             for name in [n for n in (*_FIELDS.get(ours, ()), ours) if n in headers][:1]
         }
         for name, entry in self.renaming.columns_of(self.path).items():
-            ours, name = self.renaming.pairs[entry], name.partition(":")[0]
+            ours, name = self.renaming.pairs[entry], name.lower().partition(":")[0]
             if name in headers and ours in ("", *wanted):
                 self.renaming.used.add(entry)
                 chosen = {n: taken for n, taken in chosen.items() if taken != ours or not ours}
                 chosen[name] = ours
         aliases = {headers[name]: ours for name, ours in chosen.items()}
-        sheet = read_sheet(self.path, required, optional, aliases=aliases)
-        lists = {
-            ours: _with_bars(sheet[ours].cells)
-            for header, ours in aliases.items()
-            if ours in ("category", "tags") and header.endswith(":token_seq")
-        }
-        return replace(sheet, cells=sheet.cells.assign(**lists))
+        sheet = read_sheet(self.path, required, optional, aliases=aliases, atomic=True)
+        lists = {ours for header, ours in aliases.items() if header.endswith("_seq")}
+        bars = {name: _with_bars(sheet[name].lists()) for name in lists & {"category", "tags"}}
+        cells = sheet.cells.assign(**bars)
+        return replace(sheet, cells=_a_video_a_row(cells) if by_user and lists - {""} else cells)
 
 
 def _with_bars(lists: pd.Series) -> pd.Series:
-    """Items are set apart by spaces, or by commas in the sets whose items have spaces."""
-    if not lists.str.contains(",", regex=False).any():
+    """Items are set apart by spaces, or by another mark in the sets whose items have spaces."""
+    if not lists.str.contains("[,;|]").any():
         return lists.str.replace(r"\s+", "|", regex=True)
     # The Amazon sets quote each item, which may then hold a comma.
     quoted = lists.str.match("['\"]")
     unquoted = lists.str.replace(r"""['"],\s*['"]""", "|", regex=True).str.strip("'\"")
-    return unquoted.where(quoted, lists.str.replace(r"\s*,\s*", "|", regex=True))
+    return unquoted.where(quoted, lists.str.replace(r"\s*[,;]\s*", "|", regex=True))
+
+
+def _a_video_a_row(cells: pd.DataFrame) -> pd.DataFrame:
+    """Each row's list repeats the user's earlier rows. Only a row's last video has its time."""
+    listed = cells.get(_EARLIER, "") + " " + cells["video_id"]
+    rows = cells.assign(video_id=listed.str.findall(r"[^\s,;|]+")).explode("video_id").astype(str)
+    rows.loc[rows.index.duplicated(keep="last"), rows.columns.drop(["user_id", "video_id"])] = ""
+    turn = rows.groupby([rows.index, "video_id"]).cumcount().to_numpy()
+    again = rows[["user_id", "video_id"]].assign(turn=turn).duplicated().to_numpy()
+    return rows[~again].fillna("").reset_index(drop=True)

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.support.errors import MediaError
 from vidrec_lab.support.files import atomic_file
 
-_TICKS = 90_000
+_TICK = Fraction(1, 90_000)
 
 
 def write_video(
@@ -45,16 +46,17 @@ def write_video(
         picture = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), x264)
         codec = picture.codec_context
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
-        codec.time_base = Fraction(1, _TICKS)
+        codec.time_base = _TICK
         if sound is not None and len(sound):
             track = container.add_stream("aac", sample_rate, aac, layout="mono")
             samples = av.AudioFrame.from_ndarray(sound.astype(np.float32)[None], "fltp", "mono")
             samples.sample_rate, samples.pts = sample_rate, 0
             container.mux([*track.encode(samples), *track.encode(None)])
+        scaler = VideoReformatter()
         for time, pixels in chain([first], pending):
             even = np.ascontiguousarray(pixels[: len(pixels) // 2 * 2, : pixels.shape[1] // 2 * 2])
             frame = av.VideoFrame.from_ndarray(even, "rgb24")
-            frame = frame.reformat(width, height, "yuv420p", threads=1)
-            frame.pts, frame.time_base = round(time * _TICKS), Fraction(1, _TICKS)
+            frame = scaler.reformat(frame, width, height, "yuv420p", threads=1)
+            frame.pts, frame.time_base = round(time * _TICK.denominator), _TICK
             container.mux(picture.encode(frame))
         container.mux(picture.encode(None))

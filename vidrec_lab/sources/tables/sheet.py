@@ -95,17 +95,18 @@ def _aliased(names: list[str], aliases: Mapping[str, str]) -> list[str]:
 
 def _find_header(
     file: IO[str],
-    name: str,
+    name: Path,
     required: Sequence[str],
     known: Sequence[str],
     aliases: Mapping[str, str],
+    separators: str,
 ) -> tuple[int, str, list[str]]:
     """The header's line number, separator and own names. The file is left just after it."""
     closest: tuple[tuple[int, int], list[str]] = ((0, 0), [])
     lines = iter(lambda: file.readline(_LONGEST_HEADER), "")
     for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
         # `video_id;;` also reads as one name between commas, so the most cells come first.
-        splits = {separator: _names(line, separator, known) for separator in _SEPARATORS}
+        splits = {separator: _names(line, separator, known) for separator in separators}
         for separator, names in sorted(splits.items(), key=lambda split: -len(split[1])):
             found = len(set(required).intersection(_aliased(names, aliases)))
             if found == len(required) and any(names):
@@ -128,20 +129,22 @@ def read_sheet(
     *,
     headless: str = "",
     aliases: Mapping[str, str] | None = None,
+    atomic: bool = False,
 ) -> Sheet:
     """Read the `required` and `optional` columns, or all of them if `optional` is None.
 
     A file that has no header, only the `required` columns, gives its separator as `headless`.
     `aliases` gives the name for a column under another header, or "" to leave it out.
+    In RecBole's `atomic` files, spaces may separate cells, and between tabs a quote is a letter.
     """
-    aliases = aliases or {}
+    aliases, separators = aliases or {}, _SEPARATORS + " " * atomic
     check_size(path)
     known = [*required, *(optional or ())]
     with open_text(path) as file:
         if headless:
             header, separator, own = 0, headless, list(required)
         else:
-            header, separator, own = _find_header(file, str(path), required, known, aliases)
+            header, separator, own = _find_header(file, path, required, known, aliases, separators)
         names = _aliased(own, aliases)
         if len(names) > MAX_COLUMNS:
             raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, the limit")
@@ -152,14 +155,15 @@ def read_sheet(
         if (twice := pd.Index(kept.values())).has_duplicates:
             raise InputError(f"{path} has two columns named {twice[twice.duplicated()][0]}")
         width = max((at for at, name in enumerate(names) if name), default=0) + 1
-        chunks, doubtful = [], False
-        for rows in _chunks(file, str(path), header, separator, names):
+        chunks, doubtful, literal = [], False, atomic and separator == "\t"
+        for rows in _chunks(file, str(path), header, separator, names, literal):
             doubtful = doubtful or _may_be_broken(rows, width)
             chunks.append(rows[list(kept)])
     if doubtful:
         least = max(map(names.index, required), default=0) + 1
         with open_text(path) as file:
-            check_rows(islice(file, header, None), str(path), header + 1, separator, width, least)
+            lines = (line.replace('"', "") if literal else line for line in file)
+            check_rows(islice(lines, header, None), str(path), header + 1, separator, width, least)
     # Columns are given up one by one, to spare memory; a frame's own `pop` takes quadratic time.
     raw = dict(
         (pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept), dtype=str)).items()
@@ -179,6 +183,12 @@ def read_sheet(
     return Sheet(str(path), cells, separator, unread, aliased)
 
 
+def _unquoted(cells: pd.Series) -> pd.Series:
+    """A spreadsheet quotes whole cells. `"Stage Nights" Owls` keeps its quotes."""
+    whole = cells.str.fullmatch('"(?:[^"]|"")*"')
+    return cells.mask(whole, cells.str.slice(1, -1).str.replace('""', '"'))
+
+
 def _may_be_broken(rows: pd.DataFrame, width: int) -> bool:
     """Whether a row ends in an empty cell or spans lines; only then is a second reading needed."""
     if (rows[width - 1].eq("") & rows[0].ne("")).any():
@@ -187,7 +197,7 @@ def _may_be_broken(rows: pd.DataFrame, width: int) -> bool:
 
 
 def _chunks(
-    file: IO[str], name: str, header: int, separator: str, names: list[str]
+    file: IO[str], name: str, header: int, separator: str, names: list[str], literal: bool
 ) -> Iterator[pd.DataFrame]:
     def too_many(row: int) -> InputError:
         cause = f"has more cells than the header; put text that holds {separator!r} in quotes"
@@ -208,11 +218,12 @@ def _chunks(
                 skipinitialspace=True,
                 chunksize=_CHUNK_ROWS,
                 low_memory=False,
+                quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
             ):
                 rows.index += header + 1
                 if (over := rows[spare] != "").any():
                     raise too_many(over.idxmax())
-                yield rows
+                yield rows.apply(_unquoted) if literal else rows
     except pd.errors.EmptyDataError:
         return
     except pd.errors.ParserWarning:  # pandas only warns of the first row

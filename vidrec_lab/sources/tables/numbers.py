@@ -1,1 +1,0 @@
-from vidrec_lab.collection.intake.numbers import counts  # noqa: F401

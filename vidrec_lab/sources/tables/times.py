@@ -1,1 +1,0 @@
-from vidrec_lab.collection.intake.times import times  # noqa: F401

@@ -80,12 +80,6 @@ def test_an_interval_keeps_its_promise_where_networks_overlap(of_network, of_vid
     assert 0.92 <= np.mean((table["low"] < 0.5) & (table["high"] > 0.5)) < 0.995
 
 
-def test_a_method_that_is_mostly_unrated_over_all_networks_gets_no_mean():
-    columns = {"method": list("aabb"), "network": [0, 1, 0, 1], "judged": [0.9, 0.7, 0.6, 0.1]}
-    scores = pd.DataFrame(columns).assign(query="q", metric="P", value=[1, 0, 1, np.nan])
-    assert compared(scores)[["method", "mean"]].to_numpy().tolist() == [["a", 0.5]]
-
-
 @pytest.mark.filterwarnings("error")
 def test_a_bare_network_is_described_and_drawn():
     videos = linked({"a": "b x", "b": "", "c": "d", "d": "c", "e": "y", "f": ""}, views=0.0)

@@ -14,7 +14,6 @@ from vidrec_lab.algorithms.wu.weights import undirected
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.compare import Comparison
-from vidrec_lab.evaluation.scoring import LEAST_RATED
 from vidrec_lab.recommenders.network.links import NOT_THE_SITES, Pages, pages_of
 from vidrec_lab.recommenders.network.signals import signals_of
 from vidrec_lab.recommenders.network.site import LinkOrder, NewAndPopular, TextGraph
@@ -173,9 +172,6 @@ def long_tail_strength(lists: Run, videos: Collection, shares: Sequence[float]) 
 def averaged(scores: pd.DataFrame, by: str) -> pd.DataFrame:
     """Scores for `vl.compare` in which each `network`, or each `query`, counts as one draw."""
     keys = [column for column in _MEASURED if column in scores]
-    if "judged" in scores:
-        # A mean over the few networks in which enough happens to be rated would mislead.
-        scores = scores[scores.groupby(keys)["judged"].transform("mean") >= LEAST_RATED]
     means = scores.groupby([*keys, by], sort=False)["value"].agg(value="mean", weight="count")
     return means.reset_index().rename(columns={by: "query"})
 

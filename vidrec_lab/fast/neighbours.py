@@ -189,7 +189,7 @@ def _search_texts(texts: sparse.csr_array, found: Ints, best: Floats) -> None:
     texts = texts[:, rarest_first].sorted_indices()
     starts, holders, weights = _parts(texts.T.tocsr())
     word = np.repeat(np.arange(texts.shape[1]), np.diff(starts))
-    heaviest_first = np.lexsort((-weights, word))
+    heaviest_first = np.argsort(4.0 * word - weights, kind="stable")  # quicker than lexsort
     tables = *_parts(texts), starts, holders[heaviest_first], weights[heaviest_first]
     budget = min(max(ENTRIES_EACH, ENTRIES_IN_ALL // size), texts.nnz)
 

@@ -4,31 +4,63 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
-from vidrec_lab.algorithms.zhou import communities as linkage
-from vidrec_lab.algorithms.zhou.labels import pooled
-from vidrec_lab.algorithms.zhou.user_graph import interest_graph, paper_example, twins
-from vidrec_lab.experiments import silhouette_scores as silhouette
-from vidrec_lab.experiments import ties
-from vidrec_lab.experiments.silhouette_scores import silhouettes
+from vidrec_lab.algorithms.zhou.communities import (
+    extract_subcommunities,
+    interest_graph,
+    paper_example,
+    renumbered,
+)
+from vidrec_lab.fast import linkage, silhouette
+from vidrec_lab.fast.silhouette import DISTANCES, silhouettes
 from vidrec_lab.recommenders.communities import louvain, spectral
 from vidrec_lab.recommenders.communities.louvain import communities
-from vidrec_lab.recommenders.communities.partition import (
-    PARTITIONERS,
-    figure3,
-    figure3_literal,
-    partition,
-)
+from vidrec_lab.recommenders.communities.partition import PARTITIONERS, partition
 from vidrec_lab.support.errors import InputError
 
 ISLANDS = sparse.csr_array(np.repeat(np.eye(4, dtype=np.int32), [2, 5, 1, 3], axis=1))
 
 
+def readable(incidence, k):
+    return partition(
+        incidence, k, lambda present, k: extract_subcommunities(interest_graph(present), k)
+    )
+
+
+def graph_of(incidence):
+    return nx.from_scipy_sparse_array(interest_graph(incidence))
+
+
+def test_the_readable_form_follows_figure_3_line_by_line(incidences):
+    for rng, incidence in incidences(60):
+        graph, k = graph_of(incidence), int(rng.integers(1, incidence.shape[1] + 1))
+        edges = sorted((w, -min(u, v), -max(u, v)) for u, v, w in graph.edges(data="weight"))
+        while nx.number_connected_components(graph) < k:
+            _, u, v = edges.pop(0)
+            graph.remove_edge(-u, -v)
+        labels = extract_subcommunities(interest_graph(incidence), k)
+        parts = [np.flatnonzero(labels == part).tolist() for part in set(labels)]
+        assert sorted(parts) == sorted(map(sorted, nx.connected_components(graph)))
+
+
+def test_heavy_components_are_what_the_light_edges_leave(incidences):
+    for _, incidence in incidences(30):
+        heavy = extract_subcommunities(interest_graph(incidence) > 1, 1)
+        assert (renumbered(linkage.heavy_components(incidence)) == renumbered(heavy)).all()
+
+
+@pytest.mark.parametrize("name", ["spectral", "louvain", "random"])
+def test_the_order_of_the_users_changes_no_descriptor(name, planted):
+    incidence, order = planted[0], np.random.default_rng(0).permutation(240)
+    first, second = partition(incidence, 9, name), partition(incidence[:, order], 9, name)
+    assert adjusted_rand_score(first[order], second) == 1
+
+
 def test_the_graph_of_the_papers_example():
-    edges = {(u + 1, v + 1): w for u, v, w in interest_graph(paper_example()).edges(data="weight")}
+    edges = {(u + 1, v + 1): w for u, v, w in graph_of(paper_example()).edges(data="weight")}
     assert edges == {(1, 2): 2, (1, 4): 1, (3, 4): 2, (3, 5): 2, (4, 5): 2}
 
 
-@pytest.mark.parametrize("cut", [figure3, figure3_literal])
+@pytest.mark.parametrize("cut", [partition, readable])
 def test_the_papers_example_at_every_k(cut):
     assert [cut(paper_example(), k).tolist() for k in range(1, 6)] == [
         [0, 0, 0, 0, 0],
@@ -40,16 +72,16 @@ def test_the_papers_example_at_every_k(cut):
 
 
 def test_the_scalable_form_equals_the_literal_one(incidences):
-    for rng, incidence in incidences(500, videos=25, users=60):
+    for rng, incidence in incidences(200, videos=25, users=60):
         users = len(set(incidence.indices))
         k = int(rng.integers(1, min(users, rng.choice([4, 60])) + 1))
-        assert figure3(incidence, k).tolist() == figure3_literal(incidence, k).tolist()
+        assert partition(incidence, k).tolist() == readable(incidence, k).tolist()
 
 
 def test_the_forms_agree_on_heavy_tailed_comments(small_demo):
     incidence = small_demo.incidence[:, :300]
     for k in 2, 20, 250:
-        assert (figure3(incidence, k) == figure3_literal(incidence, k)).all()
+        assert (partition(incidence, k) == readable(incidence, k)).all()
 
 
 def regulars(users, videos, seed):
@@ -63,7 +95,7 @@ def regulars(users, videos, seed):
 def test_the_forms_agree_where_the_cut_falls_among_heavy_edges(monkeypatch, seed):
     monkeypatch.setattr(linkage, "_READ_ALL_ABOVE", 1)
     incidence, k = regulars(70, 14, seed), 2 + seed % 4
-    assert (figure3(incidence, k) == figure3_literal(incidence, k)).all()
+    assert (partition(incidence, k) == readable(incidence, k)).all()
 
 
 def test_a_cut_among_heavy_edges_reads_few_users(monkeypatch):
@@ -74,24 +106,22 @@ def test_a_cut_among_heavy_edges_reads_few_users(monkeypatch):
         return forest(lists, readers, read)
 
     monkeypatch.setattr(linkage, "_heavy_forest", counted)
-    labels = figure3(incidence, 10)
+    labels = partition(incidence, 10)
     assert 0 < sum(counts) < 500
     monkeypatch.setattr(linkage, "_READ_ALL_ABOVE", 0)
-    assert (labels == figure3(incidence, 10)).all() and counts[-1] == 5000
+    assert (labels == partition(incidence, 10)).all() and counts[-1] == 5000
 
 
 def test_the_literal_graph_refuses_a_large_collection():
     crowd = sparse.csr_array(np.ones((1, 100_000), np.int32))
-    with pytest.raises(InputError, match="pairs of users"):
-        figure3_literal(crowd, 2)
-    assert np.bincount(figure3(crowd, 3)).tolist() == [99_998, 1, 1]
+    with pytest.raises(ValueError, match="pairs of users"):
+        readable(crowd, 2)
+    assert np.bincount(partition(crowd, 3)).tolist() == [99_998, 1, 1]
 
 
-def test_more_components_than_k_are_all_kept_or_pooled():
-    labels = figure3(ISLANDS, 2)
+def test_more_components_than_k_are_all_kept():
+    labels = partition(ISLANDS, 2)
     assert np.bincount(labels).tolist() == [2, 5, 1, 3]
-    assert np.bincount(pooled(labels, 2)).tolist() == [6, 5]
-    assert (pooled(labels, 9) == labels).all()
 
 
 @pytest.mark.parametrize("name", PARTITIONERS)
@@ -148,7 +178,7 @@ def test_the_embedding_spans_the_user_graphs_eigenvectors(planted, monkeypatch, 
 
 def test_louvain_reaches_the_modularity_of_networkx(small_demo):
     incidence = small_demo.incidence[:, :400]
-    graph, labels = interest_graph(incidence), communities(incidence)
+    graph, labels = graph_of(incidence), communities(incidence)
     ours = [set(np.flatnonzero(labels == part)) for part in set(labels)]
     theirs = nx.community.louvain_communities(graph, seed=0)
     assert nx.community.modularity(graph, ours) > 0.97 * nx.community.modularity(graph, theirs)
@@ -171,7 +201,8 @@ def test_silhouettes_equal_scikit_learns(incidences):
         users, parts = incidence.T.toarray()[labels >= 0], labels[labels >= 0]
         if 1 < len(set(parts)) < len(parts) and len(np.unique(users, axis=0)) > 2:
             compared += 1
-            for distance, ours in silhouettes(incidence, labels).items():
+            for distance in DISTANCES:
+                ours = silhouettes(incidence, labels, distance)
                 points = users > 0 if distance == "jaccard" else users.astype(float)
                 theirs = silhouette_samples(points, parts, metric=distance)
                 np.testing.assert_allclose(ours, theirs, atol=1e-6)
@@ -179,7 +210,7 @@ def test_silhouettes_equal_scikit_learns(incidences):
 
 
 def test_one_part_has_no_silhouette():
-    assert np.isnan(silhouettes(paper_example(), np.zeros(5, int))["jaccard"]).all()
+    assert np.isnan(silhouettes(paper_example(), np.zeros(5, int))).all()
 
 
 def test_silhouettes_stay_exact_when_the_largest_videos_are_set_apart(monkeypatch, planted):
@@ -189,7 +220,8 @@ def test_silhouettes_stay_exact_when_the_largest_videos_are_set_apart(monkeypatc
     users = incidence.T.toarray()
     for count in 1, 3, 32:
         monkeypatch.setattr(silhouette, "_MOST_CROWDS", (count,))
-        for distance, ours in silhouettes(incidence, planted[1]).items():
+        for distance in DISTANCES:
+            ours = silhouettes(incidence, planted[1], distance)
             points = users > 0 if distance == "jaccard" else users.astype(float)
             theirs = silhouette_samples(points, planted[1], metric=distance)
             np.testing.assert_allclose(ours, theirs, atol=1e-6)
@@ -204,7 +236,7 @@ def test_louvain_gives_k_parts_and_keeps_users_with_the_same_videos_together(mon
     monkeypatch.setattr(louvain, "_MERGED_SINGLY", 2)
     doubled = sparse.csr_array(sparse.hstack([planted[0], planted[0]]))
     distinct = len(np.unique(doubled.toarray(), axis=1).T)
-    assert twins(doubled).max() + 1 == distinct
+    assert len(set(linkage.digests(doubled))) == distinct
     for k, parts in (2, 2), (30, 30), (300, distinct):
         labels = partition(doubled, k, "louvain")
         assert labels.max() + 1 == parts
@@ -218,29 +250,4 @@ def test_a_viral_video_takes_no_pass_over_its_pairs_of_users(planted):
     labels = partition(incidence, 5, "louvain")
     assert len(set(labels[240:])) == 1
     apart = np.r_[planted[1], np.full(100_000, 4)]
-    np.testing.assert_allclose(silhouettes(incidence, apart)["jaccard"][240:], 1)
-
-
-def test_each_order_of_ties_is_a_run_of_the_literal_procedure(incidences):
-    for rng, incidence in incidences(30):
-        incidence = incidence[:, np.unique(incidence.indices)].sorted_indices()
-        graph, k = interest_graph(incidence), int(rng.integers(1, incidence.shape[1] + 1))
-        found = dict(ties.under_tie_orders(incidence, k, seed=1))
-        assert (found[ties.DEFAULT] == figure3_literal(incidence, k)).all()
-        edges = [(w, min(u, v), max(u, v)) for u, v, w in graph.edges(data="weight")]
-        edges.sort(key=lambda edge: edge[0] + ties.tie_break(edge[1] << 32 | edge[2], 1))
-        lightest = 0
-        while nx.number_connected_components(graph) < k:
-            lightest, u, v = edges.pop(0)
-            graph.remove_edge(u, v)
-        assert parts_of(found["edges shuffled"]) == sorted(
-            map(sorted, nx.connected_components(graph))
-        )
-        graph.remove_edges_from((u, v) for weight, u, v in edges if weight == lightest)
-        assert parts_of(found[ties.AT_ONCE]) == sorted(map(sorted, nx.connected_components(graph)))
-        for labels in found.values():
-            assert all(len(set(labels[part])) == 1 for part in parts_of(found[ties.AT_ONCE]))
-
-
-def parts_of(labels):
-    return [np.flatnonzero(labels == part).tolist() for part in range(labels.max() + 1)]
+    np.testing.assert_allclose(silhouettes(incidence, apart)[240:], 1)

@@ -1,168 +1,101 @@
-"""Each rule on sub-communities can go each way, and says when its evidence is weak."""
-
-from itertools import product
+"""Each rule gets both verdicts, and none where it could not have come out the other way."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from builders import collection_of
 
+import vidrec_lab as vl
+from vidrec_lab.evaluation.claims import Tables, judge
 from vidrec_lab.evaluation.claims.communities import CLAIMS
-from vidrec_lab.evaluation.claims.rules import Tables
-from vidrec_lab.evaluation.claims.verdicts import Evidence, judge
-from vidrec_lab.experiments.silhouette import CONNECTED, EVERYONE, OVER_PARTS, OVER_USERS
-from vidrec_lab.experiments.ties import AT_ONCE
-from vidrec_lab.recommenders.updated import FIGURE5, REBUILD, STALE
+from vidrec_lab.experiments import communities, silhouette
 
-BY_ID = {claim.id: claim for claim in CLAIMS}
-YES, OPEN, SEEN, UNTESTABLE = "supported", "inconclusive", "observation", "not testable here"
-AGAINST, DOUBTFUL = "not reproduced, and can contradict", "not reproduced"
+YES, NO, NEITHER = "supported", "not reproduced", "observation"
+GRAPH = pd.DataFrame([{"k": 60, "components": 1, "fewest_videos": 1, "largest_share": 0.5}])
 
 
-def parts(fewest=1, components=1, shuffled=0.99):
-    orders = {"order": ["as imported", "shuffled", AT_ONCE], "largest_share": [0.99, shuffled, 0.3]}
-    graph = pd.DataFrame([{"fewest_videos": fewest, "components": components}])
-    return {"graph": graph, "tie_orders": pd.DataFrame(orders)}
+def verdict(claim, **tables):
+    return judge(next(one for one in CLAIMS if one.id == claim), Tables(tables)).verdict
 
 
-def silhouettes(*ours, by_part=0.0, components=1, connected=None, **graph):
-    """Spectral clustering always has 0.2."""
-    graphs = {EVERYONE: (ours, components)} | ({CONNECTED: (connected, 1)} if connected else {})
-    rows = [
-        {"graph": name, "components": count, "sample": at, "average": average}
-        | {"partitioner": partitioner, "silhouette": value if partitioner == "figure3" else 0.2}
-        for name, (values, count) in graphs.items()
-        for at, usual in enumerate(values)
-        for average, value in ((OVER_USERS, usual), (OVER_PARTS, by_part))
-        for partitioner in ("figure3", "spectral")
+def compared(means, baseline):
+    rng, queries = np.random.default_rng(0), np.arange(50)
+    columns = {"metric": "MAP", "cutoff": 10, "judgments": "categories", "query": queries}
+    scores = [
+        pd.DataFrame(columns | {"method": name, "value": rng.normal(mean, 0.01, 50)})
+        for name, mean in means.items()
     ]
-    table = pd.DataFrame(rows).assign(distance="jaccard", k=60, videos=2000, largest_share=0.9)
-    return {"silhouette": table, "samples": table} | parts(**graph)
+    return vl.compare(pd.concat(scores), baseline).table
 
 
-def correlations(ours, control=0.1, k=60, **graph):
-    means = {"figure3": ours, "random": control}
+def clubs(occasional):
+    """Sixty clubs of three users with three videos each, in a chain; and one-time commenters."""
+    own = [[3 * club, 3 * club + 1, 3 * club + 2] for club in range(60) for _ in range(3)]
+    chain = [[3 * club + 2, 3 * club + 3] for club in range(59)]
+    return own + 2 * chain + [[3 * (user % 60), 180 + user] for user in range(occasional)]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "components", "expected"),
+    [
+        ("figure3", "random", 1, YES),
+        ("random", "figure3", 1, NO),
+        ("figure3", "random", 60, NEITHER),
+    ],
+)
+def test_the_silhouette(ours, theirs, components, expected):
+    incidence = communities.incidence_of(clubs(0))
     rows = [
-        {"partitioner": name, "measure": measure, "mean": means[name]}
-        for name, measure in product(means, ["exact", "size ratio", "overlap"])
+        {"partitioner": name}
+        | silhouette.measured(incidence, communities.partition(incidence, 60, how))
+        for name, how in {"figure3": ours, "spectral": theirs}.items()
     ]
-    table = pd.DataFrame(rows).eval("low = mean - 0.02").eval("high = mean + 0.02")
-    return {"agreement": table.assign(k=k, top=10, queries=300)} | parts(**graph)
+    samples = pd.DataFrame(rows).assign(sample=0, k=60, components=components)
+    assert verdict("P1-1", samples=samples) == expected
 
 
-def quality(rows, spread, columns):
-    usual = {"partitioner": "figure3", "omega": 0.7, "content": "cuboid", "judgments": "categories"}
-    table = pd.DataFrame(rows).assign(metric="MAP", cutoff=10, queries=100, **usual | columns)
-    change = table["difference"]
-    return table.assign(
-        mean=1 + change, difference_low=change - spread, difference_high=change + spread
+@pytest.mark.parametrize(("occasional", "expected"), [(0, YES), (60, NO)])
+def test_the_approximation(occasional, expected):
+    videos = collection_of({f"v{at}": users for at, users in enumerate(clubs(occasional))})
+    table = communities.agreement(videos, {"figure3": vl.SAR()})
+    assert verdict("P1-3", agreement=table, graph=communities.graph_facts(videos, 60)) == expected
+
+
+def test_an_approximation_that_random_parts_give_too_decides_nothing():
+    videos = collection_of({f"v{at}": range(at, at + 4) for at in range(60)})
+    table = communities.agreement(
+        videos, {name: vl.SAR(60, name) for name in ("figure3", "random")}
     )
+    assert verdict("P1-3", agreement=table, graph=GRAPH) == NEITHER
 
 
-def by_k(rise, later, spread=0.001, graph=None, **columns):
-    table = quality({"k": [20, 60, 80], "difference": [-rise, 0, later]}, spread, columns)
-    return {"fig9": table, "effectiveness": table} | parts(**graph or {})
+@pytest.mark.parametrize(
+    ("means", "components", "expected"),
+    [
+        ([0.3, 0.4, 0.4, 0.5], 1, YES),
+        ([0.3, 0.3, 0.3, 0.5], 1, NO),
+        ([0.3, 0.4, 0.5, 0.5], 1, NO),
+        ([0.3, 0.3, 0.3, 0.3], 1, NEITHER),
+        ([0.3, 0.3, 0.3, 0.5], 90, NEITHER),
+    ],
+)
+def test_the_number_of_parts(means, components, expected):
+    names = "k = 20", "k = 60", "k = 80", "exact Jaccard"
+    table = compared(dict(zip(names, means, strict=True)), "k = 60")
+    table, graph = (
+        table.assign(swept="figure3", content="text"),
+        GRAPH.assign(components=components),
+    )
+    assert verdict("P1-7", by_k=table, graph=graph) == expected
 
 
-def by_month(ours, stale=-0.3, rebuilt=0.0, spread=0.01, unions=3, **columns):
-    rows = [
-        {"policy": policy, "months": months, "difference": change * (months == 4)}
-        for policy, change in {FIGURE5: ours, STALE: stale, REBUILD: rebuilt}.items()
-        for months in range(5)
-    ]
-    table = quality(rows, spread, columns | {"k": 60, "unions": unions})
-    return {"fig11": table, "effectiveness": table}
-
-
-def batches(error=0.1, reached=0.1, unions=3, comments=500, count=12):
-    seconds = np.arange(1.0, count + 1)
-    ours = pd.DataFrame({"seconds": seconds, "predicted_seconds": seconds + error * seconds.std()})
-    ours = ours.assign(partitioner="figure3", policy=FIGURE5, k=60, months=np.arange(count) % 5)
-    ours = ours.assign(unions=unions, comments=comments, videos=100, videos_involved=100 * reached)
-    costs = pd.concat([ours, ours.assign(policy=REBUILD)], ignore_index=True)
-    return {"cost_model": ours, "costs": costs, "time": costs}
-
-
-CASES = [
-    ("P1-1", silhouettes(0.5, 0.4), YES),
-    ("P1-1", silhouettes(0.1, 0.0), AGAINST),
-    ("P1-1", silhouettes(0.5, 0.0), OPEN),
-    ("P1-1", silhouettes(0.21), DOUBTFUL),
-    ("P1-1", silhouettes(0.0, by_part=0.9), DOUBTFUL),
-    ("P1-1", silhouettes(0.0, fewest=5), DOUBTFUL),
-    ("P1-1", silhouettes(0.0, components=100), SEEN),
-    ("P1-1", silhouettes(0.0, components=100, connected=[0.5]), YES),
-    ("P1-1", silhouettes(0.5, components=100, connected=[0.0]), DOUBTFUL),
-    ("P1-1", silhouettes(np.nan), UNTESTABLE),
-    ("P1-3", correlations(0.7), YES),
-    ("P1-3", correlations(0.7, control=0.7), OPEN),
-    ("P1-3", correlations(0.5), OPEN),
-    ("P1-3", correlations(0.1), AGAINST),
-    ("P1-3", correlations(0.3), DOUBTFUL),
-    ("P1-3", correlations(0.1, fewest=5), DOUBTFUL),
-    ("P1-3", correlations(0.1, components=60), DOUBTFUL),
-    ("P1-3", correlations(0.1, shuffled=0.4), DOUBTFUL),
-    ("P1-3", correlations(0.7, k=10), UNTESTABLE),
-    ("P1-7a", by_k(0.1, 0.0), YES),
-    ("P1-7a", by_k(0.0, 0.0), DOUBTFUL),
-    ("P1-7a", by_k(-0.1, 0.0), AGAINST),
-    ("P1-7a", by_k(0.04, 0.0, spread=0.05), OPEN),
-    ("P1-7a", by_k(0.1, 0.0, content="text"), SEEN),
-    ("P1-7a", by_k(0.1, 0.0, content="", omega=1.0), SEEN),
-    ("P1-7a", by_k(0.0, 0.0, graph={"components": 90}), SEEN),
-    ("P1-7a", by_k(0.1, 0.0, judgments="copies"), UNTESTABLE),
-    ("P1-7b", by_k(0.1, 0.0), YES),
-    ("P1-7b", by_k(0.0, 0.0), OPEN),
-    ("P1-7b", by_k(0.1, 0.1), AGAINST),
-    ("P1-7b", by_k(0.1, -0.1), AGAINST),
-    ("P1-7b", by_k(0.2, 0.0, spread=0.1), OPEN),
-    ("P1-7b", by_k(0.1, 0.0, content="picture"), SEEN),
-    ("P1-10", by_month(0.0), YES),
-    ("P1-10", by_month(0.2), YES),
-    ("P1-10", by_month(0.0, stale=0.0), OPEN),
-    ("P1-10", by_month(0.0, spread=0.1), OPEN),
-    ("P1-10", by_month(-0.2), AGAINST),
-    ("P1-10", by_month(-0.2, rebuilt=-0.2), DOUBTFUL),
-    ("P1-10", by_month(0.0, unions=0), SEEN),
-    ("P1-10", by_month(-0.2, unions=0), SEEN),
-    ("P1-10", by_month(0.0, content="text"), SEEN),
-    ("P1-10", by_month(0.0, content="", omega=1.0), SEEN),
-    ("P1-13", batches(), SEEN),
-    ("P1-13", batches(comments=0), UNTESTABLE),
-    ("P1-14a", batches(error=0.1), YES),
-    ("P1-14a", batches(error=0.5), OPEN),
-    ("P1-14a", batches(error=1.0), DOUBTFUL),
-    ("P1-14a", batches(unions=0), SEEN),
-    ("P1-14a", batches(count=5), UNTESTABLE),
-    ("P1-14b", batches(reached=0.1), YES),
-    ("P1-14b", batches(reached=0.4), OPEN),
-    ("P1-14b", batches(reached=0.9), DOUBTFUL),
-    ("P1-14b", batches(reached=0.0, unions=0), SEEN),
-]
-
-
-def ruling(claim, tables):
-    return judge(BY_ID[claim], Evidence(Tables(tables)), "real", videos=5000)
-
-
-@pytest.mark.parametrize(("claim", "tables", "expected"), CASES)
-def test_each_rule_can_go_each_way(claim, tables, expected):
-    found = ruling(claim, tables)
-    assert str(found.verdict) + ", and can contradict" * found.can_contradict == expected
-    assert found.grade == {SEEN: "C", UNTESTABLE: ""}.get(expected, "B")
-    assert "nan" not in found.measured
-
-
-@pytest.mark.parametrize("claim", BY_ID)
-def test_no_rule_takes_another_partitioner_for_the_papers(claim):
-    tables = next(tables for name, tables, _ in CASES if name == claim)
-    renamed = {name: table.replace("figure3", "mine") for name, table in tables.items()}
-    assert ruling(claim, renamed).verdict == UNTESTABLE
-
-
-def test_an_undecided_claim_says_how_many_queries_it_needs():
-    assert ruling("P1-10", by_month(0.0, spread=0.1)).queries_needed == 400
-    assert ruling("P1-7b", by_k(0.0, 0.0)).queries_needed == 0
-
-
-def test_ratings_by_people_give_grade_a():
-    assert ruling("P1-7a", by_k(0.1, 0.0, judgments="ratings")).grade == "A"
+@pytest.mark.parametrize(
+    ("last", "stale", "unions", "expected"),
+    [(0.4, 0.3, 5, YES), (0.3, 0.3, 5, NO), (0.4, 0.4, 5, NEITHER), (0.4, 0.3, 0, NEITHER)],
+)
+def test_the_updates(last, stale, unions, expected):
+    means = {f"figure3, Figure 5, month {at}": 0.4 if at < 4 else last for at in range(1, 5)}
+    table = compared(means | {"figure3, no update, month 4": stale}, "figure3, Figure 5, month 1")
+    batch = {"partitioner": "figure3", "policy": "Figure 5", "months": 4, "unions": unions}
+    costs = pd.DataFrame([batch | {"share_before": 0.1, "largest_share": 0.2}])
+    assert verdict("P1-10", by_month=table, update_costs=costs) == expected

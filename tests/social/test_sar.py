@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from builders import collection_of, vidrec_lab
@@ -7,19 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vidrec_lab as vl
-from vidrec_lab.algorithms.zhou import communities as linkage
-from vidrec_lab.algorithms.zhou.hashing import ChainedHash, shift_add_xor, user_names
+from vidrec_lab.algorithms.zhou import communities
+from vidrec_lab.algorithms.zhou.communities import paper_example
+from vidrec_lab.algorithms.zhou.hashing import ChainedHash, shift_add_xor, spelled, user_names
 from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
-from vidrec_lab.algorithms.zhou.sar import Descriptors, approximate_relevance, descriptor_vectors
-from vidrec_lab.algorithms.zhou.user_graph import paper_example
-from vidrec_lab.experiments import social_timing as baselines
-from vidrec_lab.recommenders.communities.partition import (
-    PARTITIONERS,
-    figure3,
-    partition,
-    stored_partition,
-)
-from vidrec_lab.recommenders.sar import PlainSAR
+from vidrec_lab.algorithms.zhou.sar import Descriptors, descriptor_vectors
+from vidrec_lab.recommenders.communities.partition import partition, stored_partition
 from vidrec_lab.support.errors import DataWarning
 
 NAMES = st.text("abé漢", max_size=5)
@@ -37,22 +28,25 @@ def test_eq_6_equals_its_plain_form_and_bounds_eq_5(incidences):
         labels = partition(incidence, int(rng.integers(1, users + 1)), "random")
         vectors = descriptor_vectors(incidence, labels).toarray().tolist()
         scores, exact = all_scores(incidence, labels), InvertedIndex(incidence).jaccard(rows)
-        plain = [[approximate_relevance(query, video) for video in vectors] for query in vectors]
+        plain = [
+            [sum(map(min, q, v)) / max(sum(map(max, q, v)), 1) for v in vectors] for q in vectors
+        ]
         np.testing.assert_allclose(scores, plain)
         assert (scores >= exact).all()
-        np.testing.assert_allclose(all_scores(incidence, figure3(incidence, users)), exact)
+        np.testing.assert_allclose(all_scores(incidence, partition(incidence, users)), exact)
         sizes = incidence.sum(axis=1)
         ratio = np.minimum.outer(sizes, sizes) / np.maximum.outer(sizes, sizes).clip(1)
         np.testing.assert_allclose(all_scores(incidence, partition(incidence, 1, "random")), ratio)
 
 
 def test_videos_with_no_user_in_common_can_score_one():
-    assert all_scores(paper_example(), figure3(paper_example(), 2))[1, 5] == 1
+    assert all_scores(paper_example(), partition(paper_example(), 2))[1, 5] == 1
 
 
 def test_eq_7_by_hand():
     # 31 ^ (992 + 7 + 97) = 1111, then 1111 ^ (35552 + 277 + 98) = 34816.
-    assert [shift_add_xor(name, 2**32) for name in ("", "a", "ab")] == [31, 1111, 34816]
+    names = spelled(["", "a", "ab"])
+    assert [shift_add_xor(names, row, 2**32) for row in range(3)] == [31, 1111, 34816]
 
 
 @given(
@@ -66,35 +60,14 @@ def test_the_hash_table_behaves_as_a_dict(batches, asked):
         plain.update(batch)
         names = [*asked, *plain]
         assert table.get(names).tolist() == [plain.get(name, -1) for name in names]
-        assert len(table) == len(plain) <= len(table.bucket_lengths())
+        assert len(table) == len(plain)
 
 
-def test_buckets_and_comparisons_are_those_of_eq_7():
-    names = [name.decode() for name in user_names(np.arange(5000))] + ["é漢" * 9]
-    table = ChainedHash(names, np.arange(len(names)))
-    lengths = table.bucket_lengths()
-    buckets = [shift_add_xor(name, len(lengths)) for name in names]
-    assert len(table) == len(names)
-    assert len(lengths) == 5003
-    assert (lengths == np.bincount(buckets, minlength=len(lengths))).all()
-    table.get(names[-1:])
-    assert table.comparisons == 1  # the newest key is at the head of its chain
-    table.get(names)
-    assert table.lookups == len(names) + 1
-    assert table.comparisons - 1 == (lengths * (lengths + 1) // 2).sum()
-
-
-def test_the_timed_dictionaries_give_the_same_answers():
-    parts = np.random.default_rng(0).integers(9, size=20)
-    for kind in ChainedHash, baselines.LinearDictionary, baselines.NativeDictionary:
-        found = kind(user_names(np.arange(20)), parts).get(user_names(np.arange(22)))
-        assert found.tolist() == [*parts, -1, -1]
-
-
-def test_the_linear_dictionary_counts_its_comparisons():
-    listed = baselines.LinearDictionary(["a", "ab", "b"], np.arange(3))
-    assert listed.get(["ab", "abc"]).tolist() == [1, -1]
-    assert listed.comparisons == 2 + 3
+def test_a_long_name_wraps_at_32_bits():
+    h, name = 31, "é漢" * 9
+    for c in name.encode():
+        h = (h ^ ((h << 5) + (h >> 2) + c)) % 2**32
+    assert shift_add_xor(spelled([name]), 0, 5003) == h % 5003
 
 
 @pytest.mark.parametrize("partitioner", ["figure3", "spectral"])
@@ -108,20 +81,17 @@ def test_hashing_changes_no_list(small_demo, partitioner):
     assert plain.equals(hashed)
 
 
-def test_the_hashed_ranker_uses_a_table_that_ignores_the_pseudonyms(small_demo):
-    renamed = replace(small_demo, users=small_demo.users + "x")
-    rankers = [vl.SAR(k=5, hashed=True).fit(videos) for videos in (small_demo, renamed)]
-    for ranker in rankers:
-        ranker.scores(np.arange(3))
-    assert rankers[0].table.lookups == small_demo.incidence[:3].nnz
-    assert rankers[0].table.comparisons == rankers[1].table.comparisons
+def test_the_hashed_ranker_reads_its_table():
+    ranker = vl.SAR(k=3, hashed=True).fit(collection_of(ISLANDS))
+    ranker.table.put(user_names(np.arange(6)), np.full(6, -1))
+    assert not ranker.scores(np.arange(5)).any()
 
 
 @pytest.mark.parametrize("hashed", [False, True])
 def test_unseen_users_are_skipped_and_reported(hashed):
     method = vl.SAR(k=2, partitioner=lambda _, k: [0, 0, 1, -1, 1, 1], hashed=hashed)
     ranker = method.fit(collection_of(ISLANDS))
-    assert ranker.vectorise(np.array([0, 2, 3, 99])).tolist() == [1, 1]
+    assert ranker.scores(np.array([0])).round(2).tolist() == [[1, 0.33, 0, 0, 0]]
     assert not ranker.scores(np.array([2, 4])).any()
     assert "14.3% of the videos' users are in none" in ranker.notes[0]
 
@@ -129,8 +99,8 @@ def test_unseen_users_are_skipped_and_reported(hashed):
 def test_more_components_than_k_are_reported_and_can_be_pooled():
     videos = collection_of(ISLANDS)
     with pytest.warns(DataWarning, match="3 parts, not k=2"):
-        assert vl.SAR(k=2).fit(videos).vectors.shape == (5, 3)
-    assert vl.SAR(k=2, pool=True).fit(videos).files.toarray().tolist() == [
+        assert vl.SAR(k=2).fit(videos).descriptors.vectors.shape == (5, 3)
+    assert vl.SAR(k=2, pool=True).fit(videos).descriptors.files.toarray().tolist() == [
         [2, 2, 0, 0, 0],
         [0, 0, 1, 2, 0],
     ]
@@ -147,24 +117,14 @@ def test_a_sample_of_all_videos_with_users_shares_the_stored_partition(tmp_path,
 def test_a_swapped_or_edited_partitioner_changes_the_result(monkeypatch):
     videos = collection_of({"a": [1, 2, 3], "b": [3, 4, 5], "c": [5, 6]})
     before = vl.SAR(k=2).fit(videos).labels.tolist()
-    monkeypatch.setattr(linkage, "_single_linkage", lambda _, k: np.arange(6) % k)
-    assert vl.SAR(k=2).fit(videos).labels.tolist() == [0, 1] * 3 != before
-    monkeypatch.setitem(PARTITIONERS, "figure3", lambda *_: np.arange(6) // 3)
-    assert vl.SAR(k=2).fit(videos).labels.tolist() == [0, 0, 0, 1, 1, 1]
-
-
-def test_the_plain_form_of_eq_6_runs_as_a_method():
-    videos, rows, fast = collection_of(ISLANDS), np.arange(5), vl.SAR(k=3)
-    np.testing.assert_allclose(
-        PlainSAR(fast).fit(videos).scores(rows), fast.fit(videos).scores(rows)
-    )
-    edited = PlainSAR(fast, relevance=lambda query, video: sum(map(min, query, video)))
-    assert edited.fit(videos).scores(rows[:1]).tolist() == [[2, 2, 0, 0, 0]]
+    monkeypatch.setattr(communities, "extract_subcommunities", lambda _, k: np.arange(6) % k)
+    with pytest.warns(UserWarning, match="was edited"):
+        assert vl.SAR(k=2).fit(videos).labels.tolist() == [0, 1] * 3 != before
 
 
 @pytest.mark.parametrize(
     ("setting", "cause"),
-    [("k=0", "k=0"), ("k=7", "above the number of users, 6"), ("partitioner=x", "'louvain'")],
+    [("k=0", "k=0"), ("k=7", "above the number of users, 6"), ("partitioner=x", "louvain")],
 )
 def test_the_command_line_names_a_bad_setting(tmp_path, setting, cause):
     folder = collection_of(ISLANDS).save(tmp_path / "c").folder

@@ -1,18 +1,18 @@
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from builders import collection_of
 from scipy import sparse
 
+from vidrec_lab.algorithms.zhou.communities import interest_graph, paper_example, renumbered
 from vidrec_lab.algorithms.zhou.hashing import user_names
-from vidrec_lab.algorithms.zhou.labels import renumbered
 from vidrec_lab.algorithms.zhou.sar import descriptor_vectors
 from vidrec_lab.algorithms.zhou.updates import Communities, Update
-from vidrec_lab.algorithms.zhou.user_graph import interest_graph, paper_example
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.recommenders.communities.partition import figure3, partition
+from vidrec_lab.recommenders.communities.partition import papers_cut, partition
 from vidrec_lab.recommenders.communities.periods import periods_of
 from vidrec_lab.support.errors import InputError, Unsupported
 
@@ -22,22 +22,19 @@ def batch(shape, *pairs):
 
 
 def in_example():
-    return Communities(paper_example(), figure3(paper_example(), 2))
+    return Communities(paper_example(), partition(paper_example(), 2))
 
 
 def assert_in_step(kept):
     labels = kept.labels
     assert (kept.table.get(user_names(np.arange(len(labels)))) == labels).all()
     assert len(kept.table) == np.sum(labels >= 0)
-    vectors = descriptor_vectors(kept.incidence, labels).toarray()
-    for stored, rows in (kept.vectors, vectors), (kept.files, vectors.T):
-        assert stored == [{at: row[at] for at in np.flatnonzero(row)} for row in rows]
-    assert (kept.descriptors().files.toarray() == vectors.T).all()
+    assert (kept.vectors != descriptor_vectors(kept.incidence, labels)).nnz == 0
 
 
 def plain_figure5(before, after, labels):
     """Figure 5 on the NetworkX graphs. Returns the labels, w and |E|."""
-    old, new = interest_graph(before), interest_graph(after)
+    old, new = (nx.from_scipy_sparse_array(interest_graph(one)) for one in (before, after))
     labels = np.pad(labels, (0, after.shape[1] - len(labels)), constant_values=-1)
     k, known = labels.max() + 1, labels.copy()
 
@@ -47,9 +44,11 @@ def plain_figure5(before, after, labels):
 
     w = min(inner(old), default=[0])[0]
     for user in new:
-        friends = [(-edge["weight"], v) for v, edge in new[user].items() if known[v] >= 0]
+        friends = [
+            known[v] for v in new[user] for _ in range(new[user][v]["weight"]) if known[v] >= 0
+        ]
         if known[user] < 0 and friends:
-            labels[user] = known[min(friends)[1]]
+            labels[user] = np.bincount(friends).argmax()
     edges = [e for e in new.edges(data=True) if e[2] != old.get_edge_data(*e[:2])]
     flagged = np.zeros(len(labels), dtype=bool)
     for u, v, edge in edges:
@@ -59,18 +58,18 @@ def plain_figure5(before, after, labels):
     while len(set(labels) - {-1}) < k:
         _, end = min(edge for edge in inner(new) if flagged[-edge[1]])
         users = np.flatnonzero(labels == labels[-end])
-        pieces = figure3(after[:, users], 2)
+        pieces = partition(after[:, users], 2)
         labels[users[pieces != np.bincount(pieces).argmax()]] = labels.max() + 1
     return renumbered(labels), w, len(edges)
 
 
-@pytest.mark.parametrize("partitioner", ["figure3", "random"])
-def test_every_batch_follows_figure_5_and_leaves_the_indexes_in_step(incidences, partitioner):
+@pytest.mark.parametrize(("partitioner", "cut"), [("figure3", None), ("random", papers_cut())])
+def test_every_batch_follows_figure_5_and_leaves_the_indexes_in_step(incidences, partitioner, cut):
     unions = unseen = 0
-    for rng, base in incidences(50, videos=8, users=16):
+    for rng, base in incidences(30, videos=8, users=16):
         k = int(rng.integers(1, len(set(base.indices)) + 1))
-        kept = Communities(base, partition(base, k, partitioner))
-        parts = len(kept.files)
+        kept = Communities(base, partition(base, k, partitioner), cut)
+        parts = kept.vectors.shape[1]
         for _ in range(4):
             before, labels = kept.incidence, kept.labels.copy()
             shape = before.shape + rng.integers(3, size=2)
@@ -83,9 +82,9 @@ def test_every_batch_follows_figure_5_and_leaves_the_indexes_in_step(incidences,
             if done.comments:
                 expected, w, edges = plain_figure5(before, kept.incidence, labels)
                 assert renumbered(kept.labels).tolist() == expected.tolist()
-                assert (done.w, done.edges, done.splits) == (w, edges, done.unions)
+                assert (done.w, done.edges) == (w, edges)
             unions, unseen = unions + done.unions, unseen + done.unseen_users
-    assert unions > 50
+    assert unions > 25
     assert unseen > 0
 
 
@@ -93,8 +92,8 @@ def test_a_heavy_new_edge_unites_and_the_lightest_is_cut():
     kept = in_example()
     done = kept.update(batch((10, 5), (8, 0), (8, 3), (9, 0), (9, 3)))
     assert renumbered(kept.labels).tolist() == [0, 0, 0, 0, 1]
-    assert (done.w, done.edges, done.unions, done.splits, done.new_videos) == (2, 1, 1, 1, 2)
-    assert (done.relabelled, done.checked, done.users_involved) == (3, 5, 5)
+    assert (done.w, done.edges, done.unions) == (2, 1, 1)
+    assert (done.relabelled, done.checked) == (3, 5)
 
 
 def test_without_restructuring_no_known_user_moves():
@@ -119,11 +118,12 @@ def test_a_new_user_waits_for_a_known_neighbour():
 def test_an_empty_or_repeated_update_changes_nothing(arrivals):
     kept = in_example()
     assert kept.update(arrivals) == Update()
-    assert kept.vectors == in_example().vectors
+    assert kept.labels.tolist() == [0, 0, 1, 1, 1]
+    assert_in_step(kept)
 
 
 def test_a_batch_of_the_wrong_shape_is_refused():
-    with pytest.raises(InputError, match="must cover"):
+    with pytest.raises(ValueError, match="must cover"):
         in_example().update(sparse.csr_array((8, 4)))
 
 

@@ -1,83 +1,60 @@
 """Which partition has the better silhouette (Zhou et al. 4.2.2)?"""
 
 from collections.abc import Iterator
-from itertools import product
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.algorithms.zhou.labels import part_sizes
-from vidrec_lab.algorithms.zhou.user_graph import component_sizes, components
+from vidrec_lab.algorithms.arrays import Ints
+from vidrec_lab.algorithms.zhou.communities import part_sizes
 from vidrec_lab.collection import Collection
-from vidrec_lab.experiments.partitions import ALL_PARTITIONERS, Partitioners, named, shape_of
-from vidrec_lab.experiments.silhouette_scores import silhouettes
-from vidrec_lab.recommenders.communities.partition import stored_partition
+from vidrec_lab.experiments.communities import shape_of
+from vidrec_lab.fast.linkage import components
+from vidrec_lab.fast.silhouette import silhouettes
 from vidrec_lab.recommenders.social import inverted_index
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.parallel import progress
 
-OVER_USERS, OVER_PARTS = "over users", "over parts, a lone user as 1"
-EVERYONE, CONNECTED = "all users", "the largest component"
+__all__ = ["measured", "samples_of", "silhouettes"]
 
 
-def _graphs(
-    incidence: sparse.csr_array, k: int, size: int, samples: int, seed: int
-) -> Iterator[tuple[int, str, sparse.csr_array]]:
-    """Samples of videos that do not overlap, and the largest component of each that needs it."""
-    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(np.diff(incidence.indptr)))
-    size = min(size or len(shuffled), len(shuffled))
-    for sample in range(min(samples, len(shuffled) // size)):
-        drawn = incidence[np.sort(shuffled[sample * size : (sample + 1) * size])]
-        yield sample, EVERYONE, drawn
-        if len(sizes := component_sizes(drawn)) >= k and sizes.max() > k:
-            roots = components(drawn)
-            yield sample, CONNECTED, drawn[:, roots == np.bincount(roots).argmax()]
-
-
-def silhouette_samples(
+def samples_of(
     videos: Collection,
-    *,
     k: int = papers.K,
-    partitioners: Partitioners = ALL_PARTITIONERS,
-    sample_videos: int = papers.SILHOUETTE_VIDEOS,
+    size: int = papers.SILHOUETTE_VIDEOS,
     samples: int = 5,
     seed: int = 0,
-) -> pd.DataFrame:
-    """The mean `silhouette` of each partition of the users of some random videos.
+) -> Iterator[sparse.csr_array]:
+    """At most so many `samples` of `size` random videos, each as a matrix of videos by users.
 
-    No two samples share a video, so a small collection gives fewer samples, or one that is all of
-    it. Where a sample already has k `components` or more, Figure 3 has nothing to cut. Its largest
-    component is then measured too, and `graph` tells the two apart.
-
-    Args:
-        sample_videos: The number of videos in a sample; 0 for all.
-        samples: The most samples to draw.
-
-    Returns:
-        A row for each sample, graph, partitioner, distance and way to average.
+    No two share a video, so a small collection gives fewer, or one that is all of it, as does a
+    `size` of 0. If a sample has k components or more, the paper's clustering would cut nothing, so
+    only its largest is kept, provided that this has over k users.
     """
-    if sample_videos < 0 or samples < 1:
+    if size < 0 or samples < 1:
         raise InputError("sample_videos must be 0 (all) or more, and samples 1 or more")
-    graphs = _graphs(inverted_index(videos).users_of, k, sample_videos, samples, seed)
-    rows, wanted = [], list(product(graphs, named(partitioners).items()))
-    for (sample, graph, incidence), (name, partitioner) in progress(wanted, label="Partitions"):
-        labels = stored_partition(incidence, k, partitioner, seed + sample)
-        sizes = part_sizes(labels)
-        about = {"sample": sample, "graph": graph, "partitioner": name, "k": k}
-        about |= {"videos": np.count_nonzero(np.diff(incidence.indptr)), "users": sizes.sum()}
-        about |= {"components": len(component_sizes(incidence))} | shape_of(labels)
-        for distance, values in silhouettes(incidence, labels).items():
-            by_part = np.where(sizes > 1, np.bincount(labels[labels >= 0], values) / sizes, 1)
-            for average, mean in (OVER_USERS, values.mean()), (OVER_PARTS, by_part.mean()):
-                rows.append(about | {"distance": distance, "average": average, "silhouette": mean})
-    return pd.DataFrame(rows)
+    index = inverted_index(videos)
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(index.sizes))
+    size = min(size or len(shuffled), len(shuffled))
+    for sample in range(min(samples, len(shuffled) // size)):
+        drawn = index.users_of[np.sort(shuffled[sample * size : (sample + 1) * size])]
+        drawn = drawn[:, drawn.sum(axis=0) > 0]
+        sizes = np.bincount(roots := components(drawn))
+        in_pieces = np.count_nonzero(sizes) >= k and sizes.max() > k
+        yield drawn[:, roots == sizes.argmax()] if in_pieces else drawn
 
 
-def beside_the_paper(samples: pd.DataFrame) -> pd.DataFrame:
-    """The `mean` over samples, from the `low`est to the `high`est, and the `paper`'s value."""
-    groups = samples.groupby(["average", "graph", "distance", "partitioner"], sort=False)
-    table = groups["silhouette"].agg(mean="mean", low="min", high="max", samples="size")
-    table = table.reset_index()
-    return table.assign(paper=table["partitioner"].map(papers.SILHOUETTES))
+def measured(
+    incidence: sparse.csr_array, labels: Ints, distance: str = "jaccard"
+) -> dict[str, Any]:
+    """A partition's `mean` silhouette over users, with a 95% interval, and its shape.
+
+    In `by_part`, each part counts once, and a lone user scores 1. `components` are the graph's.
+    """
+    values, sizes = silhouettes(incidence, labels, distance), part_sizes(labels)
+    mean, margin = values.mean(), 1.96 * values.std() / np.sqrt(len(values))
+    by_part = np.where(sizes > 1, np.bincount(labels[labels >= 0], values) / sizes, 1).mean()
+    found = {"mean": mean, "low": mean - margin, "high": mean + margin, "by_part": by_part}
+    graph = {"users": len(values), "components": len(np.unique(components(incidence)))}
+    return found | graph | shape_of(labels)

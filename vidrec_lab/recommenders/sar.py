@@ -1,9 +1,7 @@
 """SR-SAR: recommend by the sub-communities of a video's users (Zhou et al. 4.2.2 and 4.2.3)."""
 
 import warnings
-from collections.abc import Callable
-from functools import cached_property
-from typing import Literal
+from typing import Annotated
 
 import numpy as np
 from pydantic.dataclasses import dataclass
@@ -11,13 +9,14 @@ from scipy import sparse
 
 from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.zhou.communities import UNSEEN, part_sizes, renumbered
 from vidrec_lab.algorithms.zhou.hashing import ChainedHash, user_names
-from vidrec_lab.algorithms.zhou.labels import UNSEEN, Cut, part_sizes, pooled
-from vidrec_lab.algorithms.zhou.sar import Descriptors, approximate_relevance, descriptor_vectors
+from vidrec_lab.algorithms.zhou.sar import Descriptors, descriptor_vectors
 from vidrec_lab.collection import Collection
-from vidrec_lab.recommenders.base import STRICT, Count, Ranker, Scorer, Seed
-from vidrec_lab.recommenders.communities.partition import stored_partition
+from vidrec_lab.recommenders.base import STRICT, Count, Seed
+from vidrec_lab.recommenders.communities.partition import PARTITIONERS, stored_partition
 from vidrec_lab.recommenders.social import inverted_index
+from vidrec_lab.support.stages import Stage, name_of, one_of
 from vidrec_lab.support.errors import DataWarning
 
 
@@ -25,122 +24,74 @@ from vidrec_lab.support.errors import DataWarning
 class SAR:
     """Zhou et al., Eq. 6: compare two videos by their counts of users in k sub-communities.
 
-    It stands in for the exact overlap of users in Eq. 5. `descriptors.approximate_relevance` gives
-    the formula.
+    It stands in for the exact overlap of `Social`. `algorithms.zhou.sar` has the formula.
 
     Args:
-        k: The number of sub-communities.
-        partitioner: "figure3" (the paper's removal of the lightest edges), "spectral", "louvain",
-            "random", or your own function of (incidence, k) that returns each user's part.
+        k: The number of sub-communities, from 1 to the number of users.
+        partitioner: "figure3" is the paper's removal of the lightest edges, which tends to leave
+            nearly everyone in one part. "spectral" and "louvain" do not. "random" is the control:
+            equal parts that ignore the graph. Your own function gets a sparse matrix of videos by
+            users and k, and returns each user's part, or a negative number for none.
         hashed: Find a query's users by name in the chained hash table, and not by their number in
             an array. The scores are the same.
         seed: For the partitioners that draw at random.
-        pool: Where there are more than k parts, merge the smallest.
+        pool: Where there are more than k parts, keep the k - 1 largest and merge the rest.
 
     >>> SAR(partitioner="spectral").k
     60
     """
 
     k: Count = papers.K
-    partitioner: Literal["figure3", "spectral", "louvain", "random"] | Cut = "figure3"
+    partitioner: Annotated[Stage, one_of(*PARTITIONERS)] = "figure3"
     hashed: bool = False
     seed: Seed = 0
     pool: bool = False
 
-    @property
-    def partitioner_name(self) -> str:
-        return str(getattr(self.partitioner, "__name__", self.partitioner))
-
-    def labels(self, videos: Collection) -> Ints:
-        """Each user's part; -1 for a user on no video."""
-        return self.labels_of(inverted_index(videos).users_of)
-
     def labels_of(self, incidence: sparse.csr_array) -> Ints:
-        """The same for any matrix of videos by users."""
+        """Each user's part, given a matrix of videos by users; -1 for a user on no video."""
         labels = stored_partition(incidence, self.k, self.partitioner, self.seed)
-        return pooled(labels, self.k) if self.pool else labels
+        if not self.pool:
+            return labels
+        order = np.argsort(-part_sizes(labels), kind="stable")
+        return renumbered(np.where(np.isin(labels, order[self.k :]), order[: self.k][-1], labels))
 
     def fit(self, videos: Collection) -> "SARRanker":
-        labels = self.labels(videos)
+        incidence = inverted_index(videos).users_of
+        labels, name = self.labels_of(incidence), name_of(self.partitioner)
         sizes = part_sizes(labels)
-        name = self.partitioner_name
         if len(sizes) != self.k:
             message = f"{name} gave {len(sizes):,} parts, not k={self.k}"
-            if len(sizes) > self.k and name == "figure3":
-                message += (
-                    ": the user graph has that many components; pool=true merges the smallest"
-                )
+            if self.partitioner == "figure3":
+                message += ": the graph has that many components; pool=true merges the smallest"
             warnings.warn(message, DataWarning, stacklevel=2)
         note = (
             f"social: {len(sizes):,} sub-communities by {name}, "
             f"the largest with {sizes.max() / sizes.sum():.1%} of users"
         )
-        if unseen := np.count_nonzero(labels[videos.incidence.indices] == UNSEEN):
-            note += f"; {unseen / videos.incidence.nnz:.1%} of the videos' users are in none"
-        descriptors = Descriptors(descriptor_vectors(videos.incidence, labels))
-        return SARRanker(videos.incidence, labels, descriptors, self.hashed, (note,))
-
-
-@dataclass(frozen=True, config=STRICT)
-class PlainSAR:
-    """`SAR`, computed by `approximate_relevance` or by your own function of two lists of counts.
-
-    It calls that function for each pair of videos, so it suits small collections.
-
-    >>> PlainSAR(SAR(k=20, partitioner="spectral")).relevance([3, 1], [1, 1])
-    0.5
-    """
-
-    sar: SAR
-    relevance: Callable[[list[int], list[int]], float] = approximate_relevance
-
-    def fit(self, videos: Collection) -> Ranker:
-        counts = descriptor_vectors(videos.incidence, self.sar.labels(videos)).toarray().tolist()
-
-        def scores(queries: Ints) -> Floats:
-            rows = [[self.relevance(counts[query], video) for video in counts] for query in queries]
-            return np.array(rows, dtype=float)
-
-        return Scorer(scores)
+        if unseen := np.count_nonzero(labels[incidence.indices] == UNSEEN):
+            note += f"; {unseen / incidence.nnz:.1%} of the videos' users are in none"
+        table = ChainedHash.of_partition(labels) if self.hashed else None
+        return SARRanker(incidence, labels, descriptor_vectors(incidence, labels), table, (note,))
 
 
 class SARRanker:
-    """Fitted SAR. `vectors` is videos by parts; row p of `files` is part p's inverted file."""
+    """Fitted SAR. A query's users are those of `incidence`, and any in no part are skipped."""
 
     def __init__(
         self,
         incidence: sparse.csr_array,
         labels: Ints,
-        descriptors: Descriptors,
-        hashed: bool = False,
+        vectors: sparse.csr_array,
+        table: ChainedHash | None = None,
         notes: tuple[str, ...] = (),
     ) -> None:
-        self.incidence, self.labels, self.descriptors = incidence, labels, descriptors
-        self.vectors, self.files = descriptors.vectors, descriptors.files
-        self.hashed, self.notes = hashed, notes
-
-    @cached_property
-    def table(self) -> ChainedHash:
-        return ChainedHash.of_partition(self.labels)
-
-    def users_of(self, video: int) -> Ints:
-        start, end = self.incidence.indptr[video : video + 2]
-        users: Ints = self.incidence.indices[start:end]
-        return users
-
-    def parts_of(self, users: Ints) -> Ints:
-        """The part of each user's ordinal; -1 for one that the partition has not seen."""
-        if self.hashed:
-            return self.table.get(user_names(users))
-        known = (users >= 0) & (users < len(self.labels))
-        return np.where(known, self.labels.take(users, mode="clip"), UNSEEN)
-
-    def vectorise(self, users: Ints) -> Ints:
-        """The descriptor of a query with these users. Unseen users are skipped."""
-        return self.descriptors.histogram(self.parts_of(users))
+        self.incidence, self.labels, self.table, self.notes = incidence, labels, table, notes
+        self.descriptors = Descriptors(vectors)
 
     def scores(self, queries: Ints) -> Floats:
-        scores = np.empty((len(queries), self.vectors.shape[0]))
+        scores, starts = np.empty((len(queries), self.incidence.shape[0])), self.incidence.indptr
         for line, query in enumerate(queries):
-            scores[line] = self.descriptors.relevance(self.vectorise(self.users_of(query)))
+            users = self.incidence.indices[starts[query] : starts[query + 1]]
+            parts = self.labels[users] if self.table is None else self.table.get(user_names(users))
+            scores[line] = self.descriptors.relevance(self.descriptors.histogram(parts))
         return scores

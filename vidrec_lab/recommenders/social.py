@@ -1,26 +1,64 @@
 """SR: recommend by shared users alone."""
 
+from functools import partial
+from typing import Annotated
+
 from pydantic.dataclasses import dataclass
 
-from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
+from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.zhou import jaccard
 from vidrec_lab.collection import Collection
-from vidrec_lab.recommenders.base import STRICT, Ranker, Searcher
+from vidrec_lab.fast import overlap as fast
+from vidrec_lab.fast.tested import stands_in
+from vidrec_lab.fast.topk import best_rows
+from vidrec_lab.recommenders.base import STRICT, Lists, Ranker, Scorer, Searcher
+from vidrec_lab.support.stages import Stage, checked, function_of, one_of
 from vidrec_lab.support.errors import Unsupported
 
+_WORTH_A_KERNEL = 16  # queries; fewer are answered sooner than Numba loads
 
-def inverted_index(videos: Collection) -> InvertedIndex:
+
+def inverted_index(videos: Collection) -> jaccard.InvertedIndex:
     if not videos.incidence.nnz:
         raise Unsupported(f"{videos.name} has no commenters or owners; use CR, or set omega=0")
-    return videos.memo("inverted index", lambda: InvertedIndex(videos.incidence))
+    return videos.memo("inverted index", lambda: jaccard.InvertedIndex(videos.incidence))
 
 
 @dataclass(frozen=True, config=STRICT)
 class Social:
-    """The exact Jaccard overlap of two videos' owners and commenters (Zhou et al., Eq. 5).
+    """The exact overlap of two videos' owners and commenters (Zhou et al., Eq. 5).
 
-    `social.jaccard.social_relevance` is the formula.
+    Args:
+        overlap: "jaccard", which is `algorithms.zhou.jaccard.social_relevance`, or a function like
+            it. That gets the numbers of shared users, of shape (queries, videos), of each query's
+            users, (queries, 1), and of each video's, (videos,), which may be 0. It returns a
+            relevance of shape (queries, videos).
+
+    >>> def dice(shared, query_users, video_users):
+    ...     return 2 * shared / (query_users + video_users).clip(1)
+    >>> Social(overlap=dice).overlap is dice
+    True
     """
 
+    overlap: Annotated[Stage, one_of("jaccard")] = "jaccard"
+
     def fit(self, videos: Collection) -> Ranker:
-        index = inverted_index(videos)
-        return Searcher(index.jaccard, index.nearest)
+        return self.on(inverted_index(videos))
+
+    def on(self, index: jaccard.InvertedIndex) -> Ranker:
+        """The ranker for any matrix of videos by users."""
+        overlap = function_of(self.overlap, {"jaccard": jaccard.social_relevance})
+        if stands_in(overlap, "zhou.jaccard.social_relevance@ae3cd740f55a"):
+            return Searcher(partial(fast.jaccard, index), partial(_best, index))
+
+        def scores(queries: Ints) -> Floats:
+            shape = len(queries), len(index.sizes)
+            return checked("overlap", overlap, index.relevance(queries, overlap), shape)
+
+        return Scorer(scores)
+
+
+def _best(index: jaccard.InvertedIndex, queries: Ints, k: int) -> Lists:
+    if len(queries) < _WORTH_A_KERNEL:
+        return best_rows(fast.jaccard(index, queries), queries, k)
+    return fast.nearest(index, queries, k)

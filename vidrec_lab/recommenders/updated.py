@@ -1,21 +1,20 @@
 """The social signal as it stands after some months of new comments (Zhou et al. 5.3.5)."""
 
-from dataclasses import dataclass as plain_dataclass
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
-from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Array, Floats, Ints
 from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
-from vidrec_lab.algorithms.zhou.sar import Descriptors, descriptor_vectors
+from vidrec_lab.algorithms.zhou.sar import descriptor_vectors
 from vidrec_lab.algorithms.zhou.updates import Communities
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer
+from vidrec_lab.recommenders.communities.partition import papers_cut
 from vidrec_lab.recommenders.communities.periods import Periods
 from vidrec_lab.recommenders.sar import SAR, SARRanker
+from vidrec_lab.recommenders.social import Social
 
 Policy = Literal["Figure 5", "join only", "no update", "rebuild", "exact Jaccard"]
 POLICIES = FIGURE5, JOIN_ONLY, STALE, REBUILD, EXACT = get_args(Policy)
@@ -29,7 +28,7 @@ class Updated:
 
     Args:
         sar: The number of sub-communities, and how they are found.
-        periods: The base period and the months after it, from `social.periods.periods_of`.
+        periods: The base period and the months after it, from `experiments.updates.periods_of`.
         months: How many of those months have passed.
         policy: "Figure 5" is the paper's, which unites and splits parts. "join only" enters the
             new comments and users, and leaves the parts alone. "no update" keeps the base's parts
@@ -42,30 +41,17 @@ class Updated:
     policy: Policy = "Figure 5"
 
     def fit(self, videos: Collection) -> Ranker:
-        base, current = (self._incidence(videos, months) for months in (0, self.months))
+        base, current = (self.periods.incidence(videos, months) for months in (0, self.months))
         ranker: Ranker
-        unions = 0
         if self.policy == EXACT:
-            ranker = Scorer(InvertedIndex(current).jaccard)
+            ranker = Social().on(InvertedIndex(current))
         elif self.policy in (STALE, REBUILD):
             indexed = base if self.policy == STALE else current
             labels = self.sar.labels_of(indexed)
-            ranker = SARRanker(current, labels, Descriptors(descriptor_vectors(indexed, labels)))
+            ranker = SARRanker(current, labels, descriptor_vectors(indexed, labels))
         else:
-            kept = Communities(base, self.sar.labels_of(base))
-            unions = kept.update(current, restructure=self.policy == FIGURE5).unions
-            ranker = SARRanker(current, kept.labels, kept.descriptors())
-        return UpdatedRanker(ranker, np.diff(current.indptr) > 0, {"unions": unions})
-
-    def _incidence(self, videos: Collection, months: int) -> sparse.csr_array:
-        return videos.memo((self.periods, months), lambda: self.periods.incidence(videos, months))
-
-
-@plain_dataclass(frozen=True)
-class UpdatedRanker:
-    ranker: Ranker
-    present: Array
-    settings: dict[str, Any]  # joins the run's settings, so that results say if parts were united
-
-    def scores(self, queries: Ints) -> Floats:
-        return np.where(self.present, self.ranker.scores(queries), -np.inf)
+            kept = Communities(base, self.sar.labels_of(base), papers_cut())
+            kept.update(current, restructure=self.policy == FIGURE5)
+            ranker = SARRanker(current, kept.labels, kept.vectors)
+        present = np.diff(current.indptr) > 0
+        return Scorer(lambda queries: np.where(present, ranker.scores(queries), -np.inf))

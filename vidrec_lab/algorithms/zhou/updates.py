@@ -1,49 +1,203 @@
-"""Figure 5 of Zhou et al.: keep the sub-communities and their indexes in step with new comments."""
+"""Keeping the sub-communities in step with new comments (Zhou et al. 4.2.4, 4.2.5, Figure 5)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Array, Ints, offsets_of
-from vidrec_lab.algorithms.zhou.communities import figure3
-from vidrec_lab.algorithms.zhou.edges import (
-    NO_EDGE,
-    follow_new_edges,
-    heaviest_known_parts,
-    lightest_edge,
+from vidrec_lab.algorithms.arrays import Array, Ints
+from vidrec_lab.algorithms.compiled import kernel
+from vidrec_lab.algorithms.zhou.communities import (
+    UNSEEN,
+    Lists,
+    extract_subcommunities,
+    interest_graph,
+    lists_of,
+    membership,
+    neighbours,
+    part_sizes,
+    renumbered,
 )
 from vidrec_lab.algorithms.zhou.hashing import ChainedHash, user_names
-from vidrec_lab.algorithms.zhou.labels import UNSEEN, part_sizes, pooled, renumbered
-from vidrec_lab.algorithms.zhou.sar import Descriptors, descriptor_vectors
-from vidrec_lab.algorithms.zhou.user_graph import Lists, join, lists_of, singletons
-from vidrec_lab.support.errors import InputError
+from vidrec_lab.algorithms.zhou.sar import descriptor_vectors
+
+NO_EDGE = 2**31  # the weight of the lightest edge where there is none
+Cut = Callable[[sparse.csr_array, int], Ints]  # from (incidence, k) to each user's part
 
 
 @dataclass
 class Update:
-    """What one batch did. `edges`, `relabelled`, `cells` and `checked` are the counts of Eq. 8."""
+    """What one batch did. The last four are the operations that Eq. 8 counts."""
 
     comments: int = 0  # pairs of video and user that are new
-    new_videos: int = 0
     new_users: int = 0
     unseen_users: int = 0  # still in no part, for want of a neighbour who is in one
-    w: int = 0
-    unions: int = 0
-    splits: int = 0
+    w: int = 0  # the lightest edge inside any part before the batch, or 0
+    unions: int = 0  # there are as many splits
     edges: int = 0  # |E|, the edges whose weight rose
     relabelled: int = 0  # writes to the hash table
-    cells: int = 0  # writes to a descriptor's dimension, and so to an inverted file
+    cells: int = 0  # writes to a dimension of a descriptor
     checked: int = 0  # users of the parts that were split, once for each split
-    users_involved: int = 0  # in the parts that were united or split
-    videos_involved: int = 0  # that those users are on
+
+
+class Communities:
+    """A partition's `labels`, with its hash `table` and descriptor `vectors`, kept up to date.
+
+    Args:
+        incidence: Shape (videos, users).
+        labels: Each user's part, shape (users,).
+        cut: What splits a part. It is Figure 3, which builds the part's graph, unless you give
+            another function of (incidence, k).
+
+    >>> from vidrec_lab.algorithms.zhou.communities import paper_example
+    >>> kept = Communities(paper_example(), np.array([0, 0, 1, 1, 1]))
+    >>> everyone_on_every_video = sparse.csr_array(np.ones((8, 5), dtype=int))
+    >>> kept.update(everyone_on_every_video).unions, kept.labels.tolist()
+    (1, [1, 1, 1, 1, 0])
+    """
+
+    def __init__(self, incidence: sparse.csr_array, labels: Ints, cut: Cut | None = None) -> None:
+        self.incidence, self.labels = incidence, renumbered(labels)
+        self.cut = cut or (lambda part, k: extract_subcommunities(interest_graph(part), k))
+        self.table = ChainedHash.of_partition(self.labels)
+        self.vectors = descriptor_vectors(incidence, self.labels)
+
+    def update(self, arrivals: sparse.csr_array, restructure: bool = True) -> Update:
+        """Take in a batch of comments (Zhou et al., Figure 5). The number of parts is kept.
+
+        1. A new user joins the part to which their edges weigh most. The paper has no such step.
+        2. A new edge that is heavier than w unites the parts of its two users (lines 1 to 13).
+        3. The flagged part with the lightest edge is split, once for each union (lines 14 to 18).
+        4. The table and the descriptors follow the users who moved (lines 9, 10, 19 and 20).
+
+        Args:
+            arrivals: Videos by users, numbered as before, with any new ones at the end. Pairs
+                that are already known change nothing.
+            restructure: False leaves out steps 2 and 3.
+        """
+        if np.less(arrivals.shape, self.incidence.shape).any():
+            raise ValueError(
+                f"a batch must cover the known {self.incidence.shape} videos and users, "
+                f"but its shape is {arrivals.shape}"
+            )
+        (videos, users), k = arrivals.shape, self.vectors.shape[1]
+        before, vectors = _grown(self.incidence, videos, users), _grown(self.vectors, videos, k)
+        old = np.pad(self.labels, (0, users - len(self.labels)), constant_values=UNSEEN)
+        fresh = ((arrivals != 0).astype(np.int32) > before).astype(np.int32)
+        after, labels, done = before + fresh, old.copy(), Update(comments=fresh.nnz)
+        change, active = fresh @ membership(old, k), fresh.sum(axis=0) > 0
+        done.new_users = int(np.sum(active & (before.sum(axis=0) == 0)))
+
+        waiting = np.flatnonzero((old == UNSEEN) & (after.sum(axis=0) > 0))
+        if fresh.nnz and len(waiting):
+            weights = (after[:, waiting].T @ (vectors + change)).tocsr()  # to each part
+            labels[waiting] = np.where(np.diff(weights.indptr), weights.argmax(axis=1), UNSEEN)
+        done.unseen_users = int(np.sum(labels[waiting] == UNSEEN))
+
+        if fresh.nnz and restructure:
+            then, now = lists_of(before), lists_of(after)
+            done.w = lightest_edge(then, old, np.flatnonzero(old != UNSEEN))[0] % NO_EDGE
+            into, flagged, done.edges = unite(then, now, labels, part_sizes(labels), active, done.w)
+            labels[labels != UNSEEN] = into[labels[labels != UNSEEN]]
+            free = np.flatnonzero(into != np.arange(k))
+            done.unions = len(free)
+            done.checked = split(after, labels, np.unique(into[flagged]), free, self.cut)
+
+        moved = np.flatnonzero(labels != old)
+        change += after[:, moved] @ (membership(labels[moved], k) - membership(old[moved], k))
+        self.table.put(user_names(moved), labels[moved])
+        self.incidence, self.labels, self.vectors = after, labels, vectors + change
+        done.relabelled, done.cells = len(moved), change.nnz
+        return done
+
+
+def _grown(matrix: sparse.csr_array, rows: int, columns: int) -> sparse.csr_array:
+    grown = matrix.copy()
+    grown.resize((rows, columns))
+    return grown
+
+
+@kernel()
+def unite(
+    before: Lists, after: Lists, labels: Ints, sizes: Ints, active: Array, w: int
+) -> tuple[Ints, Array, int]:
+    """Figure 5, lines 1 to 13: each new edge that is heavier than w unites and flags its parts.
+
+    An edge is new if its weight rose, and it counts at its whole weight. Old edges never lapse.
+
+    Args:
+        sizes: Each part's number of users. A union keeps the number of its largest part.
+        active: Whether each user has a new comment.
+
+    Returns:
+        The part that each part is now in, whether each is flagged, and the number of new edges.
+    """
+    now, then = np.zeros(len(labels), np.int32), np.zeros(len(labels), np.int32)
+    found = np.zeros(len(labels), np.int32)
+    into, flagged, edges = np.arange(len(sizes)), np.zeros(len(sizes), np.bool_), 0
+    for user in np.flatnonzero(active):
+        neighbours(before, user, then, found)
+        for other in neighbours(after, user, now, found):
+            if now[other] > then[other] and (user < other or not active[other]):
+                edges += 1
+                if now[other] > w and min(labels[user], labels[other]) != UNSEEN:
+                    kept, gone = into[labels[user]], into[labels[other]]
+                    flagged[kept] = True
+                    if sizes[kept] < sizes[gone]:
+                        kept, gone = gone, kept
+                    if kept != gone:
+                        into[into == gone] = kept
+            now[other] = then[other] = 0
+    return into, flagged, edges
+
+
+def split(incidence: sparse.csr_array, labels: Ints, flagged: Ints, free: Ints, cut: Cut) -> int:
+    """Figure 5, lines 14 to 18: fill each `free` part by cutting a `flagged` one in two.
+
+    The flagged part with the lightest edge goes first, and both halves keep the flag. `labels` is
+    changed in place. Returns the number of users in the parts that were cut.
+    """
+    lists, by_user, checked = lists_of(incidence), incidence.T.tocsr(), 0
+
+    def turn(part: int) -> tuple[bool, int, int]:
+        users = np.flatnonzero(labels == part)
+        return len(users) < 2, *lightest_edge(lists, labels, users)  # one user cannot be split
+
+    turns = {part: turn(part) for part in flagged} if len(free) else {}
+    # A union of j parts has j users or more, so there is always a part that can be split.
+    for part in free:
+        weakest = min(turns, key=turns.__getitem__)
+        users = np.flatnonzero(labels == weakest)
+        pieces = cut(by_user[users].T.tocsr(), 2)
+        labels[users[pieces != part_sizes(pieces).argmax()]] = part
+        turns |= {half: turn(half) for half in (weakest, part)}
+        checked += len(users)
+    return checked
+
+
+@kernel()
+def lightest_edge(lists: Lists, labels: Ints, users: Ints) -> tuple[int, int]:
+    """Of the edges (u, v) inside parts, the first that Figure 3 would remove, as (weight, -u).
+
+    `users` are whole parts, in ascending order.
+    """
+    weights, found = np.zeros(len(labels), np.int32), np.zeros(len(labels), np.int32)
+    lightest, end = NO_EDGE, 0
+    for user in users[::-1]:
+        for other in neighbours(lists, user, weights, found):
+            if other > user and labels[other] == labels[user] and weights[other] < lightest:
+                lightest, end = weights[other], user
+            weights[other] = 0
+        if lightest == 1:
+            break
+    return lightest, -end
 
 
 def update_cost(update: Update, c_h: float, t1: float, t2: float, t3: float) -> float:
-    """Zhou et al., Eq. 8: edges * c_h + relabelled * t1 + cells * t2 + checked * t3.
+    """The time of an update (Zhou et al., Eq. 8), with its sums written as counted operations.
 
-    The paper's sums over unions and splits are replaced by the operations counted in them.
+        T = edges * c_h + relabelled * t1 + cells * t2 + checked * t3
 
     Args:
         c_h: The cost of looking up the parts of a new edge's users.
@@ -55,151 +209,3 @@ def update_cost(update: Update, c_h: float, t1: float, t2: float, t3: float) -> 
     26
     """
     return update.edges * c_h + update.relabelled * t1 + update.cells * t2 + update.checked * t3
-
-
-def _as_dicts(matrix: sparse.csr_array) -> list[dict[int, int]]:
-    keys, values, starts = matrix.indices.tolist(), matrix.data.tolist(), matrix.indptr
-    spans = map(slice, starts[:-1], starts[1:])
-    return [dict(zip(keys[span], values[span], strict=True)) for span in spans]
-
-
-def _present(lists: Lists) -> Array:
-    return np.diff(lists.user_starts) > 0
-
-
-class Communities:
-    """A partition with its hash `table`, descriptor `vectors` and inverted `files`.
-
-    `vectors[video]` maps a part to a count of users, and `files[part]` a video to the same count.
-
-    >>> from vidrec_lab.algorithms.zhou.user_graph import paper_example
-    >>> kept = Communities(paper_example(), figure3(paper_example(), k=2))
-    >>> everyone_on_every_video = sparse.csr_array(np.ones((8, 5), dtype=int))
-    >>> done = kept.update(everyone_on_every_video)
-    >>> done.unions, done.splits
-    (1, 1)
-    """
-
-    def __init__(self, incidence: sparse.csr_array, labels: Ints) -> None:
-        self.incidence, self.labels = incidence, renumbered(labels)
-        self.table = ChainedHash.of_partition(self.labels)
-        vectors = descriptor_vectors(incidence, self.labels)
-        self.vectors, self.files = _as_dicts(vectors), _as_dicts(vectors.T.tocsr())
-        self._lists, self._by_user = lists_of(incidence), incidence.T.tocsr()
-        self._counts = Update()
-
-    def descriptors(self) -> Descriptors:
-        """The vectors as they stand, ready for queries."""
-        parts = np.fromiter(chain.from_iterable(self.vectors), np.int32)
-        counts = np.fromiter(chain.from_iterable(map(dict.values, self.vectors)), np.int32)
-        starts = offsets_of([len(vector) for vector in self.vectors]).astype(np.int32)
-        shape = len(self.vectors), len(self.files)
-        return Descriptors(sparse.csr_array((counts, parts, starts), shape=shape))
-
-    def update(self, arrivals: sparse.csr_array, restructure: bool = True) -> Update:
-        """Take in a batch: videos by users, numbered as before, with any new ones at the end.
-
-        Pairs that are already known change nothing. Without `restructure`, new users and comments
-        are entered, but no parts are united or split. The number of parts never changes.
-        """
-        if np.less(arrivals.shape, self.incidence.shape).any():
-            raise InputError(
-                f"a batch must cover the known {self.incidence.shape} videos and users, "
-                f"but its shape is {arrivals.shape}"
-            )
-        self._grow(*arrivals.shape)
-        fresh = ((arrivals != 0).astype(np.int32) > self.incidence).astype(np.int32)
-        counts = self._counts = Update(comments=fresh.nnz)
-        if fresh.nnz:
-            before = self._lists
-            self._enter(fresh)
-            if restructure:
-                self._restructure(before, np.bincount(fresh.indices, minlength=fresh.shape[1]) > 0)
-        counts.unseen_users = int(np.sum(_present(self._lists) & (self.labels == UNSEEN)))
-        return counts
-
-    def _grow(self, videos: int, users: int) -> None:
-        if (videos, users) != self.incidence.shape:
-            self.incidence = self.incidence.copy()
-            self.incidence.resize((videos, users))
-            self.labels = np.pad(self.labels, (0, users - len(self.labels)), constant_values=UNSEEN)
-            self.vectors += [{} for _ in range(videos - len(self.vectors))]
-            self._lists = lists_of(self.incidence)
-
-    def _enter(self, fresh: sparse.csr_array) -> None:
-        """Count known users' new comments, and give each new user a part."""
-        counts, before = self._counts, self._lists
-        known = np.flatnonzero(self.labels != UNSEEN)
-        counts.w = lightest_edge(before, self.labels, known)[0] % NO_EDGE
-        counts.new_videos = int(np.sum((np.diff(fresh.indptr) > 0) & (self.incidence.sum(1) == 0)))
-        self.incidence = self.incidence + fresh
-        self._lists, self._by_user = lists_of(self.incidence), self.incidence.T.tocsr()
-        counts.new_users = int(np.sum(_present(self._lists) & ~_present(before)))
-        added = descriptor_vectors(fresh, self.labels).tocoo()
-        cells = zip(added.row.tolist(), added.col.tolist(), added.data.tolist(), strict=True)
-        for video, part, count in cells:
-            self._add(video, part, count)
-        strangers = np.flatnonzero(_present(self._lists) & (self.labels == UNSEEN))
-        parts = heaviest_known_parts(self._lists, self.labels, strangers)
-        for part in np.unique(parts[parts != UNSEEN]).tolist():
-            self._move(strangers[parts == part], part)
-
-    def _restructure(self, before: Lists, active: Array) -> None:
-        """Unite the parts that a heavy new edge joins, then split until there are as many again."""
-        counts, sizes = self._counts, part_sizes(self.labels)
-        parents, flags = singletons(len(sizes)), np.zeros(len(sizes), dtype=bool)
-        counts.edges = follow_new_edges(
-            before, self._lists, self.labels, active, counts.w, parents, flags
-        )
-        groups = join(parents, np.zeros(0, np.int64), 1)
-        involved = np.zeros(len(self.labels), dtype=bool)
-        free, flagged = [], {}
-        for group in np.unique(groups[flags]):
-            parts = np.flatnonzero(groups == group)
-            kept, *others = parts[np.argsort(-sizes[parts], kind="stable")].tolist()
-            for part in others:
-                self._move(self._members(part), kept)
-            free += others
-            flagged[kept] = self._lightest(kept)
-            involved[self._members(kept)] = bool(others)
-        counts.unions = len(free)
-        # A union of j parts has j users or more, so a flagged part can be split at every turn.
-        for part in sorted(free):
-            weakest = min(flagged, key=flagged.__getitem__)
-            users = self._members(weakest)
-            halves = pooled(figure3(self._by_user[users].T.tocsr(), 2), 2)
-            self._move(users[halves != part_sizes(halves).argmax()], part)
-            flagged |= {half: self._lightest(half) for half in (weakest, part)}
-            involved[users] = True
-            counts.splits += 1
-            counts.checked += len(users)
-        counts.users_involved = int(involved.sum())
-        counts.videos_involved = int(np.count_nonzero(self.incidence @ involved))
-
-    def _members(self, part: int) -> Ints:
-        return np.flatnonzero(self.labels == part)
-
-    def _lightest(self, part: int) -> tuple[bool, int, int]:
-        """A part's place in the queue for splitting. One user cannot be split, so comes last."""
-        users = self._members(part)
-        weight, end = lightest_edge(self._lists, self.labels, users)
-        return len(users) < 2, weight, end
-
-    def _move(self, users: Ints, part: int) -> None:
-        """Put users of one part, or of none, in another: lines 9, 10, 19 and 20."""
-        old = int(self.labels[users[0]])
-        self.labels[users] = part
-        self.table.put(user_names(users), self.labels[users])
-        self._counts.relabelled += len(users)
-        videos, counts = np.unique(self._by_user[users].indices, return_counts=True)
-        for video, count in zip(videos.tolist(), counts.tolist(), strict=True):
-            self._add(video, part, count)
-            if old != UNSEEN:
-                self._add(video, old, -count)
-
-    def _add(self, video: int, part: int, change: int) -> None:
-        self._counts.cells += 1
-        if count := self.vectors[video].get(part, 0) + change:
-            self.vectors[video][part] = self.files[part][video] = count
-        else:
-            del self.vectors[video][part], self.files[part][video]

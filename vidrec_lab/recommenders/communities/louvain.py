@@ -8,18 +8,21 @@ from functools import partial
 from itertools import count
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.compiled import kernel
-from vidrec_lab.algorithms.zhou.labels import membership, of_large_components, renumbered
-from vidrec_lab.algorithms.zhou.user_graph import Lists, lists_of, twins
+from vidrec_lab.algorithms.zhou.communities import Lists, lists_of, membership, renumbered
+from vidrec_lab.fast.linkage import digests
+from vidrec_lab.recommenders.communities.pieces import of_large_components
 from vidrec_lab.support.parallel import progress
 
 _SETTLED = 0.01  # a level ends at a sweep that moves no more than this share of its nodes
 _MAX_SWEEPS = 20
 _CROWD = 1000  # the tally of a video with more nodes than this is too long to read for each node
 _MOST_CROWDS, _DRAWS = 32, 8
+_GLANCE = 32  # entries of a tally that the first sweep reads, while each node is a community
 _MERGED_SINGLY = 500
 
 
@@ -29,16 +32,6 @@ def louvain(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
     The resolution doubles from 1 until there are k communities or more. Then the smallest joins
     the community that suits it best, until k are left. Users with the same videos stay together,
     so there can be fewer than k parts.
-
-    Args:
-        incidence: Shape (videos, users), 1 where the user is on the video.
-
-    Returns:
-        Each user's part, shape (users,); -1 for a user who is on no video.
-
-    >>> from vidrec_lab.algorithms.zhou.user_graph import paper_example
-    >>> louvain(paper_example(), k=2).tolist()
-    [0, 0, 1, 1, 1]
     """
     return of_large_components(partial(_k_communities, seed=seed), incidence, k)
 
@@ -53,7 +46,7 @@ def communities(incidence: sparse.csr_array, resolution: float = 1.0, seed: int 
     rng = np.random.default_rng(seed)
     counts, strengths = incidence, _strengths(incidence)
     penalty = resolution / max(float(strengths.sum()), 1.0)
-    labels = moved = twins(incidence)
+    labels = moved = pd.factorize(digests(incidence))[0]  # users with the same videos are one node
     for _ in progress(count(), label=f"Louvain at resolution {resolution:g}", unit=" levels"):
         counts, strengths = counts @ membership(moved), strengths @ membership(moved)
         moved = renumbered(_level(counts.sorted_indices(), strengths, penalty, rng))
@@ -71,23 +64,15 @@ def _level(
     crowded = np.zeros(len(sizes), dtype=bool)
     crowded[np.argsort(-sizes, kind="stable")[:_MOST_CROWDS]] = True
     crowded &= sizes > _CROWD
-    quiet, crowds = counts[~crowded], counts[crowded]
-    return np.asarray(
-        _move(
-            lists_of(quiet),
-            quiet.data.astype(float),
-            quiet.tocsc().data.astype(float),
-            lists_of(crowds),
-            crowds.tocsc().data.astype(float),
-            strengths,
-            rng.permutation(len(strengths)),
-            penalty,
-        )
-    )
+    quiet, crowds, order = counts[~crowded], counts[crowded], rng.permutation(len(strengths))
+    tallies = np.column_stack([quiet.indices, quiet.data]).astype(np.uint32)
+    in_crowds = crowds.T.toarray().astype(float, order="C")
+    lists = lists_of(quiet), quiet.tocsc().data.astype(np.int64), lists_of(crowds)
+    return np.asarray(_move(tallies, *lists, in_crowds, strengths, order, penalty))
 
 
 def _k_communities(incidence: sparse.csr_array, k: int, seed: int) -> Ints:
-    k, resolution = min(k, int(twins(incidence).max()) + 1), 1.0
+    k, resolution = min(k, len(pd.unique(digests(incidence)))), 1.0
     while (labels := communities(incidence, resolution, seed)).max() + 1 < k:
         resolution *= 2
     strengths = _strengths(incidence)
@@ -135,9 +120,9 @@ def _merge_smallest(
 
 @kernel()
 def _move(
+    tallies: Ints,
     lists: Lists,
-    by_video: Floats,
-    by_node: Floats,
+    members: Ints,
     crowds: Lists,
     in_crowds: Floats,
     strengths: Floats,
@@ -146,69 +131,72 @@ def _move(
 ) -> Ints:
     """Sweep over the nodes, and move each to the community where modularity gains most.
 
-    `by_video` and `by_node` count a node's users for each entry of `lists`, and `in_crowds` does
-    so for `crowds`, the largest videos. A crowd proposes only the communities of a few of its
-    nodes, but it adds its full weight to the gain of every community that is proposed.
+    `tallies` has a community and its number of users for each entry of a video in `lists`, and
+    `members` a node's number of users on each of its videos. `in_crowds` has that for `crowds`, the
+    largest videos. A crowd proposes only the communities of a few of its nodes, but it adds its
+    full weight to the gain of every community that is proposed.
     """
     starts, ends = lists.video_starts, lists.video_starts[1:].copy()
-    tallied, tally = lists.users.copy(), by_video.copy()
-    labels, totals = np.arange(len(order)), strengths.copy()
-    links, near = np.zeros(len(order)), np.zeros(len(order) + _MOST_CROWDS * _DRAWS + 1, np.int64)
-    crowd_tally = np.zeros((len(order), len(crowds.video_starts) - 1))
-    for node in order:
-        for at in range(crowds.user_starts[node], crowds.user_starts[node + 1]):
-            crowd_tally[node, crowds.videos[at]] = in_crowds[at]
-    turn = 0
-    for _ in range(_MAX_SWEEPS):
-        moves = 0
+    labels, totals, crowd_tally = np.arange(len(order)), strengths.copy(), in_crowds.copy()
+    links, stays = np.zeros(len(order), np.int64), np.zeros(len(order), np.int64)
+    near, turn = np.zeros(len(order) + _MOST_CROWDS * _DRAWS + 1, np.uint32), 0
+    for sweep in range(_MAX_SWEEPS):
+        moves, reach = 0, len(order) if sweep else _GLANCE
         for node in order:
-            own, found = labels[node], 1
-            near[0] = own  # first, so that the node stays unless it gains by moving
-            entries = range(lists.user_starts[node], lists.user_starts[node + 1])
+            if (sweep + node) % (1 << stays[node] // 2):
+                continue  # a node that keeps staying is asked less and less often
+            own, found = labels[node], np.uint64(1)
+            near[0], links[own] = own, 1  # first, so that the node stays unless it gains by moving
+            entries, itself = range(lists.user_starts[node], lists.user_starts[node + 1]), 1
             for at in entries:
-                video, members = lists.videos[at], by_node[at]
-                for slot in range(starts[video], ends[video]):
-                    part = tallied[slot]
-                    near[found] = part
-                    found += links[part] == 0 and part != own
-                    links[part] += members * (tally[slot] - members * (part == own))
-            crowded = range(crowds.user_starts[node], crowds.user_starts[node + 1])
-            for at in crowded:
-                crowd_tally[own, crowds.videos[at]] -= in_crowds[at]
-                first, end = crowds.video_starts[crowds.videos[at] : crowds.videos[at] + 2]
+                video, users = lists.videos[at], members[at]
+                tally = tallies[starts[video] : min(ends[video], starts[video] + reach)]
+                for slot in range(len(tally)):
+                    part = near[found] = tally[slot, 0]
+                    found += np.uint64(links[part] == 0)
+                    links[part] += users * tally[slot, 1]
+                itself += users * users
+            links[own] = max(links[own] - itself, 0)
+            crowded = crowds.videos[crowds.user_starts[node] : crowds.user_starts[node + 1]]
+            for crowd in crowded:
+                crowd_tally[own, crowd] -= in_crowds[node, crowd]
+                first, end = crowds.video_starts[crowd], crowds.video_starts[crowd + 1]
                 for _ in range(_DRAWS):
-                    turn += 1
-                    near[found] = labels[crowds.users[first + turn % (end - first)]]
-                    found += 1
+                    near[found], turn = labels[crowds.users[first + turn % (end - first)]], turn + 1
+                    found += np.uint64(1)
             totals[own] -= strengths[node]
-            best, most = own, -np.inf
-            for part in near[:found]:
-                gain = links[part] - penalty * strengths[node] * totals[part]
-                for at in crowded:
-                    gain += in_crowds[at] * crowd_tally[part, crowds.videos[at]]
-                links[part] = 0
+            best, most, price = own, -np.inf, penalty * strengths[node]
+            for place in range(found):
+                part = near[place]
+                gain, links[part] = links[part] - price * totals[part], 0
+                for at in range(len(crowded)):
+                    gain += in_crowds[node, crowded[at]] * crowd_tally[part, crowded[at]]
                 if gain > most + 1e-9:
-                    best, most = part, gain
+                    best, most = np.int64(part), gain
             totals[best] += strengths[node]
-            for at in crowded:
-                crowd_tally[best, crowds.videos[at]] += in_crowds[at]
-            if best == own:
-                continue
-            labels[node] = best
-            moves += 1
-            for at in entries:
-                video = lists.videos[at]
-                for part, change in ((own, -by_node[at]), (best, by_node[at])):
-                    slot = starts[video]
-                    while slot < ends[video] and tallied[slot] != part:
-                        slot += 1
-                    if slot == ends[video]:
-                        tallied[slot], tally[slot] = part, 0
-                        ends[video] += 1
-                    tally[slot] += change
-                    if tally[slot] == 0:
-                        ends[video] -= 1
-                        tallied[slot], tally[slot] = tallied[ends[video]], tally[ends[video]]
-        if moves <= _SETTLED * len(order):
+            for crowd in crowded:
+                crowd_tally[best, crowd] += in_crowds[node, crowd]
+            stays[node] = stays[node] + (sweep > 0) if best == own else 0
+            if best != own:
+                labels[node], moves = best, moves + 1
+                for at in entries:
+                    video = lists.videos[at]
+                    ends[video] = _count(tallies, starts[video], ends[video], own, -members[at])
+                    ends[video] = _count(tallies, starts[video], ends[video], best, members[at])
+        if sweep and moves <= _SETTLED * len(order):
             break
     return labels
+
+
+@kernel()
+def _count(tallies: Ints, slot: int, end: int, part: int, change: int) -> int:
+    """Change a community's count in the tally from `slot` to `end`. Returns the new end."""
+    while slot < end and tallies[np.uint64(slot), 0] != part:
+        slot += 1
+    if slot == end:
+        tallies[slot, 0], tallies[slot, 1], end = part, 0, end + 1
+    tallies[slot, 1] += change
+    if tallies[slot, 1] == 0:
+        end -= 1
+        tallies[slot, 0], tallies[slot, 1] = tallies[end, 0], tallies[end, 1]
+    return end

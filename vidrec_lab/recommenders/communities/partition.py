@@ -2,85 +2,99 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
+from numbers import Integral
 
 import numpy as np
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Ints
-from vidrec_lab.algorithms.zhou.communities import figure3, figure3_literal
-from vidrec_lab.algorithms.zhou.labels import Cut, of_present_users
+from vidrec_lab.algorithms.zhou import communities
+from vidrec_lab.algorithms.zhou.communities import UNSEEN, renumbered
+from vidrec_lab.algorithms.zhou.updates import Cut
+from vidrec_lab.fast.linkage import digests, single_linkage
+from vidrec_lab.fast.tested import stands_in
 from vidrec_lab.recommenders.communities.louvain import louvain
 from vidrec_lab.recommenders.communities.spectral import spectral
+from vidrec_lab.support.stages import Stage, name_of
 from vidrec_lab.support.cache import cached
-from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.errors import InputError, Unsupported
 
-__all__ = ["PARTITIONERS", "figure3", "figure3_literal", "partition", "stored_partition"]
-
-
-def random_buckets(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
-    """The control: k parts of equal size that ignore the graph."""
-    rng = np.random.default_rng(seed)
-    return of_present_users(lambda present, k: rng.permutation(present.shape[1]) % k, incidence, k)
-
-
-PARTITIONERS: dict[str, Callable[[sparse.csr_array, int, int], Ints]] = {
-    "figure3": lambda incidence, k, _seed: figure3(incidence, k),
+_SEEDED: dict[str, Callable[[sparse.csr_array, int, int], Ints]] = {
     "spectral": spectral,
     "louvain": louvain,
-    "random": random_buckets,
+    "random": lambda incidence, k, seed: (
+        np.random.default_rng(seed).permutation(incidence.shape[1]) % k
+    ),
 }
+PARTITIONERS = ("figure3", *_SEEDED)
+
+
+def papers_cut() -> Cut:
+    """Figure 3 of Zhou et al., in its fast form unless the readable one was edited."""
+    extract = communities.extract_subcommunities
+    if stands_in(extract, "zhou.communities.extract_subcommunities@8630fc28239c"):
+        return single_linkage
+    return lambda incidence, k: extract(communities.interest_graph(incidence), k)
+
+
+def _seeded(name: str, seed: int, incidence: sparse.csr_array, k: int) -> Ints:
+    """Users are taken in an order that their videos decide, so that of the input plays no part."""
+    incidence = incidence[np.diff(incidence.indptr) > 0]
+    order, labels = np.argsort(digests(incidence)), np.empty(incidence.shape[1], np.int64)
+    labels[order] = _SEEDED[name](incidence.tocsc()[:, order].tocsr(), k, seed)
+    return labels
+
+
+def _checked(partitioner: Cut, incidence: sparse.csr_array, k: int) -> Ints:
+    labels, name = np.asarray(partitioner(incidence.copy(), k)), name_of(partitioner)
+    if labels.shape != incidence.shape[1:] or labels.dtype.kind not in "iub":
+        raise InputError(
+            f"partitioner={name} must give a whole number for each of {incidence.shape[1]:,} "
+            f"users, not {labels.dtype} values of shape {labels.shape}"
+        )
+    if (labels < 0).all():
+        raise InputError(f"partitioner={name} left out every user")
+    return labels
 
 
 def partition(
-    incidence: sparse.csr_array, k: int, partitioner: str | Cut = "figure3", seed: int = 0
+    incidence: sparse.csr_array, k: int, partitioner: Stage = "figure3", seed: int = 0
 ) -> Ints:
-    """Divide the users into k sub-communities.
-
-    Args:
-        incidence: Shape (videos, users), 1 where the user is on the video.
-        partitioner: A name in `PARTITIONERS`, or your own function of (incidence, k) that returns
-            a whole number for each user. A negative one leaves the user out.
-        seed: For the named partitioners that draw at random.
+    """Divide the users of a matrix of videos by users into k parts. `SAR` explains the settings.
 
     Returns:
         Each user's part, shape (users,). Parts are numbered in the order of their first members,
         and a user who is on no video gets -1.
 
-    >>> from vidrec_lab.algorithms.zhou.user_graph import paper_example
-    >>> partition(paper_example(), k=2, partitioner="spectral").tolist()
+    >>> partition(communities.paper_example(), k=2, partitioner="spectral").tolist()
     [0, 0, 1, 1, 1]
     """
-    if not callable(partitioner):
-        if partitioner not in PARTITIONERS:
-            names = ", ".join(PARTITIONERS)
-            raise InputError(f"unknown partitioner {partitioner!r}; choose from {names}")
-        return PARTITIONERS[partitioner](incidence, k, seed)
-
-    def checked(present: sparse.csr_array, k: int) -> Ints:
-        labels = np.asarray(partitioner(present.copy(), k))
-        if labels.shape != present.shape[1:] or labels.dtype.kind not in "iub":
-            raise InputError(
-                f"a partitioner must return a whole number for each of {present.shape[1]:,} "
-                f"users, not {labels.dtype} values of shape {labels.shape}"
-            )
-        if (labels < 0).all():
-            raise InputError("the partitioner left out every user")
-        return labels
-
-    return of_present_users(checked, incidence, k)
+    present = np.bincount(incidence.indices, minlength=incidence.shape[1]) > 0
+    if not isinstance(k, Integral) or k < 1:
+        raise InputError(f"k must be a whole number of 1 or more, not {k}")
+    if k > present.sum():
+        raise Unsupported(f"k={k} is above the number of users, {present.sum():,}; lower it")
+    cut: Cut
+    if callable(partitioner):
+        cut = partial(_checked, partitioner)
+    elif partitioner in PARTITIONERS:
+        cut = partial(_seeded, partitioner, seed) if partitioner in _SEEDED else papers_cut()
+    else:
+        names = ", ".join(PARTITIONERS)
+        raise InputError(f"unknown partitioner {partitioner!r}; choose from {names}")
+    labels = np.full(len(present), UNSEEN)
+    labels[present] = cut(incidence if present.all() else incidence[:, present], k)
+    return renumbered(labels)
 
 
 def stored_partition(
-    incidence: sparse.csr_array, k: int, partitioner: str | Cut = "figure3", seed: int = 0
+    incidence: sparse.csr_array, k: int, partitioner: Stage = "figure3", seed: int = 0
 ) -> Ints:
-    """`partition`, kept on disk under a digest of the matrix and of the partitioners' code.
-
-    Your own function runs every time, since it may depend on data that the kit cannot see.
-    """
-    if callable(partitioner):
-        return partition(incidence, k, partitioner, seed)
+    """`partition`, kept on disk. Your own function runs every time."""
     # Videos without users play no part, so a sample of all the others shares the whole's entry.
     cells = np.concatenate([incidence.shape[1:], np.unique(incidence.indptr), incidence.indices])
-    key = [hashlib.sha256(cells.astype(np.int64).tobytes()).hexdigest(), partitioner, int(k), seed]
+    digest = hashlib.sha256(cells.astype(np.int64).tobytes()).hexdigest()
+    key = None if callable(partitioner) else [digest, partitioner, int(k), seed]
     stored = cached("parts", key, lambda: {"labels": partition(incidence, k, partitioner, seed)})
     return stored["labels"]

@@ -23,16 +23,13 @@ class Periods:
         base = f"{self.first} to {self.start - 1}" if self.first else f"all before {self.start}"
         return f"Base: {base}. Updates: {self.start} to {self.start + self.months - 1}."
 
-    def incidence(self, videos: Collection, months: float = 0) -> sparse.csr_array:
-        """Videos by users after so many months of updates. A video yet to appear has no users.
+    def incidence(self, videos: Collection, months: int = 0) -> sparse.csr_array:
+        """Videos by users after so many months of updates. A video yet to appear has no users."""
+        return videos.memo((self, months), lambda: self._until(videos, self.start + months))
 
-        A part of a month takes that share of its comments, earliest first.
-        """
-        times, table = videos.comments["time"], videos.videos
-        end, following = ((self.start + int(months) + more).start_time for more in (0, 1))
+    def _until(self, videos: Collection, month: pd.Period) -> sparse.csr_array:
+        times, table, end = videos.comments["time"], videos.videos, month.start_time
         known = (times < end).to_numpy(copy=True)
-        coming = times[(times >= end) & (times < following)].sort_values(kind="stable")
-        known[coming.index[: int(months % 1 * len(coming))]] = True
         out = (table["published"] < end).to_numpy(copy=True)
         out[videos.comments["video"][known]] = True
         if self.first:
@@ -55,6 +52,7 @@ def periods_of(
     """The updates are the last `months` of comments, unless `start` names their first month.
 
     The base is everything earlier if `base_months` is 0, or if its dates are too coarse to cut.
+    Undated comments are left out.
     """
     if months < 1 or base_months < 0:
         raise InputError("months must be 1 or more, and base_months 0 (all) or more")

@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.algorithms.zhou.labels import of_large_components
+from vidrec_lab.recommenders.communities.pieces import of_large_components
 
 _DENSE_VIDEOS = 500
 _KMEANS_USERS = 50_000
@@ -48,6 +47,7 @@ def _cluster(incidence: sparse.csr_array, k: int, seed: int) -> Ints:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.preprocessing import normalize
+    from threadpoolctl import threadpool_limits
 
     # Threads would add in another order on another machine, and move users on a boundary.
     with threadpool_limits(1), warnings.catch_warnings():

@@ -1,0 +1,159 @@
+"""Why Zhou et al.'s clustering collapses, and how SAR stands beside the exact overlap of users."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.zhou.communities import paper_example, part_sizes
+from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
+from vidrec_lab.algorithms.zhou.sar import descriptor_vectors
+from vidrec_lab.collection import Collection
+from vidrec_lab.evaluation.compare import summarise
+from vidrec_lab.fast.linkage import components, heavy_components
+from vidrec_lab.recommenders.base import Ranker, batches, top_lists
+from vidrec_lab.recommenders.communities.partition import partition
+from vidrec_lab.recommenders.sar import SAR, SARRanker
+from vidrec_lab.recommenders.social import Social, inverted_index
+from vidrec_lab.support.threads import threads
+
+__all__ = ["agreement", "costs", "graph_facts", "incidence_of", "partition", "planted", "shape_of"]
+Result = TypeVar("Result")
+_SAMPLE = 200  # of users or of queries
+_TOP = 10
+
+
+def incidence_of(audiences: Sequence[Sequence[int]]) -> sparse.csr_array:
+    """Videos by users, from the numbers of each video's users.
+
+    >>> incidence_of([[0, 1], [2]]).toarray().tolist()
+    [[1, 1, 0], [0, 0, 1]]
+    """
+    videos = np.repeat(np.arange(len(audiences)), [len(users) for users in audiences])
+    cells = np.ones(len(videos), dtype=bool), (videos, np.concatenate(audiences))
+    return sparse.csr_array(cells).astype(np.int32)
+
+
+def planted(comments: int, stray: float = 0.1, seed: int = 0) -> tuple[sparse.csr_array, Ints]:
+    """Four groups of 50 users, with 25 videos each, and every user's group.
+
+    A user makes so many `comments`, of which a share `stray` fall on any of the 100 videos.
+    """
+    rng, groups = np.random.default_rng(seed), np.arange(200) // 50
+    at_home, anywhere = (rng.integers(count, size=(comments, 200)) for count in (25, 100))
+    videos = np.where(rng.random(at_home.shape) < stray, anywhere, 25 * groups + at_home)
+    return incidence_of(videos.T.tolist()).T.tocsr(), groups
+
+
+def shape_of(labels: Ints) -> dict[str, Any]:
+    """The number of `parts`, how many hold a `lone` user, and the `largest_share` of the users.
+
+    >>> shape_of(np.array([0, 0, 0, 1, -1]))
+    {'parts': 2, 'lone': 1, 'largest_share': 0.75}
+    """
+    sizes = part_sizes(labels)
+    largest = float(sizes.max() / sizes.sum())
+    return {"parts": len(sizes), "lone": int(np.sum(sizes == 1)), "largest_share": largest}
+
+
+def graph_facts(videos: Collection, k: int, seed: int = 0) -> pd.DataFrame:
+    """One row on the user graph, and on what Zhou et al.'s Figure 3 makes of it.
+
+    Returns:
+        `users` and `components`, before any cut. `fewest_videos`, the least that any user is on,
+        which is above 1 where occasional commenters were filtered out. `light_edges`, the share of
+        edges that weigh 1, around a sample of users. `light_users`, who have no heavier edge.
+        `core_share` of the users, the most that heavier edges hold together; with k light users or
+        more, no order of ties can part them. The `shape_of` the k parts. `least_share`, the least
+        `largest_share` if users are renumbered at random, busiest first, or quietest first.
+    """
+    index, rng = inverted_index(videos), np.random.default_rng(seed)
+    by_user = index.videos_of[np.diff(index.videos_of.indptr) > 0]
+    incidence, activity = by_user.T.tocsr(), np.diff(by_user.indptr)
+    sample = rng.permutation(len(activity))[:_SAMPLE]
+    edges = (by_user[sample] @ incidence).tocoo()
+    weights, held = edges.data[sample[edges.row] != edges.col], heavy_components(incidence)
+    orders = rng.permutation(len(activity)), np.argsort(-activity), np.argsort(activity)
+    others = [shape_of(partition(by_user[order].T.tocsr(), k)) for order in orders]
+    facts = {
+        "k": k,
+        "users": len(activity),
+        "components": len(np.unique(components(incidence))),
+        "fewest_videos": activity.min(),
+        "light_edges": np.sum(weights == 1) / max(len(weights), 1),
+        "light_users": shape_of(held)["lone"],
+        "core_share": shape_of(held)["largest_share"],
+        **shape_of(partition(incidence, k)),
+        "least_share": min(shape["largest_share"] for shape in others),
+    }
+    return pd.DataFrame([facts])
+
+
+def _sample(index: InvertedIndex, seed: int) -> Ints:
+    return np.random.default_rng(seed).permutation(np.flatnonzero(index.sizes))[:_SAMPLE]
+
+
+def _correlations(ours: Floats, theirs: Floats, queries: Ints) -> Floats:
+    """Pearson's r between each query's two rows of scores, less the query's own place."""
+    lines, others = np.arange(len(queries)), ours.shape[1] - 1
+    centred = []
+    for scores in ours, theirs:
+        rows = scores - ((scores.sum(axis=1) - scores[lines, queries]) / others)[:, None]
+        rows[lines, queries] = 0
+        centred.append(rows)
+    spread = np.sqrt(np.prod([np.vecdot(rows, rows) for rows in centred], axis=0))
+    return np.asarray(np.vecdot(*centred) / np.where(spread > 1e-12, spread, np.nan))
+
+
+def agreement(videos: Collection, methods: Mapping[str, SAR], seed: int = 0) -> pd.DataFrame:
+    """The `mean` correlation, over a sample of queries, of each method's scores with two others.
+
+    What it `follows` is "exact Jaccard" (Eq. 5), or the mere "ratio of audiences".
+    """
+    index, tables = inverted_index(videos), []
+    rankers = {name: method.fit(videos) for name, method in methods.items()}
+    for batch in batches(_sample(index, seed), len(videos)):
+        ours = index.sizes[batch, None]
+        ratio = np.minimum(ours, index.sizes) / np.maximum(ours, index.sizes)
+        others = {"exact Jaccard": index.jaccard(batch), "ratio of audiences": ratio}
+        for name, ranker in rankers.items():
+            scores = ranker.scores(batch)
+            for follows, theirs in others.items():
+                keys = {"method": name, "k": methods[name].k, "follows": follows, "query": batch}
+                tables.append(pd.DataFrame(keys | {"value": _correlations(scores, theirs, batch)}))
+    return summarise(pd.concat(tables), seed)
+
+
+def timed(work: Callable[[], Result]) -> tuple[Result, float]:
+    """What `work` returns, and its CPU seconds on one thread."""
+    with threads(1):
+        start = time.thread_time()
+        return work(), time.thread_time() - start
+
+
+def _built(method: SAR | Social, incidence: sparse.csr_array) -> Ranker:
+    if isinstance(method, Social):
+        return method.on(InvertedIndex(incidence))
+    labels = partition(incidence, method.k, method.partitioner, method.seed)
+    return SARRanker(incidence, labels, descriptor_vectors(incidence, labels))
+
+
+def costs(videos: Collection, methods: Mapping[str, SAR | Social], seed: int = 0) -> pd.DataFrame:
+    """Each method's `build_seconds` with no cache, `query_ms` for a list, and its parts' shape."""
+    index, rows = inverted_index(videos), []
+    queries = next(batches(_sample(index, seed), len(videos)))
+    for name, method in methods.items():
+        if isinstance(method, SAR) and isinstance(method.partitioner, str):
+            _built(replace(method, k=2), paper_example())  # loads its libraries and kernels
+        ranker, seconds = timed(partial(_built, method, index.users_of))
+        ask = partial(top_lists, ranker, queries, _TOP, len(videos))
+        each = 1000 * min(timed(ask)[1] for _ in range(3)) / len(queries)
+        shape = shape_of(ranker.labels) if isinstance(ranker, SARRanker) else {}
+        rows.append({"method": name, "build_seconds": seconds, "query_ms": each} | shape)
+    return pd.DataFrame(rows)

@@ -1,0 +1,130 @@
+"""The silhouette of a partition of users (Zhou et al. 4.2.2), without the table of distances.
+
+A distance between two users depends only on how many videos each has and how many they share. So
+users are sorted into kinds, by their number of videos and by which of the largest videos they are
+on. Distances are summed kind by kind, and then corrected for the pairs who share any other video.
+The result is exact, and a viral video costs no more than its number of users.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.compiled import kernel
+from vidrec_lab.algorithms.zhou.communities import Lists, lists_of, neighbours, renumbered
+from vidrec_lab.fast.linkage import digests
+from vidrec_lab.support.errors import InputError
+
+DISTANCES = ("jaccard", "cosine", "euclidean")
+_MOST_CROWDS = (0, 1, 2, 4, 8, 16, 32)
+
+
+def silhouettes(incidence: sparse.csr_array, labels: Ints, distance: str = "jaccard") -> Floats:
+    """The silhouette of each user who is in a part, by a distance between sets of videos.
+
+        s = (b - a) / max(a, b)
+
+    Here a is the user's mean distance to the others in the same part, and b is that to the users
+    of the nearest other part. A user alone in a part gets 0. With only one part, all get NaN.
+
+    >>> from vidrec_lab.algorithms.zhou.communities import paper_example
+    >>> silhouettes(paper_example(), np.array([0, 0, 1, 1, 1])).round(2).tolist()
+    [0.64, 0.67, 0.45, 0.39, 0.4]
+    """
+    if distance not in DISTANCES:
+        raise InputError(f"unknown distance {distance!r}; choose from {', '.join(DISTANCES)}")
+    known, form = np.flatnonzero(labels >= 0), DISTANCES.index(distance)
+    labels = renumbered(labels[known])
+    if labels.max() == 0:
+        return np.full(len(labels), np.nan)
+    # Users with the same videos and the same part are measured once.
+    alike = pd.factorize(digests(incidence)[known] + labels.astype(np.uint64))[0]
+    firsts, counts = _firsts(alike), np.bincount(alike)
+    incidence, parts = incidence[:, known[firsts]], labels[firsts]
+    degrees, sizes = incidence.sum(axis=0), np.bincount(labels)
+    crowds, marks, kinds = _kinds(incidence, degrees)
+    users = np.column_stack([degrees, marks, parts, counts]).astype(np.uint32)
+    cells = pd.factorize(kinds * len(sizes) + parts)[0]
+    tallies = users[_firsts(cells)]
+    tallies[:, -1] = np.bincount(cells, counts)
+    by_kind = _sums_by_kind(form, users[_firsts(kinds)], tallies, len(sizes))
+    quiet = lists_of(incidence[np.setdiff1d(np.arange(incidence.shape[0]), crowds)])
+    return np.asarray(_measured(form, users, quiet, sizes, by_kind, kinds)[alike])
+
+
+def _firsts(numbers: Ints) -> Ints:
+    """Where each number is first met, if they are met in rising order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
+def _kinds(incidence: sparse.csr_array, degrees: Ints) -> tuple[Ints, Ints, Ints]:
+    """The largest videos, a bit for each that a user is on, and each user's kind.
+
+    As many videos are set apart as leave the fewest pairs of kinds and of users to visit.
+    """
+    audiences = np.diff(incidence.indptr).astype(float)
+    largest_first, choices = np.argsort(-audiences, kind="stable"), []
+    for count in _MOST_CROWDS:
+        crowds = largest_first[:count]
+        marks = incidence[crowds].T @ (1 << np.arange(len(crowds), dtype=np.int64))
+        kinds = pd.factorize(degrees.astype(np.int64) << 32 | marks)[0]
+        pairs = np.sum(audiences[largest_first[count:]] ** 2) + 10 * (kinds.max() + 1.0) ** 2
+        choices.append((pairs, (crowds, marks, kinds)))
+    return min(choices, key=lambda choice: choice[0])[1]
+
+
+@kernel(error_model="numpy")
+def _distance(form: int, one: float, other: float, shared: float) -> float:
+    """Between users with these numbers of videos."""
+    if form == 0:
+        return 1 - shared / (one + other - shared)
+    return 1 - shared / np.sqrt(one * other) if form == 1 else np.sqrt(one + other - 2 * shared)
+
+
+@kernel()
+def _ones(bits: int) -> float:
+    count, bits = 0, np.int64(bits)
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return float(count)
+
+
+@kernel()
+def _sums_by_kind(form: int, kinds: Ints, users: Ints, parts: int) -> Floats:
+    """From each kind to each part, the summed distances if only the largest videos were shared.
+
+    A row of `kinds` or `users` is a degree, marks, a part, and the number of users it stands for.
+    """
+    sums = np.zeros((len(kinds), parts))
+    for kind in range(len(kinds)):
+        for at in range(len(users)):
+            shared = _ones(kinds[kind, 1] & users[at, 1])
+            apart = _distance(form, float(kinds[kind, 0]), float(users[at, 0]), shared)
+            sums[kind, users[at, 2]] += users[at, 3] * apart
+    return sums
+
+
+@kernel(error_model="numpy")
+def _measured(
+    form: int, users: Ints, quiet: Lists, sizes: Ints, by_kind: Floats, kinds: Ints
+) -> Floats:
+    weights, found = np.zeros(len(users), np.int32), np.zeros(len(users), np.int32)
+    values = np.zeros(len(users))
+    for user in range(len(users)):
+        degree, marks, own = float(users[user, 0]), users[user, 1], users[user, 2]
+        if sizes[own] == 1:
+            continue
+        sums = by_kind[kinds[user]].copy()
+        sums[own] -= users[user, 3] * _distance(form, degree, degree, _ones(marks))
+        for other in neighbours(quiet, user, weights, found):
+            counted, theirs = _ones(marks & users[other, 1]), float(users[other, 0])
+            real = _distance(form, degree, theirs, counted + weights[other])
+            assumed, weights[other] = _distance(form, degree, theirs, counted), 0
+            sums[users[other, 2]] += users[other, 3] * (real - assumed)
+        within, sums[own] = sums[own] / (sizes[own] - 1), np.inf
+        nearest = (sums / sizes).min()
+        if max(within, nearest) > 1e-9:
+            values[user] = (nearest - within) / max(within, nearest)
+    return values

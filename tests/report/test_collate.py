@@ -1,68 +1,61 @@
 import json
 import re
+import shutil
 from dataclasses import replace
 from urllib.parse import unquote
 
 import pandas as pd
 import pytest
 from builders import collection_of, vidrec_lab
-from hypothesis import given
-from hypothesis import strategies as st
 
 import vidrec_lab as vl
-from vidrec_lab.cli.runner.reproduce import provenance
-from vidrec_lab.evaluation.claims.rules import Claim, Finding, Verdict
-from vidrec_lab.report import families, plots
-from vidrec_lab.report.collate import collate
+from vidrec_lab.evaluation.claims import Claim, Finding, Verdict
+from vidrec_lab.report import plots
+from vidrec_lab.report.collate import run_verdicts
+from vidrec_lab.report.joined import complete_figures
 from vidrec_lab.report.page import write_report
-from vidrec_lab.report.record import run_verdicts
+from vidrec_lab.report.record import records
 from vidrec_lab.support.files import write_json
 
 
 def ours_wins(tables):
-    mean = tables["lead"].groupby("method")["mean"].mean()
-    won = mean["CSF"] > mean["SR"]
-    return Finding(Verdict.SUPPORTED if won else Verdict.NOT_REPRODUCED, "A lead of <b>1|2.")
+    mean = tables["zhou-fig10"].groupby("method")["mean"].mean()
+    lead = mean["CSF"] - mean["SR"]
+    verdict = Verdict.SUPPORTED if lead > 0 else Verdict.NOT_REPRODUCED
+    return Finding(verdict, lead, lead - 0.01, lead + 0.01, "A lead of <b>1|2.")
 
 
 @pytest.fixture(autouse=True)
 def claims(monkeypatch):
-    words = {"where": "Fig. 10", "says": "CSF beats SR.", "rule": "By the means.", "metric": "MAP"}
-    declared = words | {"decide": ours_wins, "tables": ("lead",), "effect": "any", "signals": ()}
+    words = {"figure": "Fig. 10", "says": "CSF wins.", "rule": "By the means.", "measure": "MAP"}
+    declared = words | {"decide": ours_wins, "evidence": "zhou-fig10"}
     made = [
         Claim(id="P1-1", notebook="method_comparison", **declared),
         Claim(id="P1-2", notebook="left_out", **declared),
     ]
-    monkeypatch.setattr("vidrec_lab.evaluation.claims.verdicts.CLAIMS", made)
-    monkeypatch.setattr("vidrec_lab.report.collate.CLAIMS", made)
+    monkeypatch.setattr("vidrec_lab.evaluation.claims.table.all_claims", lambda: made)
     monkeypatch.setattr("vidrec_lab.report.lab.lacks", lambda *_: [])
 
 
-def named(name, ids):
-    videos = collection_of({f"v{at}": "x" for at in ids}, title=[f"Title {at}" for at in ids])
-    return replace(videos, name=name)
-
-
-def make_run(root, name, ids, ours, drawn=False):
-    videos, folder = named(name, ids).save(root / "data" / name), root / name
+def make_run(root, name, ours, drawn=True):
+    videos = collection_of({"a": "x", name: "x"}, title=["Their title", "Another"])
+    videos, folder = replace(videos, name=name).save(root / "data" / name), root / name
     table = pd.DataFrame(
         {"method": method, "judgments": "categories", "metric": metric, "cutoff": cutoff}
         | {"mean": mean + cutoff / 1000, "queries": 20}
         for method, mean in {"SR": 0.5, "CSF": ours}.items()
-        for metric in ("P", "MAP")
+        for metric in ("hit", "MAP")
         for cutoff in (5, 10)
     )
     lab = vl.Lab("method_comparison", videos.folder, folder)
     if drawn:
-        lab.figure("lead", plots.curves(table, "cutoff"), table, title="The lead")
+        lab.figure("zhou-fig10", plots.zhou(table), title="The lead")
+        lab.say("<script>alert(1)</script>")
+        lab.table("all_methods", table, title="Every method")
     else:
-        lab.table("lead", table, title="The lead")
-    lab.say("<script>alert(1)</script>")
-    lab.table("all_methods", table, title="Every method")
-    vl.Lab("quickstart", videos.folder, folder).table("listed", videos.videos[["title"]])
-    (folder / "05_method_comparison.ipynb").write_text("{}")
-    about = provenance(videos) | {"sketch": families.sketch(videos), "finished": True}
-    write_json(folder / "run.json", about | {"parameters": {}, "outcomes": {}})
+        lab.table("zhou-fig10", table)
+    lab.table("named", videos.videos[["title"]])
+    vl.Lab("quickstart", videos.folder, folder).say("Their title")
     return folder
 
 
@@ -76,89 +69,100 @@ def assert_links_lead_somewhere(path):
         assert f'id="{link[1:]}"' in page if link[0] == "#" else (path.parent / link).exists(), link
 
 
-@pytest.mark.slow
-def test_a_runs_report_links_each_verdict_to_its_figure_and_escapes_text(tmp_path):
-    run = make_run(tmp_path, "a", range(20), 0.6, drawn=True)
-    about = json.loads((run / "run.json").read_text())
-    page = write_report(run, about, run_verdicts(run, about)).read_text("utf-8")
+def test_a_runs_report_opens_with_the_papers_figures_and_escapes_text(tmp_path):
+    run = make_run(tmp_path, "a", 0.6)
+    about = records(run)[0].data | {"outcomes": {}}
+    write_report(run, about, run_verdicts(run, about))
+    page = (run / "report.html").read_text("utf-8")
     assert_links_lead_somewhere(run / "report.html")
-    assert "Of 2 claims, 1 is supported and 1 could not be tested or was not run." in page
-    assert '<a href="#method_comparison/lead">Figure 1: The lead</a>' in page
-    assert {"method_comparison/lead.pdf", "method_comparison/all_methods.csv"} <= set(links(page))
-    assert page.index("<h3>Figure 1") < page.index("&lt;script&gt;") < page.index("<h3>Table 1")
+    assert '<a href="#figures/zhou-fig10">Fig. 10</a>' in page and "+0.100" in page
+    assert {"figures/zhou-fig10.pdf", "method_comparison/all_methods.csv"} <= set(links(page))
+    order = ["<h3>The lead", "&lt;script&gt;", 'id="P1-1"', "<h3>Every method"]
+    assert sorted(order, key=page.index) == order
     assert "<script>" not in page and page.count("src=") == page.count('src="data:image/png') == 1
-    assert page.index("<details><summary>Claims that were not run") < page.index('id="P1-2"')
 
 
 @pytest.mark.slow
 def test_collated_runs_stand_alone_and_compile(tmp_path, typeset):
-    runs = [
-        make_run(tmp_path, n, range(at, at + 20), 0.25, True)
-        for n, at in {"a_1": 0, "b": 50}.items()
-    ]
-    paper = tmp_path / "paper"
-    write_json(paper / "sets" / "mine.json", "not collate's")
-    assert (
-        vidrec_lab(
-            "collate", *runs, "--to", paper, "--method", "CSF=Ours", "--method", "SR"
-        ).exit_code
-        == 0
-    )
+    runs, paper = [make_run(tmp_path, "a_1", 0.25), make_run(tmp_path, "b", 0.75)], tmp_path / "p"
+    chosen = ("--method", "CSF=Ours", "--method", "SR")
+    assert vidrec_lab("collate", *runs, "--to", paper, *chosen).exit_code == 0
     rows = pd.read_csv(paper / "verdicts.csv").query("claim == 'P1-1'")
-    assert rows[["data", "grade", "verdict", "overall"]].to_numpy().tolist() == [
-        [f"{name} (real, 20 videos)", "B", "not reproduced", "contradicted"]
-        for name in ("a_1", "b")
+    assert rows[["run", "verdict", "overall"]].to_numpy().tolist() == [
+        ["a_1", "not reproduced", "mixed"],
+        ["b", "supported", "mixed"],
     ]
     table = (paper / "joined" / "method_comparison-all_methods.tex").read_text()
-    assert r"& a\_1 & b \\" in table and r"Ours & 0.260 & 0.260 \\" in table
-    assert "a_1: MAP" in typeset(paper / "skeleton.tex")
+    assert r"{a\_1}" in table and r"Ours & 0.260 & \textbf{0.760} \\" in table
+    drawn = pd.read_csv(paper / "figures" / "zhou-fig10.csv")
+    assert set(drawn["data"]) == {"a_1", "b"} and set(drawn["method"]) == {"Ours", "SR"}
+    assert "(c) MAP" in typeset(paper / "skeleton.tex")
     assert_links_lead_somewhere(paper / "report.html")
     text = (paper / "verdicts.md").read_text("utf-8")
-    assert r"\<b\>1\|2" in text and "(sets/b/method_comparison/lead.png)" in text
+    assert r"\<b\>1\|2" in text and "(figures/zhou-fig10.png)" in text
     assert all((paper / link).exists() for link in re.findall(r"\]\(([^#)]+)\)", text))
-    assert not [path for path in paper.rglob("*") if re.search("quickstart|ipynb", path.name)]
-    # The copies are enough to collate again. What is then no longer wanted goes, and nothing else.
-    collate([paper / "sets" / "b"], paper)
-    assert sorted(path.name for path in (paper / "sets").iterdir()) == ["b", "mine.json"]
-    assert pd.read_csv(paper / "verdicts.csv")["overall"][0] == "not reproduced"
+    assert not [path for path in paper.rglob("*.*") if b"Their title" in path.read_bytes()]
+    source = paper / "joined" / "method_comparison-zhou-fig10.csv"
+    csv, *_, tex = vl.redraw(source, tmp_path / "one", data="b", metric="MAP")
+    assert set(pd.read_csv(csv)["data"]) == {"b"} and "a\\_1" not in tex.read_text()
 
 
-def test_overlapping_data_sets_count_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("vidrec_lab.report.collate._join_results", lambda *_: {})
-    runs = [
-        make_run(tmp_path, name, range(at, at + 20), 0.25) for name, at in {"a": 0, "b": 10}.items()
-    ]
-    rows = pd.read_csv(collate(runs, tmp_path / "paper") / "verdicts.csv")
-    assert set(rows["family"]) == {"a"} and rows["overall"][0] == "not reproduced"
+def test_a_collation_replaces_its_own_files_and_no_others(tmp_path):
+    run, paper = make_run(tmp_path, "a", 0.6, drawn=False), tmp_path / "paper"
+    for name in ("README.md", "sets/old/t.csv", "report.html", "../outside"):
+        write_json(paper / name, "earlier")
+    with pytest.raises(vl.InputError, match=r"report\.html is another result"):
+        vl.collate([run], paper)
+    assert not (paper / "verdicts.csv").exists()
+    write_json(paper / "collated.json", ["sets/old/t.csv", "report.html", "../outside"])
+    vl.collate([run], paper)
+    vl.collate([make_run(tmp_path, "b", 0.1, drawn=False)], paper)
+    assert list(json.loads((paper / "runs.json").read_text())) == ["b"]
+    assert (paper / "README.md").exists() and (tmp_path / "outside").exists()
+    assert not (paper / "sets").exists() and not (paper / "collated.json").exists()
+    (paper / "skeleton.tex").write_text("My paper")
+    with pytest.raises(vl.InputError, match="was edited"):
+        vl.collate([run], paper)
 
 
-def test_a_sample_a_renumbered_copy_and_a_chain_are_one_family():
-    whole = named("whole", range(3000))
-    renumbered = collection_of(
-        {f"x{at}": "" for at in range(300)}, title=whole.videos["title"][:300]
-    )
-    sets = {"other": named("other", range(5000, 5400)), "sample": whole.subset(range(2800, 3000))}
-    sets |= {"renumbered": renumbered, "whole": whole}
-    found = families.families({name: {"sketch": families.sketch(v)} for name, v in sets.items()})
-    assert list(found.values()) == ["other", "sample", "sample", "sample"]
-
-
-@given(st.sets(st.integers(0, 40)), st.sets(st.integers(0, 40)))
-def test_the_overlap_of_small_sets_is_exact(a, b):
-    sketches = (families._least_hashes(map(str, values)) for values in (a, b))
-    assert families.overlap(*sketches) == len(a & b) / max(1, min(len(a), len(b)))
+@pytest.mark.slow
+def test_the_panels_of_figure_12_come_together(tmp_path):
+    videos = collection_of({"a": "x"}).save(tmp_path / "c").folder
+    times = pd.DataFrame({"method": "m", "seconds": [1, 2.0]})
+    for notebook, name, rows in [
+        ("efficiency", "zhou-fig12", times.assign(panel="a", hours=[50, 100])),
+        ("social_updates", "zhou-fig12c", times.assign(panel="c", months=[1, 2])),
+    ]:
+        vl.Lab(notebook, videos, tmp_path / "run").figure(name, plots.zhou_times(rows))
+    complete_figures(tmp_path / "run", "acm")
+    for folder in (tmp_path / "run", vl.collate([tmp_path / "run"], tmp_path / "paper")):
+        assert list(pd.read_csv(folder / "figures" / "zhou-fig12.csv")["panel"]) == [*"aacc"]
 
 
 @pytest.mark.parametrize(
-    ("about", "message"),
-    [
-        (None, "has no run.json"),
-        ({"points": []}, "is a sweep"),
-        ({"sketch": {}, "finished": False}, "did not finish"),
-    ],
+    ("about", "message"), [({}, "holds no notebook's results"), ({"finished": False}, "not finish")]
 )
 def test_what_is_no_finished_run_is_refused(tmp_path, about, message):
-    if about:
-        write_json(tmp_path / "run" / "run.json", about)
+    write_json(tmp_path / "run" / "run.json", about)
     result = vidrec_lab("collate", tmp_path / "run", "--to", tmp_path / "paper")
     assert result.exit_code == 1 and message in result.stderr and not (tmp_path / "paper").exists()
+
+
+@pytest.mark.browser
+def test_a_collated_report_shows_its_figures_in_jupyterlab_with_a_token(tmp_path):
+    from browsers import eventually
+    from jupyter_lab import Jupyter
+    from playwright.sync_api import sync_playwright
+
+    vl.collate([make_run(tmp_path, "a", 0.6)], tmp_path / "paper")
+    jupyter = Jupyter(tmp_path)
+    try:
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            address = f"http://127.0.0.1:{jupyter.port()}/lab/tree/paper/report.html"
+            page.goto(f"{address}?token={jupyter.token}")
+            pictures = page.frame_locator(".jp-HTMLViewer iframe").locator("img")
+            loaded = "all => all.map(one => one.naturalWidth > 0)"
+            eventually(lambda: pictures.evaluate_all(loaded), [True, True])
+    finally:
+        jupyter.stop()

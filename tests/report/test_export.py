@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import vidrec_lab as vl
-from vidrec_lab.report import export, latex, layout, plots
+from vidrec_lab.report import export, latex, layout, plots, record
 
 AWKWARD = ["$x_1$ & 50%", "_under <b>", "[a] \\b #{c}~^", "=1+1", "-aB3", "'=quoted", "NA", "007"]
 TABLE = pd.DataFrame({"method": AWKWARD * 2, "x": [1] * 8 + [2] * 8, "mean": range(-4, 12)})
@@ -49,9 +49,9 @@ def test_only_the_png_grows_by_a_caption_and_real_data_is_not_marked(tmp_path):
 
 
 def test_text_stays_text_in_a_spreadsheet_and_reads_back(tmp_path):
-    export.write_csv(TABLE, tmp_path / "t.csv")
+    record.write_csv(TABLE, tmp_path / "t.csv")
     assert not any(line[0] in "=+-@" for line in (tmp_path / "t.csv").read_text().splitlines())
-    pd.testing.assert_frame_equal(export.read_csv(tmp_path / "t.csv", ["method"]), TABLE)
+    pd.testing.assert_frame_equal(record.read_csv(tmp_path / "t.csv", ["method"]), TABLE)
 
 
 def test_a_table_compiles_with_its_text_and_marks(tmp_path, typeset):
@@ -60,7 +60,7 @@ def test_a_table_compiles_with_its_text_and_marks(tmp_path, typeset):
         for at, name in enumerate([*AWKWARD, "猫 café «ω»"])
         for query in range(12)
     )
-    body = latex.booktabs(vl.compare(scores, AWKWARD[1]), "100% of $a_b", "my table%")
+    body = latex.booktabs(vl.compare(scores, AWKWARD[1]).table, "100% of $a_b", "my table%")
     assert body.count(r"\uparrow") == 7 + 1 and body.count(r"\downarrow") == 1 + 1
     assert re.findall(r"\\textbf\{(.*?)\}", body) == ["8.500"] and r"\label{tab:my-table-}" in body
     text = typeset(paper(tmp_path, body, latex.booktabs(TABLE, "plain")))
@@ -96,14 +96,10 @@ def test_scores_stand_side_by_side_with_their_rated_share_and_no_needless_settin
         ]
     )
     sheet = layout.one_float(rows)
-    assert sheet.headers == [
-        ("", "method"),
-        ("ratings", "judged@10"),
-        ("ratings", "P@10"),
-        ("held-out", "P@10"),
-    ]
-    assert sheet.cells.to_numpy().tolist() == [
-        ["SR", "90%", "0.500", "0.0013"],
-        ["random", "4%", "\N{EN DASH}", "0.0001"],
-    ]
-    assert sheet.bold.sum().tolist() == [0, 0, 0, 1]
+    assert {column.header: column.cells for column in sheet.columns} == {
+        ("", "method"): ["SR", "random"],
+        ("ratings", "judged"): ["90%", "4%"],
+        ("ratings", "P@10"): ["0.500", "\N{EN DASH}"],
+        ("held-out", "P@10"): ["0.0013", "0.0001"],
+    }
+    assert [len(column.bold) for column in sheet.columns] == [0, 0, 0, 1]

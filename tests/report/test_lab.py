@@ -1,5 +1,5 @@
-import os
 import sys
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -37,25 +37,51 @@ def test_earlier_results_stay_until_there_are_new_ones_and_never_pass_for_them()
     vl.Lab("mine", "data/c", "run").table("old", TABLE)
     lab = vl.Lab("mine", "data/c", "run")
     lab.say("As notebook 03 does, before it meets a wrong omega.")
-    assert list(Record.load(lab.folder).read_tables(lab.folder)) == ["old"]
+    assert list(Record.load(lab.folder).results) == ["old"]
     assert not Record.load(lab.folder).said
     lab.table("new", TABLE)
     assert len(Record.load(lab.folder).said) == 1
-    assert list(Record.load(lab.folder).tables) == ["new"] and not (lab.folder / "old.csv").exists()
-    assert (lab.folder / "previous" / "old.csv").exists()
+    assert (
+        list(Record.load(lab.folder).results) == ["new"] and not (lab.folder / "old.csv").exists()
+    )
+    vl.Lab("mine", "data/c", "run").table("newer", TABLE)
+    assert all((lab.folder / file).exists() for file in ("previous/old.csv", "previous-2/new.csv"))
+
+
+def test_no_result_replaces_another_or_a_users_file():
+    lab = vl.Lab("mine", "data/c", "run")
+    (lab.folder / "notes.csv").write_text("mine")
+    lab.table("notes", TABLE)
+    for mean in (1, 2):
+        lab.table("t", TABLE.assign(mean=mean))
+    lab.figure("t", plots.dots(TABLE.assign(mean=3)))
+    means = {
+        name: pd.read_csv(lab.folder / f"{name}.csv")["mean"][0] for name in ("t", "t-2", "t-3")
+    }
+    assert (
+        means == {"t": 1, "t-2": 2, "t-3": 3} and (lab.folder / "notes.csv").read_text() == "mine"
+    )
+
+
+def test_other_data_of_the_same_name_gets_other_folders(tmp_path):
+    collection_of({"b": "y"}).save(tmp_path / "data" / "other")
+    for out in ("", "run"):
+        assert (
+            len({vl.Lab("mine", f"data/{data}", out).folder for data in ("c", "other", "c")}) == 2
+        )
 
 
 def test_a_notebook_of_sentences_alone_replaces_them():
     for sentence in ("First.", "Second."):
         (lab := vl.Lab("mine", "data/c", "run")).say(sentence)
-    assert Record.load(lab.folder).said == ["Second."]
+    assert Record.load(lab.folder).said == {"Second.": ""}
 
 
 def test_a_caption_names_only_the_judgments_that_the_table_has():
     lab = vl.Lab("mine", "data/c", "run")
     lab.table("bare", TABLE)
     lab.table("judged", TABLE.assign(judgments="categories"), title="Who wins")
-    assert Record.load(lab.folder).captions == {
+    assert {name: one.caption for name, one in Record.load(lab.folder).results.items()} == {
         "bare": "Data: test (real, 1 video).",
         "judged": "Who wins. Data: test (real, 1 video). Judgments: same category.",
     }
@@ -65,7 +91,7 @@ def test_a_figure_says_where_it_is_and_shares_its_name_with_a_table(capsys):
     lab = vl.Lab("mine", "data/c")
     lab.table("t", TABLE)
     lab.figure("t", plots.dots(TABLE), TABLE)
-    assert "Saved as results/runs/notebooks-test/mine/t.pdf" in capsys.readouterr().out
+    assert "go to results/runs/notebooks-test/mine." in capsys.readouterr().out
     assert all(
         label in (lab.folder / "t.tex").read_text() for label in ("tab:mine-t", "fig:mine-t")
     )
@@ -81,7 +107,7 @@ def test_a_users_own_figure_has_no_type_3_font(tmp_path):
 
 @pytest.fixture
 def shell(tmp_path, monkeypatch):
-    monkeypatch.setattr(session, "show_warnings_plainly", lambda: None)
+    monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     yield InteractiveShell.instance(user_ns={"vl": vl, "TABLE": TABLE}, ipython_dir=str(tmp_path))
     InteractiveShell.clear_instance()
@@ -95,33 +121,34 @@ def test_a_cell_that_is_run_again_replaces_its_sentence(tmp_path, shell):
         ("1", "lab.table('t', TABLE); lab.say('second')"),
     ]:
         shell.run_cell(code, cell_id=cell).raise_error()
-    assert Record.load(tmp_path / "run" / "mine").beside == {"second": "t", "other": "u"}
+    assert Record.load(tmp_path / "run" / "mine").said == {"second": "t", "other": "u"}
 
 
 def test_the_newest_run_on_the_collection_is_found_or_the_place_is_named(tmp_path, capsys):
-    assert vl.Lab("verdicts", "data/c").results().name == "notebooks-test"
-    assert "Found no results for test (real, 1 video) in results/runs" in capsys.readouterr().out
+    assert not vl.Lab("verdicts", "data/c").evidence()
+    assert "Found no results on this data in results/runs" in capsys.readouterr().out
     collection_of({"b": "y"}).save(tmp_path / "data" / "other")
-    for age, (name, data) in enumerate({"elsewhere": "other", "new": "c", "old": "c"}.items()):
-        lab = vl.Lab("mine", f"data/{data}", f"results/runs/{name}")
-        lab.table("t", TABLE)
-        os.utime(lab.folder / "record.json", (100 - age, 100 - age))
-    assert vl.Lab("verdicts", "data/c").results().name == "new"
+    for name, data in {"old": "c", "new": "c", "elsewhere": "other"}.items():
+        vl.Lab("mine", f"data/{data}", f"results/runs/{name}").table(name, TABLE)
+    assert list(vl.Lab("verdicts", "data/c").evidence()["mine"]) == ["new"]
 
 
 @pytest.mark.parametrize(
     ("given", "message"), [("video = 7", "use -r"), ("omegas = '[0, 1]'", "use -y")]
 )
 def test_what_papermill_misreads_is_refused(given, message):
-    cells = ["", "out = ''\nvideo = ''\nomegas = [0.5]", "# Parameters\nout = 2024\nomegas = [1]\n"]
-    session.check_injected(cells)
+    def settings(injected):
+        cells = ["collection = ''\nvideo = ''\nomegas = [0.5]", f"# Parameters\n{injected}"]
+        return session.settings(session.literals("\n".join(cells)) | {"In": cells})
+
+    assert settings("out = 2024\nomegas = [1]") == {"video": "", "omegas": [1]}
     with pytest.raises(InputError, match=message):
-        session.check_injected([*cells[:2], cells[2] + given])
+        settings(given)
 
 
 def test_a_figure_and_a_table_are_redrawn_with_chosen_methods(tmp_path):
     lab = vl.Lab("mine", "data/c", "run")
-    lab.figure("f", plots.dots(TABLE.assign(mean=[4, 5, 6])), TABLE)
+    lab.figure("f", plots.dots(TABLE.assign(mean=[4, 5, 6])))
     lab.table("t", TABLE.assign(baseline="CR", difference=1, p_holm=0.01), title="Against CR")
     choice = ("--to", "paper", "--method", "mine=Ours", "--method", "CR=Content")
     assert vidrec_lab("redraw", "run/mine/f.csv", "run/mine/t.csv", *choice).exit_code == 0
@@ -131,7 +158,33 @@ def test_a_figure_and_a_table_are_redrawn_with_chosen_methods(tmp_path):
     printed = (tmp_path / "paper" / "t.tex").read_text()
     assert "below Content" in printed and "Against Content" in printed and "SR" not in printed
     refused = vidrec_lab("redraw", "run/mine/f.csv", "--to", "run/mine")
-    assert refused.exit_code == 1 and "own results" in refused.stderr
+    assert refused.exit_code == 1 and "is another result" in refused.stderr
+
+
+def test_a_redrawn_figure_has_the_chosen_parts_and_words_and_replaces_only_itself(tmp_path):
+    rows = pd.concat(TABLE.assign(metric=m, cutoff=n) for m in ("AR", "AC", "MAP") for n in (5, 10))
+    for run in ("a", "b"):
+        vl.Lab("mine", "data/c", run).figure("zhou-fig10", plots.zhou(rows), title=run)
+    seen, source = [], "a/figures/zhou-fig10.csv"
+    for words in ("First try", "50% mine"):
+        choices = {
+            "metric": "MAP",
+            "cutoff": 5,
+            "xlabel": "n",
+            "ylabel": "quality",
+            "width": "page",
+        }
+        csv, *_, tex = vl.redraw(source, "paper", caption=words, edit=seen.append, **choices)
+    (axes,) = seen[-1].axes
+    assert (axes.get_title(), axes.get_xlabel(), axes.get_ylabel()) == ("MAP", "n", "quality")
+    assert csv.name == "zhou-fig10-MAP-top5.csv" and len(pd.read_csv(csv)) == 3
+    assert seen[-1].get_figwidth() == 7 and r"\caption{50\% mine}" in tex.read_text()
+    vl.redraw(source, "paper", width="column", edit=seen.append)
+    assert seen[-1].get_figwidth() == 3.33 and len(seen[-1].axes) == 3
+    with pytest.raises(InputError, match="is another result"):
+        vl.redraw("b/figures/zhou-fig10.csv", "paper")
+    with pytest.raises(InputError, match="no metric is named 'F1'"):
+        vl.redraw(source, "paper", metric="F1")
 
 
 def test_a_wrong_setting_is_one_line_that_names_it_and_still_fails(shell, capsys):

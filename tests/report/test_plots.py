@@ -34,6 +34,23 @@ def test_each_kind_of_judgment_shows_the_metrics_that_tell_something():
     ]
 
 
+@pytest.mark.parametrize(
+    ("table", "titles", "note"),
+    [
+        (scores("ratings", ar=3.1), ["(a) AR", "(b) AC", "(c) MAP"], ""),
+        (scores("categories"), ["(a) hit rate", "(b) AC", "(c) MAP"], "hit rate stands in for AR"),
+        (scores("held-out"), ["(a) hit rate", "(c) MAP"], "hit rate stands in for AR"),
+    ],
+)
+def test_a_figure_of_zhou_has_the_papers_panels_or_says_what_stands_in(table, titles, note):
+    figure = plots.zhou(table.query("method == 'SR'"), "k", stated=1.5)
+    assert [axes.get_title() for axes in figure.axes] == titles
+    assert note in figure.get_label() and bool(note) == bool(figure.get_label())
+    assert all(list(axes.lines[-1].get_xdata()) == [1.5, 1.5] for axes in figure.axes)
+    with pytest.raises(InputError, match="one reading at a time"):
+        plots.zhou(table, "k")
+
+
 def test_curves_that_coincide_are_moved_apart_and_no_others():
     table = pd.DataFrame({"method": [*"aabbcc"], "k": [1, 2] * 3, "mean": [0, 1, 0, 1, 5, 5]})
     (axes,) = plots.curves(table, x="k").axes

@@ -13,7 +13,7 @@ from vidrec_lab.cli.runner.notebooks import Notebook, find, split_values
 from vidrec_lab.cli.runner.privacy import path_remover
 from vidrec_lab.collection import ratings
 from vidrec_lab.experiments.support import DEFAULT_K
-from vidrec_lab.report.record import Record
+from vidrec_lab.report.record import Record, evidence
 
 
 @pytest.fixture(autouse=True)
@@ -26,9 +26,10 @@ def tiny(tmp_path):
     return collection_of({"a": "xy", "b": "y"}).save(tmp_path / "tiny").folder
 
 
-def test_settings_take_the_type_of_their_default():
-    (notebook,) = find(["omega_sweep"])
-    given = {"omegas": "[0, .5]", "judgments": "truth,held-out", "queries": "7", "content": "007"}
+def test_settings_take_the_type_of_their_default(tmp_path):
+    defaults = "omegas = [0.1]\nkinds = []\nqueries = 0\ncontent = ''"
+    notebook = Notebook(write_notebook(tmp_path / "mine.ipynb", defaults, ""))
+    given = {"omegas": "[0, .5]", "kinds": "truth,held-out", "queries": "7", "content": "007"}
     typed = notebook.parameters(given)
     assert [typed[name] for name in given] == [[0.0, 0.5], ["truth", "held-out"], 7, "007"]
     assert split_values("[1,2], [3],4") == ["[1,2]", "[3]", "4"]
@@ -59,10 +60,8 @@ def test_runs_are_recorded_kept_apart_and_repeatable(small_demo, tmp_path):
     for _ in range(2):
         assert vidrec_lab(*arguments, "--set", "omegas=0,1", "--set", "queries=30").exit_code == 0
     first, second = (tmp_path / "results" / "runs").iterdir()
-    for name in ("fusion.csv", "omega.csv", "omega.pdf"):
-        assert (first / "omega_sweep" / name).read_bytes() == (
-            second / "omega_sweep" / name
-        ).read_bytes()
+    for name in ("zhou-fig08.csv", "zhou-fig08.pdf"):
+        assert (first / "figures" / name).read_bytes() == (second / "figures" / name).read_bytes()
     about = json.loads((first / "run.json").read_text())
     assert (about["seed"], about["fingerprint"]) == (3, small_demo.fingerprint)
     assert about["parameters"]["omega_sweep"]["omegas"] == [0, 1] and "numpy" in about["versions"]
@@ -113,13 +112,49 @@ lab.table("t", pd.DataFrame({"method": ["m"], "mean": [n * sum(parts)]}))
         [2, "[5]", 10],
     ]
     assert (tmp_path / "s" / "sweep.pdf").exists()
+    assert (
+        vidrec_lab(*arguments[:3], "--grid", "n=1", "--set", "parts=5", "--out", "s").exit_code == 0
+    )
+    assert [len(pd.read_csv(f"s/{file}")) for file in ("sweep.csv", "previous/sweep.csv")] == [1, 4]
+
+
+@pytest.mark.slow
+def test_plain_papermill_runs_with_other_settings_share_no_file_even_at_once(tiny, tmp_path):
+    body = """from vidrec_lab.report import plots
+lab.figure("zhou-fig09", plots.dots(pd.DataFrame({"method": "m", "mean": ks})))"""
+    notebook = write_notebook(tmp_path / "mine.ipynb", "ks = [1]", body)
+    command = [sys.executable, "-m", "papermill", notebook, "-k", "python3", "-l", "python"]
+    running = [
+        subprocess.Popen([*command, f"{k}.ipynb", "-p", "collection", tiny, "-y", f"ks: [{k}]"])
+        for k in (10, 20, 40)
+    ]
+    assert [process.wait() for process in running] == [0, 0, 0]
+    (run,) = (tmp_path / "results" / "runs").iterdir()
+    assert sorted(pd.read_csv(csv)["mean"][0] for csv in run.glob("figures/*.csv")) == [10, 20, 40]
+    assert vidrec_lab("collate", run, "--to", "paper").exit_code == 0
+    joined = pd.read_csv("paper/joined/mine-zhou-fig09.csv").sort_values("mean")
+    assert joined[["ks", "mean"]].to_numpy().tolist() == [["[10]", 10], ["[20]", 20], ["[40]", 40]]
+
+
+@pytest.mark.slow
+def test_variants_run_unless_they_add_nothing_and_reach_the_claims_as_columns(tiny, tmp_path):
+    variants = "variants = [{'n': 2}, {'kind': 'best'}, {'given': 5}]"
+    body = 'lab.table("t", pd.DataFrame({"kind": ["best"], "mean": [10 * n]}))'
+    notebook = write_notebook(
+        tmp_path / "mine.ipynb", f"n = 1\nkind = ''\ngiven = 0\n{variants}", body
+    )
+    result = vidrec_lab("reproduce", tiny, "--only", notebook, "--set", "given=1", "--out", "run")
+    assert result.exit_code == 0 and (tmp_path / "run" / "mine-n-2" / "mine.ipynb").exists()
+    fingerprint = json.loads((tmp_path / "run" / "run.json").read_text())["fingerprint"]
+    table = evidence(tmp_path / "run", fingerprint)["mine"]["t"]
+    assert table[["variant", "n", "mean"]].to_numpy().tolist() == [["", 1, 10], ["n=2", 2, 20]]
 
 
 def test_init_keeps_a_changed_notebook_and_the_runner_uses_it(tmp_path):
-    assert "Copied 14" in vidrec_lab("init").stdout
+    assert f"Copied {len(find())}" in vidrec_lab("init").stdout
     mine = tmp_path / "notebooks" / "03_omega_sweep.ipynb"
     nbformat.write(nbformat.v4.new_notebook(), mine)
-    assert "kept 14" in vidrec_lab("init").stdout
+    assert f"kept {len(find())}" in vidrec_lab("init").stdout
     assert find(["omega_sweep"])[0].path == mine and not nbformat.read(mine, 4).cells
 
 
@@ -210,7 +245,9 @@ def test_a_collection_that_changes_during_a_run_fails_it(tiny, tmp_path):
         "collection changed": "vl.Collection.open('other').save(collection, overwrite=True)",
     }
     first, second = (
-        write_notebook(tmp_path / f"n{at}.ipynb", "", f"from vidrec_lab import ratings\n{change}")
+        write_notebook(
+            tmp_path / f"n{at}.ipynb", "", f"from vidrec_lab.collection import ratings\n{change}"
+        )
         for at, change in enumerate(changes.values())
     )
     result = vidrec_lab("reproduce", tiny, "--only", first)
@@ -233,8 +270,8 @@ def test_several_collections_are_run_and_joined(tiny, tmp_path):
 
 def test_a_rule_that_misses_its_table_fails_the_run(tiny, tmp_path, monkeypatch):
     def finish_without_tables(job):
-        Record("test", job.fingerprint).save(job.folder / job.notebook.name)
-        return Outcome("done", "", 0)
+        Record(job.folder / "silhouette", "silhouette", {"fingerprint": job.fingerprint}).save()
+        return Outcome("done", "", 0), None
 
     monkeypatch.setattr("vidrec_lab.cli.runner.reproduce.execute", finish_without_tables)
     result = vidrec_lab("reproduce", tiny, "--only", "silhouette", "--out", "run")

@@ -1,6 +1,6 @@
 """Verbs that run notebooks."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,21 +16,15 @@ _out = click.option("--out", type=options.PATH, metavar="DIR", help="Default: un
 @options.settings
 @_out
 @options.jobs
-def reproduce(
-    folders: tuple[str, ...],
-    only: tuple[str, ...],
-    settings: dict[str, str],
-    out: Path | None,
-    jobs: int | None,
-) -> None:
+def reproduce(folders: tuple[str, ...], only: tuple[str, ...], **choices: Any) -> None:
     """Run the notebooks on each collection; without DIR, on the synthetic demo."""
     from vidrec_lab.cli.runner import reproduce
 
     names = [name.strip() for given in only for name in given.split(",")]
     if len(folders) > 1:
-        run, outcomes = reproduce.reproduce_several(folders, names, settings, out, jobs)
+        run, outcomes = reproduce.reproduce_several(folders, names, **choices)
     else:
-        run, outcomes = reproduce.reproduce("".join(folders), names, settings, out, jobs)
+        run, outcomes = reproduce.reproduce("".join(folders), names, **choices)
     click.echo(f"Notebooks, tables and figures are in {run}; start at report.html")
     if failed := [name for name, outcome in outcomes.items() if outcome.status == "failed"]:
         raise click.ClickException(f"failed: {', '.join(failed)}")
@@ -52,24 +46,14 @@ def reproduce(
 @click.option("--force", is_flag=True, help="Run the points that are done again too.")
 @options.jobs
 @options.scheduler
-def sweep(
-    name: str,
-    folders: tuple[str, ...],
-    grid: dict[str, str],
-    settings: dict[str, str],
-    out: Path | None,
-    table: str | None,
-    force: bool,
-    jobs: int | None,
-    scheduler: str | None,
-) -> None:
+def sweep(name: str, folders: tuple[str, ...], grid: dict[str, str], **choices: Any) -> None:
     """Run the notebook NAME once per grid point, and join the results. Run it again to resume."""
     from vidrec_lab.cli.runner import notebooks, sweep
 
     if not grid and len(folders) < 2:
         raise click.UsageError("give --grid, or several collections")
     values = {setting: notebooks.split_values(text) for setting, text in grid.items()}
-    run, points = sweep.sweep(name, values, folders, settings, out, table, jobs, scheduler, force)
+    run, points = sweep.sweep(name, values, folders, **choices)
     joined = (
         "sweep.csv and sweep.png are" if (run / "sweep.csv").exists() else "No table came out; see"
     )

@@ -1,6 +1,7 @@
 """Verbs that turn finished runs into a paper's figures and tables."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -35,12 +36,19 @@ def collate(runs: tuple[Path, ...], to: Path, methods: tuple[str, ...], venue: s
 @options.destination
 @_methods
 @_venue
-def redraw(tables: tuple[Path, ...], to: Path, methods: tuple[str, ...], venue: str) -> None:
-    """Make a run's figures or tables again from their CSVs, with the methods that you choose."""
+@click.option("--metric", multiple=True, metavar="NAME", help="A metric to show, such as MAP.")
+@click.option("--cutoff", multiple=True, type=int, metavar="N", help="A length of list to show.")
+@click.option("--data", multiple=True, metavar="NAME", help="A data set of a collation to show.")
+@click.option("--width", type=click.Choice(["column", "page"]), help="The figure's width.")
+@click.option("--xlabel", metavar="TEXT", help="The label of the horizontal axis.")
+@click.option("--ylabel", metavar="TEXT", help="The label of the vertical axis.")
+@click.option("--caption", default="", metavar="TEXT", help="A caption in place of the kit's.")
+def redraw(tables: tuple[Path, ...], **choices: Any) -> None:
+    """Make figures or tables again from their CSVs, with what you choose to show."""
     from vidrec_lab.report.redraw import redraw
 
     for table in tables:
-        click.echo("\n".join(map(shown, redraw(table, to, methods, venue))))
+        click.echo("\n".join(map(shown, redraw(table, **choices))))
 
 
 COMMANDS = [collate, redraw]

@@ -1,13 +1,15 @@
 """What a figure or table rests on."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from vidrec_lab.evaluation.judgments import ORIGINS
 from vidrec_lab.recommenders.content import signal_in_words
+
+_LONGEST_NOTE = 300
 
 
 def _span(values: pd.Series, form: str) -> str:
@@ -23,7 +25,7 @@ def _queries(table: pd.DataFrame) -> str:
     return f"Queries: {_span(counted, ',.0f')}." if len(counted) else ""
 
 
-def videos_used(table: pd.DataFrame, data: str) -> str:
+def _videos_used(table: pd.DataFrame, data: str) -> str:
     """How many videos a table of scores rests on, if that is not the collection's number."""
     if not {"videos", "queries"} <= set(table) or not is_numeric_dtype(table["videos"]):
         return ""
@@ -60,7 +62,7 @@ def caption(
         said = "; ".join(words(str(value)) for value in values if value)
         return f"{column.capitalize()}: {said}." if said else ""
 
-    used = videos_used(table, data)
+    used = _videos_used(table, data)
     parts = [
         title if title.endswith((".", "?")) or not title else f"{title}.",
         f"Data: {data}.",
@@ -74,12 +76,30 @@ def caption(
     return " ".join(filter(None, parts))
 
 
+def caption_of_sets(about: Mapping[str, Sequence[str]], table: pd.DataFrame, title: str) -> str:
+    """The caption of a table with the column `data`. `about` has each set's label and note."""
+    labels, notes = [], dict[str, list[str]]()
+    for data, rows in table.groupby("data", sort=False):
+        label, note = about[str(data)]
+        used, signals = _videos_used(rows, label), set(rows.get("content", pd.Series()).dropna())
+        stand_ins = " and ".join(sorted(map(str, signals - {"", "cuboid"})))
+        parts = [used and f"{used} of them used", stand_ins and f"{stand_ins} for cuboids"]
+        labels.append(", with ".join(filter(None, [label, " and ".join(filter(None, parts))])))
+        notes.setdefault(note, []).append(str(data))
+    own = " ".join(f"{', '.join(sets)}: {note}" for note, sets in notes.items() if note)
+    own = own if len(own) < _LONGEST_NOTE else "Each run's record has a note on its own settings."
+    rest = table.drop(columns=["content", "videos"], errors="ignore")
+    return caption("; ".join(labels), rest, "".join(notes) if len(notes) == 1 else own, title=title)
+
+
 def made_up(text: str) -> str:
     """The mark that a figure must bear if `text` holds the label of a made-up collection.
 
     >>> made_up("Data: demo (synthetic, 47 videos).")
     'Synthetic data'
     """
+    if mark := re.search(r"(Partly s|S)ynthetic data(?=\.)", text):
+        return mark[0]
     origins = set(re.findall(r"\((real|synthetic|mixed), [\d,]+ videos?\)", text))
     if origins <= {"real"}:
         return ""

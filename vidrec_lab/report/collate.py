@@ -1,195 +1,143 @@
 """Join runs on several data sets into one folder that can be published as it is."""
 
 import json
-import os
-import shutil
-import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from vidrec_lab.evaluation.claims import overall
-from vidrec_lab.evaluation.claims.rules import MissingTable, Verdict
-from vidrec_lab.evaluation.claims.verdicts import CLAIMS
-from vidrec_lab.report import export, latex, page
-from vidrec_lab.report.families import families
-from vidrec_lab.report.joined import Joined
-from vidrec_lab.report.record import DRAWN, RUN, Record, distinct_names, records, run_verdicts
+from vidrec_lab.evaluation.claims import MissingTable, overall, verdict_rows
+from vidrec_lab.experiments.support import NEEDS
+from vidrec_lab.report import export, joined, latex, page, record, scores
+from vidrec_lab.report.joined import Part
+from vidrec_lab.report.record import FIGURES, RUN, Record, cells, differing, write_csv
 from vidrec_lab.report.scores import Methods
-from vidrec_lab.support import parallel
 from vidrec_lab.support.errors import DataWarning, InputError
-from vidrec_lab.support.files import write_json, write_text
+from vidrec_lab.support.files import delivered, distinct_names, write_json, write_text
 from vidrec_lab.support.paths import user_path
 
-SETS, JOINED, WRITTEN = "sets", "joined", "collated.json"
-MAIN_TABLE = "method_comparison/all_methods"
-# The first two show videos' frames and titles. The verdicts are made anew.
-_LEFT_OUT = ("quickstart", "explore", "verdicts")
+JOINED, MAIN_TABLE = "joined", "all_methods"
+# The first three show videos' frames and titles, or raters' names. The verdicts are made anew.
+_LEFT_OUT = ("quickstart", "explore", "rate", "verdicts")
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(NamedTuple):
     folder: Path
     about: dict[str, Any]
-    records: dict[str, Record]  # of the notebooks whose results may be published
-
-    def has(self, result: str) -> bool:
-        """Whether the run has the result "notebook/name", and it names no videos by title."""
-        notebook, _, name = result.partition("/")
-        tables = self.records[notebook].tables if notebook in self.records else {}
-        return name in tables and "title" not in tables[name]
-
-    @property
-    def results(self) -> list[str]:
-        held = (f"{name}/{table}" for name, one in self.records.items() for table in one.tables)
-        return list(filter(self.has, held))
+    records: list[Record]  # of the notebooks whose results may be published
 
 
-def _open(folder: Path) -> _Run:
-    if not (folder / RUN).is_file():
-        raise InputError(f"{folder} has no {RUN}; give the folder of a run that `reproduce` made")
-    try:
-        about = json.loads((folder / RUN).read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise InputError(f"{folder / RUN} is damaged: {error}") from error
-    if "sketch" not in about:
-        raise InputError(f"{folder} is a sweep, or a run of an earlier version; run `reproduce`")
-    if not about["finished"]:
+def _open(folder: Path) -> list[_Run]:
+    """The runs in a folder, one for each collection. Plain papermill leaves no `run.json`."""
+    about = json.loads((folder / RUN).read_text("utf-8")) if (folder / RUN).is_file() else {}
+    if not about.get("finished", True):
         raise InputError(f"the run in {folder} did not finish; run `reproduce` again")
-    for name, outcome in about["outcomes"].items():
-        if outcome["status"] == "failed":
-            message = f"{name} failed in {folder}, so its results are left out"
+    runs: dict[str, _Run] = {}
+    for one in sorted(record.records(folder), key=lambda one: bool(one.variant)):
+        ours = about if about.get("fingerprint") == one.data["fingerprint"] else one.data
+        run = runs.setdefault(one.data["fingerprint"], _Run(folder, ours, []))
+        if one.failed:
+            message = f"{one.folder.name} failed in {folder}, so its results are left out"
             warnings.warn(message, DataWarning, stacklevel=2)
-    usable = {
-        name: record
-        for name, record in records(folder).items()
-        if name not in _LEFT_OUT
-        and not record.failed
-        and record.fingerprint == about["fingerprint"]
-    }
-    return _Run(folder, about, usable)
+        elif one.notebook not in _LEFT_OUT:
+            run.records.append(one)
+    if not runs:
+        raise InputError(
+            f"{folder} holds no notebook's results of this version; give a run's folder"
+        )
+    return list(runs.values())
 
 
-def _verdicts(
-    runs: Mapping[str, _Run], family: Mapping[str, str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each claim and run, and a row for each claim."""
-    tables = []
-    for name, run in runs.items():
-        try:
-            tables.append(run_verdicts(run.folder, run.about).assign(run=name, family=family[name]))
-        except MissingTable as error:
-            raise InputError(f"in {run.folder}, {error}") from error
-        except (KeyError, AttributeError) as error:
-            cause = f"a table in {run.folder} lacks a column that today's rules read ({error})"
-            raise InputError(f"{cause}; run `reproduce` again") from error
-    rows = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
-    joined = overall.overall(rows.assign(data=rows["run"]))
-    by_claim = joined.set_index("claim")
-    rows.insert(5, "overall", rows["claim"].map(by_claim["verdict"]))
-    rows.insert(6, "overall_grade", rows["claim"].map(by_claim["grade"]))
-    return rows, joined
+def run_verdicts(folder: Path, about: Mapping[str, Any]) -> pd.DataFrame:
+    """Today's rules, applied to a run's tables on the collection that `about` describes."""
+    found = record.evidence(folder, about["fingerprint"])
+    try:
+        return verdict_rows(found, about["data"], about["origin"], about["videos"])
+    except MissingTable as error:
+        raise InputError(f"in {folder.name}, {error}") from error
+    except (KeyError, AttributeError) as error:
+        cause = f"a table in {folder.name} lacks a column that today's rules read ({error})"
+        raise InputError(f"{cause}; run `reproduce` again") from error
 
 
-def _copy(run: _Run, deciding: Sequence[str], target: Path) -> None:
-    """A run's record, its tables, and the figures that decide its verdicts."""
-    write_json(target / RUN, run.about)
-    for notebook, record in run.records.items():
-        names = [name for name in record.tables if run.has(f"{notebook}/{name}")]
-        kept = replace(record, tables={name: record.tables[name] for name in names})
-        kept.save(target / notebook)
-        for name in names:
-            suffixes = ["csv", DRAWN, *(["pdf", "png"] * (f"{notebook}/{name}" in deciding))]
-            for file in filter(
-                Path.exists, (run.folder / notebook / f"{name}.{s}" for s in suffixes)
+def _parts(runs: Mapping[str, _Run]) -> dict[tuple[str, str], list[Part]]:
+    """For each notebook and result, where it is found, and the columns that tell those apart."""
+    held = [(data, one) for data, run in runs.items() for one in run.records]
+    found: dict[tuple[str, str], list[Part]] = {}
+    for data, one in held:
+        alike = [(at, other) for at, other in held if other.notebook == one.notebook]
+        beside = differing([r.settings for at, r in alike if at == data and not r.variant])
+        columns: dict[str, Any] = {"data": data}
+        if len(alike) > len(dict(alike)):
+            columns["variant"] = one.variant or record.in_words(one.settings, beside)
+        varied = differing([other.settings for _, other in alike])
+        columns |= cells(
+            one.settings, (name for name in varied if name not in ("variants", *columns))
+        )
+        for name, result in one.results.items():
+            if "title" not in result.text:  # which would name other people's videos
+                found.setdefault((one.notebook, name), []).append((columns, one, name))
+    return found
+
+
+def _write_results(
+    runs: Mapping[str, _Run], made: Path, methods: Methods, venue: str
+) -> tuple[Record, Record]:
+    """Write the papers' figures, and every result's CSV. Returns the two folders' records."""
+    figures, tables, chose = Record(made / FIGURES), Record(made / JOINED), []
+
+    def choice(result: record.Result, rows: pd.DataFrame) -> Methods:
+        held = set(rows.get(joined.choosing_column(result), pd.Series()).map(scores.plain))
+        chose.append(held >= set(scores.names_of(methods, held)))
+        return methods if chose[-1] else None
+
+    papers: dict[str, dict[str, list[Part]]] = {}
+    for (notebook, name), parts in _parts(runs).items():
+        result, rows = joined.join(parts)
+        stem = tables.folder / f"{notebook}-{name}"
+        tables.results[stem.name] = result
+        write_csv(rows, Path(f"{stem}.csv"))
+        drawn = result.shape not in ("", "by hand")
+        if drawn and record.is_paper_figure(name):
+            main = [part for part in parts if not part[1].variant]
+            papers.setdefault(record.whole_figure(name), {}).setdefault(name, main)
+        elif len(rows) and (name == MAIN_TABLE or notebook not in NEEDS):
+            if not result.shape:
+                joined.save_tables(result, rows, stem, choice(result, rows))
+            if (
+                shown := (result, rows)
+                if drawn
+                else joined.overview(replace(result, options={}), rows)
             ):
-                content = page.small_png(file) if file.suffix == ".png" else file.read_bytes()
-                (target / notebook / file.name).write_bytes(content)
-
-
-def _join_results(
-    runs: Mapping[str, _Run], rows: pd.DataFrame, joined: Joined
-) -> dict[str, list[str]]:
-    """Join the main table, the results that decide verdicts, and those of users' own notebooks."""
-    theirs = {claim.notebook for claim in CLAIMS} | {"rate"}
-    own = (one for run in runs.values() for one in run.results if one.split("/")[0] not in theirs)
-    written = {}
-    deciding = [result for result in rows["evidence"].unique() if result not in ("", MAIN_TABLE)]
-    wanted = dict.fromkeys([MAIN_TABLE, *own, *deciding])
-    for result in parallel.progress(wanted, label="Joining results"):
-        notebook, _, name = result.partition("/")
-        sources = {
-            data: (run.folder / notebook, run.records[notebook])
-            for data, run in runs.items()
-            if run.has(result) and len(run.records[notebook].read(run.folder / notebook, name))
-        }
-        written[result] = joined.add(name, sources, result in deciding) if sources else []
-    if joined.methods and not joined.chose:
-        raise InputError(f"no result holds all of the methods {', '.join(joined.methods)}")
-    return written
-
-
-def _claims(
-    rows: pd.DataFrame,
-    joined: pd.DataFrame,
-    runs: Mapping[str, _Run],
-    written: Mapping[str, list[str]],
-) -> list[dict[str, Any]]:
-    """Each claim for a page: its overall verdict, and each run's with a link to its evidence."""
-
-    def linked(row: dict[str, Any]) -> dict[str, Any]:
-        if not (run := runs[row["run"]]).has(row["evidence"]):
-            return row
-        notebook, _, name = row["evidence"].partition("/")
-        record = run.records[notebook]
-        file = f"{SETS}/{row['run']}/{row['evidence']}.{'png' if name in record.figures else 'csv'}"
-        return row | {"link": quote(file), "title": record.title(name)}
-
-    claims = []
-    for one in joined.to_dict("records"):
-        some = list(map(linked, rows[rows["claim"] == one["claim"]].to_dict("records")))
-        anchors = {f"{JOINED}/{name}" for row in some for name in written.get(row["evidence"], ())}
-        tested = [row for row in some if row["verdict"] not in page.UNTESTED]
-        untested = [row for row in some if row["verdict"] == Verdict.NOT_TESTABLE]
-        claims.append(some[0] | one | {"tested": tested, "untested": untested, "joined": anchors})
-    return claims
-
-
-def _deliver(made: Path, target: Path) -> None:
-    """Move the files into `target`. Of those that were there, only an earlier collation's go."""
-    files = sorted(path.relative_to(made).as_posix() for path in made.rglob("*") if path.is_file())
-    earlier = (
-        json.loads((target / WRITTEN).read_text("utf-8")) if (target / WRITTEN).exists() else []
-    )
-    for file in files:
-        (target / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(made / file, target / file)
-    for file in set(earlier) - set(files):
-        path = (target / file).resolve()
-        if any(path.is_relative_to((target / ours).resolve()) for ours in (SETS, JOINED)):
-            path.unlink(missing_ok=True)
-            with suppress(OSError):
-                os.removedirs(path.parent)
-    write_json(target / WRITTEN, files)
+                stem = Path(f"{stem}-figure")
+                tables.results |= joined.save_figures(*shown, stem, venue, choice(*shown))
+    for name, panels in sorted(papers.items()):
+        if parts := [part for _, some in sorted(panels.items()) for part in some]:
+            result, rows = joined.join(parts)
+            figures.results |= joined.save_figures(
+                result, rows, figures.folder / name, venue, choice(result, rows)
+            )
+    if methods and not any(chose):
+        raise InputError(f"no result holds all of the methods {', '.join(methods)}")
+    figures.save()
+    tables.save()
+    return figures, tables
 
 
 def collate(
     runs: Sequence[str | Path], to: str | Path, methods: Methods = None, venue: str = "acm"
 ) -> Path:
-    """Join the runs of `reproduce` on several data sets, and give each claim an overall verdict.
+    """Join runs on several data sets or with several settings, and give each claim one verdict.
 
-    The folder `to` gets the verdicts as CSV, Markdown and HTML, tables and figures that set the
-    data sets side by side, a LaTeX skeleton, and each run's tables. It needs no other file, and
-    holds no frame of a video and no executed notebook. Other files in `to` are left alone.
+    The folder `to` gets the verdicts, the papers' figures with a row for each data set, every
+    result as one CSV, a page and a LaTeX skeleton. It holds no frame or title of a video. Those
+    files replace an earlier collation's, and no others.
 
     Args:
-        runs: The runs' folders.
+        runs: The folders that `reproduce` made, or that notebooks wrote to.
         methods: The methods to show, in order, in each result that has them all. A dictionary
             also renames them.
         venue: "acm" or "ieee".
@@ -198,49 +146,37 @@ def collate(
         collate(["results/runs/films", "results/runs/microlens"], to="paper")
     """
     export.check_venue(venue)
-    target = user_path(to)
-    given = [runs] if isinstance(runs, str | Path) else runs
-    if not (found := list(map(_open, dict.fromkeys(user_path(one).resolve() for one in given)))):
+    given, target = [runs] if isinstance(runs, str | Path) else runs, user_path(to)
+    folders = dict.fromkeys(user_path(one).resolve() for one in given)
+    if not (found := [run for folder in folders for run in _open(folder)]):
         raise InputError("there is no run to collate")
-    if (target / RUN).exists():
-        raise InputError(f"{target} is a run's own folder; choose another")
     sets = [run.about["name"] for run in found]
     names = (
-        name if sets.count(name) == 1 else run.folder.name
-        for name, run in zip(sets, found, strict=True)
+        run.about["name"] if sets.count(run.about["name"]) == 1 else run.folder.name
+        for run in found
     )
     named = dict(zip(distinct_names(names), found, strict=True))
-    family = families({name: run.about for name, run in named.items()})
-    rows, by_claim = _verdicts(named, family)
-    with tempfile.TemporaryDirectory() as scratch:
-        made = Path(scratch)
-        for name, run in named.items():
-            _copy(run, list(rows.loc[rows["run"] == name, "evidence"]), made / SETS / name)
-        labels = {
-            name: run.about["data"]
-            if name == run.about["name"]
-            else f"{name}, which is {run.about['data']}"
-            for name, run in named.items()
+    rows = pd.concat(run_verdicts(run.folder, run.about).assign(run=n) for n, run in named.items())
+    rows = rows.sort_index(kind="stable").reset_index(drop=True)
+    claims = overall(rows.assign(data=rows["run"])).drop(columns="run")
+    rows.insert(4, "overall", rows["claim"].map(claims.set_index("claim")["verdict"]))
+    listed = target / "collated.json"  # where the last release listed its files
+    earlier = [listed.name, *json.loads(listed.read_text("utf-8"))] if listed.exists() else []
+    with delivered(target, "collate", earlier) as made:
+        figures, tables = _write_results(named, made, methods, venue)
+        write_csv(rows, made / "verdicts.csv")
+        write_csv(claims, made / "overall.csv")
+        short = claims[["claim", "figure", "verdict", "data", "number"]]
+        labels = "; ".join(run.about["data"] for run in found)
+        words = f"The verdict on each claim, with its 95% interval. Data: {labels}."
+        write_text(made / "verdicts.tex", latex.booktabs(short, words, "verdicts"))
+        said = {
+            n: {one.folder.name: list(one.said) for one in run.records} for n, run in named.items()
         }
-        joined = Joined(made / JOINED, labels, venue, methods)
-        joined.verdicts(rows, by_claim)
-        written = _join_results(named, rows, joined)
-        export.write_csv(rows, made / "verdicts.csv")
-        write_text(made / "skeleton.tex", latex.skeleton(JOINED, list(joined.record.tables)))
-        context = {
-            "sets": {name: run.about for name, run in named.items()},
-            "folder": SETS,
-            "families": family,
-            "claims": _claims(rows, by_claim, named, written),
-            "summary": page.summary(by_claim["verdict"]),
-            "rule": overall.RULE,
-            "registration": page.registration(rows),
-            "results": page.shown_results(made / JOINED, joined.record, {}, embed=False),
-        }
-        for file, template in {
-            "report.html": "collated.html",
-            "verdicts.md": "verdicts.md",
-        }.items():
-            write_text(made / file, page.TEMPLATES.get_template(template).render(context))
-        _deliver(made, target)
+        write_json(
+            made / "runs.json", {n: run.about | {"said": said[n]} for n, run in named.items()}
+        )
+        page.write_collated(
+            made, {n: run.about for n, run in named.items()}, claims, rows, figures, tables
+        )
     return target

@@ -1,52 +1,25 @@
-"""Figures and tables as files."""
+"""Figures as files, and the papers' figures gathered in a run's `figures/`."""
 
+import io
 import textwrap
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
+from PIL import Image
 
 from vidrec_lab.report import latex
 from vidrec_lab.report.captions import made_up
+from vidrec_lab.report.record import FIGURES, FORMATS, RECORD, Record, write_csv
 from vidrec_lab.report.style import CHARACTER, WIDTHS, styled
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.files import atomic_file, write_text
+from vidrec_lab.support.files import atomic_file, delivered, locked, write_text
 
 # Without a date, the same figure gives the same bytes.
-_FORMATS: dict[str, dict[str, Any]] = {
-    "pdf": {"CreationDate": None},
-    "svg": {"Date": None},
-    "png": {},
-}
+_METADATA: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 PAGE_HEIGHT = 8.0  # inches, with room left for a caption
-_FORMULA = r"[=+\-@\t\r]"
-
-
-def text_columns(table: pd.DataFrame) -> list[str]:
-    return list(table.select_dtypes(exclude=["number", "bool"]))
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-    guarded = table.copy()
-    for column in table.select_dtypes(exclude=["number", "bool", "datetime"]):
-        cells = table[column].astype(str)
-        guarded[column] = cells.str.replace(f"^('*{_FORMULA})", r"'\1", regex=True)
-    with atomic_file(path) as partial:
-        guarded.to_csv(partial, index=False, float_format="%.6g", lineterminator="\n")
-
-
-def read_csv(path: Path, text: list[str]) -> pd.DataFrame:
-    """What `write_csv` wrote. The columns named in `text` stay text, whatever they look like."""
-    kinds = dict.fromkeys(text, str)
-    table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=[""])
-    for column in table.columns.intersection(text):
-        cells = table[column].fillna("")
-        table[column] = cells.str.replace(f"^'('*{_FORMULA})", r"\1", regex=True)
-    return table
 
 
 def check_venue(venue: str) -> None:
@@ -58,16 +31,15 @@ def _write(figure: Figure, path: Path, footer: str) -> None:
     """Save the figure with `footer` under it, and leave the figure as it was."""
     width, height = figure.get_size_inches()
     lines = textwrap.wrap(footer, int(width / CHARACTER))
-    with atomic_file(path) as partial:
-        metadata = _FORMATS[path.suffix.removeprefix(".")]
-        text = figure.text(0.01, 0, "\n".join(lines), va="top", color="#555555", in_layout=False)
-        # The page grows downwards, so the panels are the same in every format.
-        room = text.get_window_extent().height / figure.dpi + 0.06 if lines else 0
-        page = Bbox.from_extents(0, -room, width, height)
-        try:
+    text = figure.text(0.01, 0, "\n".join(lines), va="top", color="#555555", in_layout=False)
+    # The page grows downwards, so the panels are the same in every format.
+    room = text.get_window_extent().height / figure.dpi + 0.06 if lines else 0
+    page, metadata = Bbox.from_extents(0, -room, width, height), _METADATA[path.suffix[1:]]
+    try:
+        with atomic_file(path) as partial:
             figure.savefig(partial, dpi=200, metadata=metadata, facecolor="white", bbox_inches=page)
-        finally:
-            text.remove()
+    finally:
+        text.remove()
 
 
 @styled()
@@ -77,34 +49,50 @@ def save_figure(
     table: pd.DataFrame,
     caption: str,
     venue: str = "acm",
-    *,
     label: str = "",
-    formats: Sequence[str] = tuple(_FORMATS),
-) -> list[Path]:
+) -> None:
     """Write a figure at the venue's column or page width, with its CSV and its LaTeX float.
 
-    The PNG holds the caption. The PDF and SVG leave it to the `.tex`, but keep the mark of
-    synthetic data. `label` is the float's label after "fig:", by default the file's name.
+    The PNG holds the caption, followed by the figure's own label. The PDF and SVG leave it to the
+    `.tex`, but keep the mark of synthetic data. `label` is the float's label after "fig:".
     """
-    check_venue(venue)
-    wide = bool(figure.get_figwidth() > 5)
+    wide, caption = bool(figure.get_figwidth() > 5), f"{caption} {figure.get_label()}".strip()
     figure.set_figwidth(WIDTHS[venue][wide])
-    # Lay it out once, and not again for each format.
-    engine = figure.get_layout_engine()
-    figure.draw_without_rendering()
-    figure.set_layout_engine(None if engine is None else "none")
-    paths = [beside(stem, suffix) for suffix in (*formats, "tex", "csv")]
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)  # or each format would lay it out and draw it twice
     try:
-        for path in paths[:-2]:
-            _write(figure, path, caption if path.suffix == ".png" else made_up(caption))
+        for end in _METADATA:
+            _write(figure, Path(f"{stem}.{end}"), caption if end == "png" else made_up(caption))
     finally:
         figure.set_layout_engine(engine)
     tall = figure.get_figheight() > PAGE_HEIGHT
-    write_text(paths[-2], latex.figure(f"{stem.name}.pdf", caption, label or stem.name, wide, tall))
-    write_csv(table, paths[-1])
-    return paths
+    printed = latex.figure(f"{stem.name}.pdf", caption, label or stem.name, wide, tall)
+    write_text(Path(f"{stem}.tex"), printed)
+    write_csv(table, Path(f"{stem}.csv"))
 
 
-def beside(stem: Path, suffix: str) -> Path:
-    """A file of this stem. Unlike `with_suffix`, it keeps a name such as `omega_0.5` whole."""
-    return stem.with_name(f"{stem.name}.{suffix}")
+def small_png(path: Path) -> bytes:
+    """A figure in 256 colours, which takes about a third of the room."""
+    packed = io.BytesIO()
+    with Image.open(path) as image:
+        # The default method would turn a colour that few pixels have into grey.
+        image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(packed, "png")
+    return packed.getvalue()
+
+
+def gather(record: Record, name: str, run: Path, new_name: str, owner: str) -> None:
+    """Copy a figure into the run's `figures/`. See `delivered` for its `owner`."""
+    folder = run / FIGURES
+    with delivered(folder, owner) as made:
+        for end in FORMATS:
+            content = (record.folder / f"{name}.{end}").read_bytes()
+            if end == "tex":
+                content = content.replace(
+                    f"{{{name}.pdf}}".encode(), f"{{{new_name}.pdf}}".encode()
+                )
+            (made / f"{new_name}.{end}").write_bytes(content)
+    with locked(folder):
+        gathered = Record.load(folder) if (folder / RECORD).exists() else Record(folder)
+        gathered.results[new_name] = record.results[name]
+        gathered.save()

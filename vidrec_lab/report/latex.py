@@ -3,14 +3,11 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
 
 import pandas as pd
 
-from vidrec_lab.evaluation.compare import Comparison
 from vidrec_lab.report import layout
 
-_POINTS_A_CHARACTER = 4.7  # a digit in small type
 _GREEK = {
     letter: rf"$\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
@@ -74,70 +71,33 @@ def figure(file: str, caption: str, label: str, wide: bool, tall: bool = False) 
     return _float("figure", wide, caption, label, rf"\includegraphics{size}{{{file}}}")
 
 
-def _header(name: str, width: int, side: str) -> str:
-    if len(name) <= width:
-        return escape(name)
-    lines = r"\\".join(map(escape, textwrap.wrap(name, width)))
-    return rf"\shortstack[{side}]{{{lines}}}"
+def _header(column: layout.Column) -> str:
+    lines = [escape(line) for line in textwrap.wrap(column.header[-1], column.width)]
+    side, stacked = "r" if column.numeric else "l", r"\\".join(lines)
+    return rf"\shortstack[{side}]{{{stacked}}}" if len(lines) > 1 else stacked
 
 
-def _cell(text: str, bold: bool, width: int) -> str:
+def _cell(column: layout.Column, at: int) -> str:
     # An arrow takes no room, so the digits of a column stay in line.
+    text = column.cells[at]
     words, arrow = (text[:-1], text[-1]) if text.endswith(("▲", "▼")) else (text, "")
-    cell = rf"\textbf{{{escape(words)}}}" if bold else escape(words)
-    cell += rf"\rlap{{{escape(arrow)}}}" if arrow else ""
-    if len(text) <= width:
-        return cell
-    return rf"\parbox[t]{{{width * _POINTS_A_CHARACTER:.0f}pt}}{{\raggedright {cell}\strut}}"
+    words = escape(words if len(words) < layout.PAGE_WIDTH else f"{words[:90]}…")
+    cell = rf"\textbf{{{words}}}" if at in column.bold else words
+    return cell + (rf"\rlap{{{escape(arrow)}}}" if arrow else "")
 
 
-def booktabs(table: pd.DataFrame | Comparison, caption: str, label: str = "table") -> str:
+def booktabs(table: pd.DataFrame, caption: str, label: str = "table") -> str:
     """One `table` float, labelled "tab:" and `label`. See `layout.one_float` for what it shows."""
-    rows = table.table if isinstance(table, Comparison) else table
-    sheet = layout.one_float(rows if len(rows.columns) else pd.DataFrame({"no rows": []}))
-    widths, sides = sheet.widths(), ["r" if numeric else "l" for numeric in sheet.numeric]
-    cells = pd.DataFrame(
-        {
-            at: [_cell(*cell, width) for cell in zip(sheet.cells[at], sheet.bold[at], strict=True)]
-            for at, width in enumerate(widths)
-        }
-    )
-    if sheet.headers[0][-1] == "cutoff" and sheet.cells[0].duplicated().any():
-        starts = sheet.cells[0] != sheet.cells[0].shift()
-        cells[0] = cells[0].where(starts, "")
-        cells.loc[starts & (cells.index > 0), 0] = r"\midrule " + cells[0]
-    lines = [
-        [escape(header[level]) for header in sheet.headers]
-        for level in range(len(sheet.headers[0]) - 1)
+    sheet = layout.one_float(table)
+    head = [
+        [rf"\multicolumn{{{len(under)}}}{{c}}{{{escape(name)}}}" for name, under in line]
+        for line in sheet.spans()
     ]
-    lowest = list(map(_header, (header[-1] for header in sheet.headers), widths, sides))
-    cells.columns = pd.MultiIndex.from_arrays([*lines, lowest]) if lines else pd.Index(lowest)
-    body = cells.style.hide(axis="index").to_latex(
-        hrules=True, column_format="".join(sides), multicol_align="c"
-    )
-    wide = layout.span(widths) > layout.COLUMN_WIDTH
-    return _float("table", wide, " ".join([caption, *sheet.notes]), label, body.rstrip())
-
-
-def skeleton(folder: str, names: Sequence[str]) -> str:
-    """A document that inputs the floats of these names from `folder`."""
-    inputs = (
-        rf"\input{{{folder}/{name}.tex}}" + r"\clearpage" * (at % 6 == 5)
-        for at, name in enumerate(names)
-    )
-    lines = [
-        "% `vidrec-lab collate` writes this file anew each time, so write your paper in a copy.",
-        "% Compile it with pdflatex. The floats need only booktabs and graphicx, so they also suit",
-        "% the acmart and IEEEtran classes.",
-        r"\documentclass[twocolumn]{article}",
-        r"\usepackage[textwidth=7.2in,textheight=9.5in,columnsep=0.16in]{geometry}",
-        r"\usepackage{booktabs,graphicx}",
-        rf"\graphicspath{{{{{folder}/}}}}",
-        r"\setlength{\belowcaptionskip}{4pt}",
-        r"\begin{document}",
-        r"\section{Results}",
-        "The first table gives the verdict on each claim. The rest set the data sets side by side.",
-        *inputs,
-        r"\end{document}",
-    ]
-    return "\n".join(lines) + "\n"
+    head.append(list(map(_header, sheet.columns)))
+    rows = [[_cell(column, at) for column in sheet.columns] for at in range(len(sheet))]
+    top, body = ([" & ".join(line) + r" \\" for line in part] for part in (head, rows))
+    sides = "".join("r" if column.numeric else "l" for column in sheet.columns)
+    lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", *top, r"\midrule", *body]
+    printed = "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+    wide = sheet.width > layout.COLUMN_WIDTH
+    return _float("table", wide, " ".join([caption, *sheet.notes]), label, printed)

@@ -1,12 +1,13 @@
 """The user's own modules behind a result, so that a sweep notices when one changes."""
 
-import hashlib
 import site
 import sys
 import sysconfig
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from vidrec_lab.support.files import file_digest
 
 _LOADED = time.time()
 _NOT_THE_USERS = (
@@ -15,10 +16,6 @@ _NOT_THE_USERS = (
     *site.getsitepackages(),
     site.getusersitepackages(),
 )
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
 def imported() -> dict[str, str]:
@@ -31,16 +28,11 @@ def imported() -> dict[str, str]:
         file = getattr(module, "__dict__", {}).get("__file__")
         if not isinstance(file, str) or file.startswith(_NOT_THE_USERS):
             continue
-        path = Path(file)
-        if (
-            name.partition(".")[0] not in ("vidrec_lab", "__main__")
-            and path.is_absolute()
-            and path.is_file()
-        ):
+        path, theirs = Path(file), name.partition(".")[0] not in ("vidrec_lab", "__main__")
+        if theirs and path.is_absolute() and path.is_file():
             depth = name.count(".") + 1 + (path.name == "__init__.py")
-            found["/".join(path.parts[-depth:])] = (
-                _digest(path) if path.stat().st_mtime < _LOADED else ""
-            )
+            ran = path.stat().st_mtime < _LOADED
+            found["/".join(path.parts[-depth:])] = file_digest(path) if ran else ""
     return found
 
 
@@ -49,6 +41,6 @@ def unchanged(modules: Mapping[str, str], folders: Sequence[Path]) -> bool:
 
     def current(file: str) -> str | None:
         places = (Path(folder, file) for folder in (*map(str, folders), *sys.path))
-        return next((_digest(path) for path in places if path.is_file()), None)
+        return next((file_digest(path) for path in places if path.is_file()), None)
 
     return all(current(file) == digest for file, digest in modules.items())

@@ -1,103 +1,168 @@
-"""What one notebook left in its folder of a run."""
+"""What a notebook left in its folder of a run, and the tables of several such folders as one."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from vidrec_lab.evaluation.claims.rules import Tables
-from vidrec_lab.evaluation.claims.verdicts import Evidence, verdicts
-from vidrec_lab.report.export import read_csv
-from vidrec_lab.support.files import write_json
+from vidrec_lab.evaluation.claims import Tables
+from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.files import atomic_file, write_json
 
-RECORD, RUN = "record.json", "run.json"
-DRAWN = "drawn.csv"  # the rows in a figure, where they differ from the table that was saved with it
+RECORD, RUN, FIGURES = "record.json", "run.json", "figures"
+FORMATS = ("pdf", "svg", "png", "tex", "csv")
+_FORMULA = r"[=+\-@\t\r]"
+
+
+def text_columns(table: pd.DataFrame) -> list[str]:
+    return list(table.select_dtypes(exclude=["number", "bool"]))
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    guarded = table.copy()
+    for column in table.select_dtypes(exclude=["number", "bool", "datetime"]):
+        cells = table[column].astype(str).where(table[column].notna(), "")
+        guarded[column] = cells.str.replace(f"^('*{_FORMULA})", r"'\1", regex=True)
+    with atomic_file(path) as partial:
+        guarded.to_csv(partial, index=False, float_format="%.6g", lineterminator="\n")
+
+
+def read_csv(path: Path, text: list[str]) -> pd.DataFrame:
+    """What `write_csv` wrote. The columns named in `text` stay text, whatever they look like."""
+    table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])
+    for column in table.columns.intersection(text):
+        table[column] = table[column].fillna("").str.replace(f"^'('*{_FORMULA})", r"\1", regex=True)
+    return table
+
+
+@dataclass
+class Result:
+    """A figure or a table. Its numbers are in a CSV of its name."""
+
+    title: str
+    caption: str
+    text: list[str]  # the CSV's columns of text
+    about: dict[str, list[str]]  # for each data set: what the data is, and the notebook's note
+    shape: str = ""  # the function of `plots` that drew it, or "by hand"; empty for a table
+    options: dict[str, Any] = field(default_factory=dict)  # of that function
 
 
 @dataclass
 class Record:
-    data: str  # the collection's label
-    fingerprint: str
+    folder: Path
+    notebook: str = ""  # empty in a folder that gathers the results of several
+    data: dict[str, Any] = field(default_factory=dict)  # see `identity`
+    settings: dict[str, Any] = field(default_factory=dict)
+    variant: str = ""  # which of the notebook's own `variants` this is
+    started: float = 0.0
     skipped: str = ""  # why the notebook stopped early
     failed: str = ""
-    said: list[str] = field(default_factory=list)  # its computed conclusions
-    beside: dict[str, str] = field(default_factory=dict)  # conclusion: the result that it follows
-    # The rest are by the name of a result, which is a figure or a table, and always has a CSV.
-    tables: dict[str, list[str]] = field(default_factory=dict)  # the CSV's columns of text
-    titles: dict[str, str] = field(default_factory=dict)
-    sources: dict[str, str] = field(default_factory=dict)  # the data, if not the collection
-    notes: dict[str, str] = field(default_factory=dict)
-    captions: dict[str, str] = field(default_factory=dict)
-    figures: dict[str, dict[str, Any]] = field(default_factory=dict)  # how to draw it again
+    said: dict[str, str] = field(default_factory=dict)  # conclusion: the result that it follows
+    results: dict[str, Result] = field(default_factory=dict)
     absent: dict[str, str] = field(default_factory=dict)  # name: why there is no such table
     modules: dict[str, str] = field(default_factory=dict)  # the user's own: file and digest
 
-    def save(self, folder: Path) -> None:
-        write_json(folder / RECORD, asdict(self))
+    def save(self) -> None:
+        write_json(self.folder / RECORD, {k: v for k, v in asdict(self).items() if k != "folder"})
 
     @classmethod
     def load(cls, folder: Path) -> "Record":
-        return cls(**json.loads((folder / RECORD).read_text(encoding="utf-8")))
+        try:
+            stored = json.loads((folder / RECORD).read_text(encoding="utf-8"))
+            results = {name: Result(**one) for name, one in stored.pop("results").items()}
+            return cls(folder, results=results, **stored)
+        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{folder} has no {RECORD} that this version wrote") from error
 
-    def read_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
-        return {name: self.read(folder, name) for name in self.tables}
+    def read(self, name: str) -> pd.DataFrame:
+        return read_csv(self.folder / f"{name}.csv", self.results[name].text)
 
-    def read(self, folder: Path, name: str) -> pd.DataFrame:
-        return read_csv(folder / f"{name}.csv", self.tables[name])
-
-    def title(self, name: str) -> str:
-        return self.titles.get(name) or name.replace("_", " ").capitalize()
-
-    def files(self, folder: Path) -> list[Path]:
-        suffixes = ("csv", "tex", "pdf", "svg", "png", DRAWN)
-        return [folder / f"{Path(name).name}.{end}" for name in self.tables for end in suffixes]
+    def files(self, name: str) -> list[Path]:
+        return [path for end in FORMATS if (path := self.folder / f"{name}.{end}").exists()]
 
 
-def records(run: Path) -> dict[str, Record]:
-    """Each notebook's record in a run's folder, by the notebook's name."""
-    return {path.parent.name: Record.load(path.parent) for path in sorted(run.glob(f"*/{RECORD}"))}
+def records(run: Path) -> list[Record]:
+    """The record of each notebook that ran into this folder."""
+    found = []
+    for path in sorted(run.glob(f"*/{RECORD}")):
+        with suppress(InputError):
+            found.append(Record.load(path.parent))
+    return [record for record in found if record.notebook]
 
 
-def newest_run(folders: Iterable[Path], fingerprint: str, besides: str) -> Path | None:
-    """The folder with the latest results on this data, but for those of the notebook `besides`."""
-    saved = [path for folder in folders for path in folder.glob(f"*/{RECORD}")]
-    for path in sorted(saved, key=lambda path: path.stat().st_mtime, reverse=True):
-        record = Record.load(path.parent)
-        if path.parent.name != besides and record.fingerprint == fingerprint and record.tables:
-            return path.parents[1]
-    return None
+def is_paper_figure(name: str) -> bool:
+    return bool(re.fullmatch(r"(zhou|wu)-(fig\d\d[a-z]?|silhouette)", name))
 
 
-def evidence(run: Path, fingerprint: str) -> dict[str, Evidence]:
-    """The tables of each notebook that ran on this data, and did not fail."""
-    return {
-        name: Evidence(Tables(record.read_tables(run / name), record.absent), record.skipped)
-        for name, record in records(run).items()
-        if record.fingerprint == fingerprint and not record.failed
-    }
+def differing(settings: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The names of the settings that are not the same in all of these."""
+    names = dict.fromkeys(name for one in settings for name in one)
+    return [
+        name for name in names if any(one.get(name) != settings[0].get(name) for one in settings)
+    ]
 
 
-def run_verdicts(run: Path, about: Mapping[str, Any]) -> pd.DataFrame:
-    """Today's rules, applied to the tables of a run. `about` is its `run.json`."""
-    found = evidence(run, about["fingerprint"])
-    return verdicts(found, about["data"], about["origin"], about["videos"])
+def cells(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """These settings as the cells of a table hold them."""
+    chosen = {name: settings.get(name) for name in names}
+    return {k: json.dumps(v) if isinstance(v, list | dict) else v for k, v in chosen.items()}
 
 
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """Names that are safe for folders and links, with a number after each one that repeats.
+def in_words(settings: Mapping[str, Any], names: Iterable[str]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in cells(settings, names).items())
 
-    >>> distinct_names(["my set", "films", "my set"])
-    ['my-set', 'films', 'my-set-2']
+
+def stacked(parts: Sequence[tuple[Mapping[str, Any], pd.DataFrame]]) -> pd.DataFrame:
+    """Tables one below another, each with its settings as the first columns.
+
+    A setting may share its name with a column and not its values, as `content=auto` does. It is
+    then called `set_content`.
+
+    >>> stacked([({"k": 5, "n": 0}, pd.DataFrame({"n": [1]}))]).to_dict("list")
+    {'k': [5], 'set_n': [0], 'n': [1]}
     """
-    chosen: list[str] = []
-    for name in names:
-        safe = re.sub(r"[^\w.+]+", "-", name).strip("-.") or "data"
-        offers = (safe if n == 1 else f"{safe}-{n}" for n in range(1, len(chosen) + 2))
-        chosen.append(
-            next(one for one in offers if one.casefold() not in map(str.casefold, chosen))
+    taken = {column for _, rows in parts for column in rows}
+    labelled = [
+        pd.DataFrame({f"set_{k}" if k in taken else k: v for k, v in at.items()}, rows.index).join(
+            rows
         )
-    return chosen
+        for at, rows in ((at, rows.reset_index(drop=True)) for at, rows in parts)
+    ]
+    # A setting that only some of the tables have stays before `mean`, where settings are.
+    first = [c for rows in labelled if "mean" in rows for c in rows.loc[:, :"mean"].columns[:-1]]
+    rows = pd.concat(labelled, ignore_index=True)
+    return rows[list(dict.fromkeys([*first, *rows]))]
+
+
+def evidence(run: Path, fingerprint: str) -> dict[str, Tables]:
+    """Each notebook's tables on this data: those of its latest run, and then of its variants."""
+    usable = [r for r in records(run) if r.data["fingerprint"] == fingerprint and not r.failed]
+    latest = sorted(usable, key=lambda record: (bool(record.results), record.started))
+    found = {}
+    for notebook, main in {r.notebook: r for r in latest if not r.variant}.items():
+        runs = [main, *(r for r in usable if r.notebook == notebook and r.variant)]
+        varied = dict.fromkeys(name for one in main.settings.get("variants", ()) for name in one)
+        columns = [{"variant": r.variant} | cells(r.settings, varied) for r in runs]
+        tables = {
+            name: stacked(
+                [
+                    (at, r.read(name))
+                    for at, r in zip(columns, runs, strict=True)
+                    if name in r.results
+                ]
+            )
+            for name in dict.fromkeys(name for record in runs for name in record.results)
+        }
+        found[notebook] = Tables(tables, main.absent, main.skipped)
+    return found
+
+
+def whole_figure(name: str) -> str:
+    """The paper's figure of which this is one panel: "zhou-fig12" for "zhou-fig12c"."""
+    return re.sub(r"(?<=\d)[a-z]$", "", name)

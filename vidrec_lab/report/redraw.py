@@ -1,108 +1,79 @@
 """Draw a saved figure again, or print a saved table again, from its CSV."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 from matplotlib.figure import Figure
 
-from vidrec_lab.report import export, latex, plots, scores
-from vidrec_lab.report.plots.panels import RECIPES, Recipe
-from vidrec_lab.report.record import DRAWN, RECORD, Record
+from vidrec_lab.report import export, joined, scores
+from vidrec_lab.report.record import RECORD, Record, write_csv
 from vidrec_lab.report.scores import Methods
+from vidrec_lab.support.cache import digest
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.files import write_text
+from vidrec_lab.support.files import delivered, safe_name
 from vidrec_lab.support.paths import user_path
-
-SHAPES: dict[str, Callable[..., Figure]] = {
-    "curves": plots.curves,
-    "dots": plots.dots,
-    "zhou": plots.zhou,
-    "zhou_times": plots.zhou_times,
-}
-
-
-def keep_recipe(figure: Figure, stem: Path, table: pd.DataFrame) -> dict[str, Any]:
-    """How to draw the figure again, for a `Record`. It is empty for a figure drawn by hand."""
-    export.beside(stem, DRAWN).unlink(missing_ok=True)
-    if not (recipe := RECIPES.get(figure)):
-        return {}
-    if not recipe.table.equals(table):
-        export.write_csv(recipe.table, export.beside(stem, DRAWN))
-    text = export.text_columns(recipe.table)
-    return {"shape": recipe.shape, "options": recipe.options, "text": text}
-
-
-def recipe_of(record: Record, folder: Path, name: str) -> Recipe | None:
-    """The call that drew the figure `name` of a notebook's folder, if `plots` drew it."""
-    if not isinstance(kept := record.figures.get(name), dict) or not kept:
-        return None
-    drawn = export.beside(folder / name, DRAWN)
-    table = export.read_csv(drawn if drawn.exists() else folder / f"{name}.csv", kept["text"])
-    return Recipe(kept["shape"], table, dict(kept["options"]))
 
 
 def redraw(
-    csv: str | Path, to: str | Path, methods: Methods = None, venue: str = "acm"
+    csv: str | Path,
+    to: str | Path,
+    methods: Methods = None,
+    venue: str = "acm",
+    *,
+    metric: str | Sequence[str] = (),
+    cutoff: int | Sequence[int] = (),
+    data: str | Sequence[str] = (),
+    width: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    caption: str = "",
+    edit: Callable[[Figure], object] | None = None,
 ) -> list[Path]:
-    """Make a run's figure or table again with chosen methods, without computing anything.
+    """Make a run's figure or table again, without computing anything. Returns the new files.
 
     A table of methods' scores is also drawn as a figure, named `NAME-figure`.
 
     Args:
-        csv: A CSV in a notebook's folder of a run, or among the joined results of `collate`.
-        to: The folder for the new files. They have the CSV's name.
+        csv: A CSV of a run, or of what `collate` wrote.
+        to: The folder for the new files. They have the CSV's name, followed by any chosen metric,
+            cut-off and data. They replace only those of an earlier `redraw` of the same result.
         methods: The methods to show, in order. A dictionary also renames them. By default, all.
         venue: "acm" or "ieee".
-
-    Returns:
-        The files that were written.
+        metric, cutoff, data: One or several metrics, lengths of list and data sets to show.
+        width: "column" or "page".
+        xlabel, ylabel, caption: Your own words for the axes and the caption.
+        edit: A function that receives the Matplotlib figure before it is saved.
 
     Example:
-        redraw("run/method_comparison/fig10.csv", "paper", {"CSF": "Ours", "SR": "Social"})
+        redraw("run/figures/zhou-fig10.csv", "paper", {"CSF": "Ours", "SR": "SR"}, metric="MAP")
     """
     export.check_venue(venue)
+    if width not in (None, "column", "page"):
+        raise InputError(f"unknown width {width!r}; choose column or page")
     source, target = user_path(csv), user_path(to)
-    folder, name = source.parent, source.stem
-    if not (folder / RECORD).is_file() or name not in (record := Record.load(folder)).tables:
-        raise InputError(f"{source} is not a result that a run's {RECORD} lists beside it")
-    if (target / RECORD).exists():
-        raise InputError(f"{target} holds a run's own results; choose another folder")
-    words, label = (
-        record.captions.get(name, f"Data: {record.data}."),
-        f"{folder.resolve().name}-{name}",
+    record, name = Record.load(source.parent), source.stem
+    if name not in record.results:
+        raise InputError(f"{source} is not a result that the {RECORD} beside it lists")
+    result, rows = record.results[name], record.read(name)
+    if result.shape == "by hand":
+        raise InputError(f"{name} has a drawing of its own; change it in its notebook")
+    for column, given in {"data": data, "metric": metric, "cutoff": cutoff}.items():
+        values = list(map(str, [given] if isinstance(given, str | int) else given))
+        scores.chosen(rows, values, column)  # which refuses an unknown value
+        rows = rows[rows[column].map(scores.plain).isin(values)] if values else rows
+        name += "".join(f"-{'top' * (column == 'cutoff')}{safe_name(one)}" for one in values)
+    words = {"width": width, "xlabel": xlabel, "ylabel": ylabel}
+    result = replace(
+        result, options=result.options | {k: v for k, v in words.items() if v is not None}
     )
-    table, title = record.read(folder, name), record.titles.get(name, "")
-    words = words.replace(title, scores.renamed_in(title, methods, table.get("method", ())), 1)
-    written: list[Path] = []
-    if not (recipe := recipe_of(record, folder, name)):
-        if name in record.figures:
-            raise InputError(f"{name} has a drawing of its own; change it in its notebook")
-        rows = scores.chosen(table, methods)
-        written = [export.beside(target / name, suffix) for suffix in ("tex", "csv")]
-        write_text(written[0], latex.booktabs(rows, words, label))
-        export.write_csv(rows, written[1])
-        if not (recipe := overview(table)):
-            return written
-        name += "-figure"
-    options = recipe.options | ({"methods": methods} if methods else {})
-    figure = SHAPES[recipe.shape](recipe.table, **options)
-    rows = scores.chosen(
-        recipe.table,
-        methods,
-        scores.choosing_column(recipe.table, options.get("row") or options.get("line")),
-    )
-    return written + export.save_figure(figure, target / name, rows, words, venue, label=label)
-
-
-def overview(table: pd.DataFrame) -> Recipe | None:
-    """A dot for each method at the usual cut-off, if the table has one score for each."""
-    if table.empty or not {"method", "metric", "mean"} <= set(table):
-        return None
-    rows = scores.at_usual_cutoff(table)
-    if rows.duplicated(
-        list(rows.columns.intersection(["data", "method", *scores.MEASURED_BY]))
-    ).any():
-        return None
-    return Recipe("dots", rows, {"row": "method", "panel": ["data"] * ("data" in rows)})
+    owner = f"redraw {name} {digest(str(source.resolve()))[:12]}"
+    with delivered(target, owner) as made:
+        if result.shape:
+            joined.save_figures(result, rows, made / name, venue, methods, caption, edit)
+        else:
+            joined.save_tables(result, rows, made / name, methods, caption)
+            write_csv(scores.chosen(rows, methods), made / f"{name}.csv")
+            if drawn := joined.overview(result, rows):
+                joined.save_figures(*drawn, made / f"{name}-figure", venue, methods, caption, edit)
+        return [target / path.name for path in sorted(made.iterdir())]

@@ -88,12 +88,10 @@ def naming_columns(table: pd.DataFrame, given: Sequence[str], value: str = "mean
     return sorted(chosen, key=lambda name: (name != "method", settings.index(name)))
 
 
-def choosing_column(
-    table: pd.DataFrame, first: str | None, panel: object = None, line: str | None = None
-) -> str:
-    """The column whose values `methods` chooses from, in a figure of `first` with these options."""
-    named = "method" in (first, line) or "method" in np.atleast_1d(np.array(panel)).tolist()
-    return "method" if named or not first else first
+def choosing_column(first: str | None, panel: object = None, line: str | None = None) -> str:
+    """The column whose values `methods` chooses from: the methods if drawn, or else `first`."""
+    panels = panel if isinstance(panel, list | tuple) else [panel]
+    return first if first and "method" not in (line, *panels) else "method"
 
 
 def names_of(methods: Methods, held: Iterable[object]) -> dict[str, str]:

@@ -2,7 +2,10 @@
 
 import ast
 import html
-import warnings
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -11,26 +14,23 @@ from IPython.display import display
 from vidrec_lab.support.errors import DataWarning, InputError
 
 SET_BY_THE_RUNNER = ("collection", "out")
+INJECTED = "# Parameters\n"  # how papermill begins the cell that it adds
 
 
-def show(text: str) -> None:
+def show(text: str, **metadata: str) -> None:
     """Show text as a paragraph, and never as HTML or a formula."""
     paragraph = f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</p>'
-    display({"text/html": paragraph, "text/plain": text}, raw=True)
+    display({"text/html": paragraph, "text/plain": text}, metadata=metadata, raw=True)
 
 
-show_once = cache(show)
+_show_once = cache(show)
 
 
-def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     if str(message).startswith("Glyph "):  # Matplotlib's, once for each character
-        show_once("Warning: no installed font has some of a figure's characters.")
-        return
-    show(f"{'Warning' if category is DataWarning else category.__name__}: {message}")
-
-
-def show_warnings_plainly() -> None:
-    warnings.showwarning = _show_warning
+        _show_once("Warning: no installed font has some of a figure's characters.")
+    else:
+        show(f"{'Warning' if category is DataWarning else category.__name__}: {message}")
 
 
 def literals(source: str) -> dict[str, Any]:
@@ -51,19 +51,27 @@ def literals(source: str) -> dict[str, Any]:
     return found
 
 
-def check_injected(cells: list[str]) -> None:
-    """Refuse what `papermill -p` misreads: it passes a list as text, and the id 007 as 7.
+def settings_among(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that say how a notebook ran, and not where or for whom."""
+    return {k: v for k, v in parameters.items() if k not in (*SET_BY_THE_RUNNER, "rater")}
 
-    `cells` are those run so far. papermill puts its own right after the parameters cell.
+
+def settings(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of a running notebook: those of its parameters cell, and papermill's.
+
+    This refuses what `papermill -p` misreads: it passes a list as text, and the id 007 as 7.
     """
-    at = next((at for at, cell in enumerate(cells) if cell.startswith("# Parameters\n")), 0)
-    try:
-        defaults, given = (literals(cells[at - 1]), literals(cells[at])) if at else ({}, {})
-    except (ValueError, SyntaxError):
-        return  # the notebook is a user's own, with more than literals in those cells
-    for name, value in given.items():
-        if isinstance(defaults.get(name), list) and not isinstance(value, list):
+    defaults, injected = dict[str, Any](), list[str]()
+    for cell in namespace["In"]:
+        with suppress(ValueError, SyntaxError):
+            if cell.startswith(INJECTED):
+                injected += re.findall(r"(?m)^(\w+) = ", cell)
+            elif "collection" in (found := literals(cell)):
+                defaults |= found
+    given = settings_among({name: namespace.get(name) for name in (*defaults, *injected)})
+    for name in given.keys() & injected:
+        if isinstance(defaults.get(name), list) and not isinstance(given[name], list):
             raise InputError(f"{name} is a list, which -p cannot pass; use -y '{name}: [a, b]'")
-        is_text = isinstance(defaults.get(name), str) and name not in SET_BY_THE_RUNNER
-        if is_text and isinstance(value, int | float):
-            raise InputError(f"{name} is text, but -p read it as the number {value}; use -r")
+        if isinstance(defaults.get(name), str) and isinstance(given[name], int | float):
+            raise InputError(f"{name} is text, but -p read it as the number {given[name]}; use -r")
+    return dict(json.loads(json.dumps(given, default=repr)))

@@ -1,19 +1,23 @@
-"""Atomic writes: a reader finds the whole of a file or folder, or none of it."""
+"""Safe writes: a reader finds the whole of a file or none of it, and nobody's file is lost."""
 
 import errno
+import hashlib
 import json
 import os
 import re
 import shutil
+import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from vidrec_lab.support.errors import InputError
 
+WRITTEN = ".written.json"
 _DAY = 86_400
 _PARTIAL = re.compile(r"\.partial-[0-9a-f]+(\..*)?")
 _SHORT_WRITE = r"(problem writing element .*|\d+ requested and \d+ written)"
@@ -57,6 +61,8 @@ def clear_leftovers(folder: Path) -> None:
 @contextmanager
 def _claimed(partial: Path) -> Iterator[None]:
     """Hold the lock beside a partial folder, or raise an `OSError` if another process does."""
+    from filelock import FileLock
+
     lock = Path(f"{partial}.lock")
     held = FileLock(lock).acquire(blocking=False)
     try:
@@ -126,3 +132,82 @@ def write_text(target: Path, text: str) -> None:
 
 def write_json(target: Path, value: Any) -> None:
     write_text(target, json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n")
+
+
+def safe_name(text: str) -> str:
+    """Text as a name for a file or a link."""
+    return re.sub(r"[^\w.+]+", "-", text).strip("-.") or "data"
+
+
+def numbered(name: str) -> Iterator[str]:
+    """The name, and then `name-2`, `name-3` and so on."""
+    return (name if number == 1 else f"{name}-{number}" for number in count(1))
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Safe names, with a number after each one that repeats.
+
+    >>> distinct_names(["my set", "films", "my set"])
+    ['my-set', 'films', 'my-set-2']
+    """
+    chosen: dict[str, str] = {}
+    for name in names:
+        free = next(one for one in numbered(safe_name(name)) if one.casefold() not in chosen)
+        chosen[free.casefold()] = free
+    return list(chosen.values())
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out of such a block on this folder. It is for brief work."""
+    from filelock import SoftFileLock  # which leaves no file behind
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with SoftFileLock(folder / ".lock", timeout=120):
+        yield
+
+
+def set_aside(folder: Path, files: Iterable[Path]) -> None:
+    """Move these files into a new folder, `previous`, or `previous-2` if that is there."""
+    with locked(folder):
+        place = next(folder / name for name in numbered("previous") if not (folder / name).exists())
+        for file in filter(Path.exists, files):
+            place.mkdir(exist_ok=True)
+            file.replace(place / file.name)
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+@contextmanager
+def delivered(target: Path, owner: str, inherited: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield a folder to fill, whose files then take the place of the `owner`'s earlier ones.
+
+    `target` keeps a list of who wrote what. Nothing is written if that would replace any other
+    file, or one that was edited since. `inherited` names further files that are the owner's.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        yield (made := Path(scratch))
+        files = sorted(filter(Path.is_file, made.rglob("*")))
+        new = {path.relative_to(made).as_posix(): file_digest(path) for path in files}
+        with locked(target):
+            listed = target / WRITTEN
+            owners = json.loads(listed.read_text("utf-8")) if listed.exists() else {}
+            old = dict.fromkeys(inherited) | owners.get(owner, {})
+            inside = (n for n in old if (target / n).resolve().is_relative_to(target.resolve()))
+            held = {n: file_digest(target / n) for n in {*inside, *new} if (target / n).exists()}
+            ours = {name for name in held.keys() & old if old[name] in (None, held[name])}
+            if clashes := sorted(n for n in held.keys() & new - ours if held[n] != new[n]):
+                cause = "is another result, or was edited; move it, or choose another folder"
+                raise InputError(f"{target / clashes[0]} {cause}")
+            for name in new.keys() - (held.keys() - ours):
+                with atomic_file(target / name) as partial:
+                    shutil.copyfile(made / name, partial)
+            for name in ours - new.keys():
+                (target / name).unlink()
+                with suppress(OSError):
+                    os.removedirs((target / name).parent)
+            # A file that was there already with the same content stays its owner's.
+            owners[owner] = {n: new[n] for n in new if n in ours or n not in held}
+            write_json(listed, owners)

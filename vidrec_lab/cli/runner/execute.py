@@ -1,14 +1,14 @@
 """Run one notebook through papermill, in the interpreter that the kit is installed in."""
 
+import json
 import logging
 import os
-import re
 import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,15 +22,20 @@ from nbclient.exceptions import DeadKernelError
 from vidrec_lab.cli.runner import privacy
 from vidrec_lab.cli.runner.notebooks import Notebook
 from vidrec_lab.collection import ratings
-from vidrec_lab.report.record import RECORD, Record, records
-from vidrec_lab.report.session import SET_BY_THE_RUNNER
+from vidrec_lab.report.record import RECORD, Record
+from vidrec_lab.report.session import settings_among
 from vidrec_lab.support.cache import digest
-from vidrec_lab.support.files import write_text
+from vidrec_lab.support.files import safe_name, write_json, write_text
 from vidrec_lab.support.paths import tool_folders
 
 # Sums in a threaded BLAS depend on the number of threads, and so would the tables.
 _ONE_BLAS_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
+)
+# Nobody debugs these kernels or completes names in them, and loading the means takes a second.
+_LAUNCH = (
+    "import sys; sys.modules.update(debugpy=None, jedi=None); del sys.path[0];"
+    "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
 )
 _LONGEST_SOCKET_FOLDER = 70  # bytes; a socket's whole path may have about 100
 
@@ -47,6 +52,7 @@ class Job:
     collection: Path
     fingerprint: str  # of the collection when the run started
     ratings: str  # `ratings_digest` at that time
+    variant: str = ""  # which of the notebook's `variants` this is
 
     @property
     def module_folders(self) -> list[Path]:
@@ -66,11 +72,6 @@ class Job:
     def recorded(self) -> dict[str, Any]:
         """The parameters as a record for others gives them."""
         return dict(privacy.map_text(settings_among(self.parameters), self.without_paths))
-
-
-def settings_among(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that say how a notebook ran, and not where or for whom."""
-    return {k: v for k, v in parameters.items() if k not in (*SET_BY_THE_RUNNER, "rater")}
 
 
 def ratings_digest(collection: Path) -> str:
@@ -96,7 +97,7 @@ def _kernel(job: Job, sockets: str) -> AsyncKernelManager:
     own = {"VIDREC_LAB_CACHE": str(job.cache), "PYTHONPATH": os.pathsep.join(modules)}
     variables = tool_folders() | _ONE_BLAS_THREAD | own
     spec = KernelSpec(
-        argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        argv=[sys.executable, "-c", _LAUNCH, "-f", "{connection_file}"],
         env={name: value.replace("$", "$$") for name, value in variables.items()},
     )
     manager = type("OwnKernel", (AsyncKernelManager,), {"kernel_spec": spec})
@@ -111,7 +112,8 @@ def _run(job: Job) -> tuple[nbformat.NotebookNode, str]:
     too_long = (
         os.name == "posix" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_SOCKET_FOLDER
     )
-    failure = ""
+    defaults, failure = job.notebook.defaults, ""
+    changed = {name: value for name, value in job.parameters.items() if value != defaults[name]}
     with tempfile.TemporaryDirectory(dir="/tmp" if too_long else None) as scratch:
         kernel, copy = _kernel(job, scratch), Path(scratch, "executed.ipynb")
         shutil.copyfile(job.notebook.path, copy)
@@ -120,7 +122,7 @@ def _run(job: Job) -> tuple[nbformat.NotebookNode, str]:
             papermill.execute_notebook(
                 template,
                 template,
-                job.parameters,
+                changed | ({"variant": job.variant} if job.variant else {}),
                 kernel_name="python3",
                 language="python",
                 progress_bar=False,
@@ -139,44 +141,36 @@ def _run(job: Job) -> tuple[nbformat.NotebookNode, str]:
         return nbformat.read(copy, 4), failure
 
 
-def _keep(executed: nbformat.NotebookNode, job: Job) -> None:
-    executed.metadata.pop("papermill", None)
-    privacy.drop_widgets(executed)
+def _keep(executed: nbformat.NotebookNode, job: Job, path: Path) -> None:
+    privacy.tidy(executed)
     privacy.hide_raters(executed, ratings.answers(job.collection)["rater"])
     shared = nbformat.from_dict(privacy.map_text(executed, job.without_paths))
-    write_text(job.folder / job.notebook.path.name, nbformat.writes(shared))
+    write_text(path, nbformat.writes(shared))
 
 
-def results_of(job: Job) -> Path | None:
-    """The folder of a finished job's results. A user's notebook may give its `Lab` any name."""
-    if (job.folder / job.notebook.name / RECORD).exists():
-        return job.folder / job.notebook.name
-    source = job.notebook.path.read_text(encoding="utf-8")
-    named = (
-        name for name in records(job.folder) if re.search(rf"Lab\(\W*{re.escape(name)}\W", source)
-    )
-    return next((job.folder / name for name in named), None)
-
-
-def execute(job: Job) -> Outcome:
+def execute(job: Job) -> tuple[Outcome, Record | None]:
     """Run a notebook. A failure is an outcome too, and the executed notebook shows its traceback.
 
     The notebook fails if it may have seen another state of the collection than the run names.
     """
     started = time.monotonic()
     executed, failure = _run(job)
-    _keep(executed, job)
-    results = results_of(job)
-    record = Record.load(results) if results else None
-    if record and record.fingerprint != job.fingerprint:
+    # A `Lab` chooses its own folder, and names it in its first output.
+    outputs = (output for cell in executed.cells for output in cell.get("outputs", ()))
+    named = (output.get("metadata", {}).get("results", "") for output in outputs)
+    results = job.folder / next(
+        filter(None, named), safe_name(f"{job.notebook.name}-{job.variant}")
+    )
+    _keep(executed, job, (results if job.variant else job.folder) / job.notebook.path.name)
+    record = Record.load(results) if (results / RECORD).exists() else None
+    if record and record.data["fingerprint"] != job.fingerprint:
         failure = failure or "the collection changed during the run, or the notebook opened another"
     if ratings_digest(job.collection) != job.ratings:
         failure = failure or "the collection's ratings changed during the run"
-    skipped = job.without_paths(record.skipped) if record else ""
-    failure = job.without_paths(failure)
-    if record and results:
-        record.failed = failure
-        record.beside = {job.without_paths(text): at for text, at in record.beside.items()}
-        Record(**privacy.map_text(asdict(record), job.without_paths)).save(results)
+    failure, skipped = job.without_paths(failure), ""
+    if record:
+        stored = json.loads((results / RECORD).read_text("utf-8")) | {"failed": failure}
+        write_json(results / RECORD, privacy.map_text(stored, job.without_paths))
+        skipped = job.without_paths(record.skipped)
     status: Any = "failed" if failure else "skipped" if skipped else "done"
-    return Outcome(status, failure or skipped, round(time.monotonic() - started, 1))
+    return Outcome(status, failure or skipped, round(time.monotonic() - started, 1)), record

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,17 @@ _LIVE = "This output is interactive. Run the notebook in JupyterLab to see it."
 
 
 def map_text(value: Any, change: Callable[[str], str]) -> Any:
-    """A JSON-like value with each of its strings changed, but for encoded images."""
+    """A JSON-like value with each of its strings changed, but for images and one-word keys."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list):
         return [map_text(item, change) for item in value]
     if isinstance(value, dict):
         encoded = ("image/png", "image/jpeg")
-        return {k: v if k in encoded else map_text(v, change) for k, v in value.items()}
+        return {
+            change(k) if " " in k else k: v if k in encoded else map_text(v, change)
+            for k, v in value.items()
+        }
     return value
 
 
@@ -53,10 +57,14 @@ def path_remover(places: Mapping[Path, str]) -> Callable[[str], str]:
     return without_paths
 
 
-def drop_widgets(notebook: NotebookNode) -> None:
-    """A widget is dead without its kernel, and its state holds frames, paths and names."""
-    notebook.metadata.pop("widgets", None)
+def tidy(notebook: NotebookNode) -> None:
+    """Drop papermill's timings, and widgets, whose state holds frames, paths and names."""
+    for key in ("widgets", "papermill"):
+        notebook.metadata.pop(key, None)
     for cell in notebook.cells:
+        cell.metadata = {
+            k: v for k, v in cell.metadata.items() if k not in ("papermill", "execution")
+        }
         for output in cell.get("outputs", ()):
             if _WIDGET in output.get("data", ()):
                 output.data = {"text/plain": _LIVE}
@@ -75,18 +83,11 @@ def hide_raters(notebook: NotebookNode, names: Iterable[str]) -> None:
         return
     listed = "|".join(map(re.escape, sorted(numbers, key=len, reverse=True)))
     pattern = re.compile(rf"(?<![\w</])(?:{listed})(?!\w)")
-
-    def hidden(value: Any) -> Any:
-        return map_text(value, lambda text: pattern.sub(lambda n: f"rater {numbers[n[0]]}", text))
-
-    for output in (output for cell in code for output in cell.outputs):
-        output.update(
-            {
-                key: hidden(output[key])
-                for key in ("data", "text", "evalue", "traceback")
-                if key in output
-            }
-        )
     for cell in code:
+        for output in cell.outputs:
+            for key in output.keys() & {"data", "text", "evalue", "traceback"}:
+                output[key] = map_text(
+                    output[key], partial(pattern.sub, lambda n: f"rater {numbers[n[0]]}")
+                )
         if "injected-parameters" in cell.metadata.get("tags", ()):
             cell.source = re.sub(r"(?m)^rater = .*$", 'rater = ""', cell.source)

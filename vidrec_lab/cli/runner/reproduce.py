@@ -4,27 +4,27 @@ import hashlib
 import platform
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib import metadata
-from itertools import count
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
+import joblib
 
 from vidrec_lab.cli.runner.execute import Job, Outcome, execute, ratings_digest
 from vidrec_lab.cli.runner.notebooks import Notebook, check_settings, find
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.media import extraction
 from vidrec_lab.collection.media.keyframes import keyframes
-from vidrec_lab.report.collate import collate
-from vidrec_lab.report.families import sketch
-from vidrec_lab.report.lab import open_collection
+from vidrec_lab.report.collate import collate, run_verdicts
+from vidrec_lab.report.joined import complete_figures
+from vidrec_lab.report.lab import identity, open_collection
 from vidrec_lab.report.page import write_report
-from vidrec_lab.report.record import RUN, distinct_names, run_verdicts
-from vidrec_lab.support import parallel
-from vidrec_lab.support.files import is_vacant, write_json
+from vidrec_lab.report.record import RUN, Record, in_words
+from vidrec_lab.support.files import distinct_names, is_vacant, numbered, write_json
 from vidrec_lab.support.paths import cache_folder, runs_folder, user_path, working_folder
 
 # The first two time their work, and the last reads what all the others found.
@@ -44,12 +44,7 @@ def provenance(videos: Collection) -> dict[str, Any]:
     sources = sorted(Path(__file__).resolve().parents[2].rglob("*.py"))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     versions = {name: metadata.version(name) for name in _LIBRARIES}
-    return {
-        "data": videos.label,
-        "name": videos.name,
-        "videos": len(videos),
-        "origin": videos.origin,
-        "fingerprint": videos.fingerprint,
+    return identity(videos) | {
         "ratings": ratings_digest(folder_of(videos)),
         "code": code,
         "versions": {"python": platform.python_version(), "opencv": cv2.__version__} | versions,
@@ -83,14 +78,10 @@ def _new_folder(out: str | Path | None, name: str) -> Path:
     if out is not None and is_vacant(out):
         out.mkdir(parents=True, exist_ok=True)
         return out.resolve()
-    name = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{Path(name).name}"
-    for attempt in count(1):
-        folder = (out or runs_folder()) / (name if attempt == 1 else f"{name}-{attempt}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
+    for offer in numbered(f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{Path(name).name}"):
+        with suppress(FileExistsError):
+            (folder := (out or runs_folder()) / offer).mkdir(parents=True)
+            break
     return folder.resolve()
 
 
@@ -98,8 +89,47 @@ def _checked(only: Sequence[str], settings: Mapping[str, Any]) -> list[Notebook]
     notebooks = find(only)
     check_settings(notebooks, list(settings))
     for notebook in notebooks:
-        notebook.parameters(settings)
+        for variant in notebook.parameters(settings).get("variants", ()):
+            check_settings([notebook], list(variant))
     return notebooks
+
+
+def _has_done(record: Record, name: str, value: Any) -> bool:
+    """Whether a run had this setting, or came to it by itself, as `judgments="auto"` does."""
+    columns = (
+        record.read(one)[name] for one, result in record.results.items() if name in result.text
+    )
+    return record.settings.get(name) == value or any(list(c.unique()) == [value] for c in columns)
+
+
+def _with_variants(job: Job, given: Mapping[str, Any]) -> dict[str, Outcome]:
+    """Run a notebook, and then each of its `variants` that adds something to that run.
+
+    A variant is left out if it would change one of the settings that the user has `given`.
+    """
+    outcomes = {}
+
+    def run(one: Job) -> Record | None:
+        name = f"{one.notebook.name}, {one.variant}".removesuffix(", ")
+        outcomes[name], record = execute(one)
+        print(
+            f"{one.notebook.path.stem}{name.removeprefix(one.notebook.name)}: {outcomes[name]}\n",
+            end="",
+            file=sys.stderr,
+        )
+        return record if outcomes[name].status == "done" else None
+
+    if main := run(job):
+        for variant in job.parameters.get("variants", ()):
+            if not variant.keys() & given and not all(
+                _has_done(main, *one) for one in variant.items()
+            ):
+                run(
+                    replace(
+                        job, parameters=job.parameters | variant, variant=in_words(variant, variant)
+                    )
+                )
+    return outcomes
 
 
 def reproduce(
@@ -121,23 +151,25 @@ def reproduce(
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "seed": int(settings.get("seed", 0)),
         "parameters": {name: job.recorded for name, job in work.items()},
-        "sketch": sketch(videos),
     }
     write_json(folder / RUN, about | {"finished": False})
     together = [job for name, job in work.items() if name not in _RUN_ALONE]
     outcomes: dict[str, Outcome] = {}
-    for stage in (together, *([work[name]] for name in _RUN_ALONE if name in work)):
-        for job, outcome in parallel.each(execute, stage, label="", jobs=jobs):
-            outcomes[job.notebook.name] = outcome
-            tqdm.write(f"{job.notebook.path.stem}: {outcome}", file=sys.stderr)
-    outcomes, table = {name: outcomes[name] for name in work}, None
+    # The work is done in kernels, so a thread is enough to look after each.
+    with ThreadPool(jobs or joblib.cpu_count()) as pool:
+        for stage in (together, *([work[name]] for name in _RUN_ALONE if name in work)):
+            for found in pool.map(lambda job: _with_variants(job, settings), stage, chunksize=1):
+                outcomes |= found
+    order = [*work, *outcomes]
+    outcomes, table = {name: outcomes[name] for name in order}, None
     try:
         table = run_verdicts(folder, about)
     except Exception as error:  # a rule that breaks fails the run, but the report is still of use
         outcomes["verdicts"] = Outcome("failed", f"{type(error).__name__}: {error}", 0)
-        tqdm.write(f"verdicts: {outcomes['verdicts']}", file=sys.stderr)
+        print(f"verdicts: {outcomes['verdicts']}", file=sys.stderr)
     about |= {"finished": True, "outcomes": {name: asdict(one) for name, one in outcomes.items()}}
     write_json(folder / RUN, about)
+    complete_figures(folder, settings.get("venue", "acm"))
     write_report(folder, about, table)
     return folder, outcomes
 
@@ -159,7 +191,7 @@ def reproduce_several(
     folder, whole = _new_folder(out, "collated"), []
     outcomes: dict[str, Outcome] = {}
     for name, collection in zip(names, collections, strict=True):
-        tqdm.write(f"Running on {name}", file=sys.stderr)
+        print(f"Running on {name}", file=sys.stderr)
         run, found = reproduce(collection, only, settings, folder / "runs" / name, jobs)
         outcomes |= {f"{name}/{notebook}": outcome for notebook, outcome in found.items()}
         whole += [run] * ("verdicts" not in found or found["verdicts"].status != "failed")

@@ -11,24 +11,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from tqdm import tqdm
 
-from vidrec_lab.cli.runner.execute import Job, Outcome, execute, settings_among
+from vidrec_lab.cli.runner.execute import Job, Outcome, execute
 from vidrec_lab.cli.runner.notebooks import Notebook, check_settings, find
 from vidrec_lab.cli.runner.reproduce import folder_of, job_for, prepare, provenance
-from vidrec_lab.report import export, modules
+from vidrec_lab.report import modules
 from vidrec_lab.report.collate import MAIN_TABLE
 from vidrec_lab.report.lab import open_collection
-from vidrec_lab.report.record import RUN, distinct_names, records
-from vidrec_lab.report.sweep import FILES, save_sweep
+from vidrec_lab.report.record import FORMATS, RUN, cells, records, stacked, write_csv
+from vidrec_lab.report.session import settings_among
+from vidrec_lab.report.sweep import save_sweep
 from vidrec_lab.support import parallel
 from vidrec_lab.support.cache import digest
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.files import write_json
+from vidrec_lab.support.files import delivered, distinct_names, set_aside, write_json
 from vidrec_lab.support.paths import runs_folder, user_path
 
 MAX_POINTS = 10_000
-_MAIN_TABLE = MAIN_TABLE.partition("/")[2]
+_SUMMARY = (RUN, "points.csv", "seeds.csv", *(f"sweep.{end}" for end in FORMATS))
 _OUTCOME = "outcome.json"
 
 
@@ -40,7 +40,7 @@ class _Point(NamedTuple):
 def _run_point(point: _Point) -> Outcome:
     job = point.job
     shutil.rmtree(job.folder, ignore_errors=True)  # an earlier try's tables must not pass for these
-    outcome = execute(job)
+    outcome, _ = execute(job)
     write_json(job.folder / _OUTCOME, asdict(outcome) | {"set": job.recorded})
     return outcome
 
@@ -54,7 +54,7 @@ def _is_done(job: Job) -> bool:
     """Whether the point has run without failing, with the user's modules as they are now."""
     if not (job.folder / _OUTCOME).exists() or _outcome(job).status == "failed":
         return False
-    used = (record.modules for record in records(job.folder).values())
+    used = (record.modules for record in records(job.folder))
     return all(modules.unchanged(files, job.module_folders) for files in used)
 
 
@@ -104,54 +104,49 @@ def sweep(
             # A point's folder is named by what its results depend on, so a finished one is current.
             home = folder / "points" / digest(about, source, point)[:12]
             job = job_for(notebook, point, folder_of(videos), about, home)
-            shown = {
-                k: json.dumps(v) if isinstance(v, list) else v for k, v in job.recorded.items()
-            }
             values = {"data": data} if len(opened) > 1 else {}
-            points[home] = _Point(job, values | {k: shown[k] for k in grid if k in shown})
+            points[home] = _Point(job, values | cells(job.recorded, grid))
+    recorded = [job.recorded for job, _ in points.values()]
+    about = abouts[0] if len(abouts) == 1 else {"collections": abouts}
+    about = about | {"notebook": notebook.name, "table": table, "points": recorded}
+    if (folder / RUN).exists() and (
+        earlier := json.loads((folder / RUN).read_text("utf-8"))
+    ) != about:
+        if "points" not in earlier:
+            raise InputError(f"{folder} holds a run of `reproduce`; choose another folder")
+        set_aside(folder, (folder / name for name in _SUMMARY))
     waiting = [point for point in points.values() if force or not _is_done(point.job)]
-    tqdm.write(f"{len(points) - len(waiting)} of {len(points)} points are done", file=sys.stderr)
-    for stale in FILES:
-        (folder / stale).unlink(missing_ok=True)
+    print(f"{len(points) - len(waiting)} of {len(points)} points are done", file=sys.stderr)
     for videos in opened:
         prepare(videos, jobs, scheduler)
     for done, outcome in parallel.each(
         _run_point, waiting, label="", jobs=jobs, scheduler=scheduler
     ):
         where = ", ".join(f"{k}={v}" for k, v in done.values.items())
-        tqdm.write(f"{where}: {outcome}", file=sys.stderr)
+        print(f"{where}: {outcome}", file=sys.stderr)
     outcomes = pd.DataFrame(
         values | asdict(_outcome(job)) | {"folder": f"points/{job.folder.name}"}
         for job, values in points.values()
     )
-    export.write_csv(outcomes, folder / "points.csv")
-    about = abouts[0] if len(abouts) == 1 else {"collections": abouts}
-    recorded = [job.recorded for job, _ in points.values()]
-    write_json(folder / RUN, about | {"notebook": notebook.name, "points": recorded})
     finished = [one for one in points.values() if _outcome(one.job).status != "failed"]
-    if joined := _join(finished, table):
-        labels = "; ".join(videos.label for videos in opened)
-        save_sweep(*joined, labels, folder, typed[0].get("venue", "acm"))
+    with delivered(folder, "sweep") as made:
+        write_csv(outcomes, made / "points.csv")
+        write_json(made / RUN, about)
+        if joined := _join(finished, table):
+            labels = "; ".join(videos.label for videos in opened)
+            save_sweep(*joined, labels, made, typed[0].get("venue", "acm"))
     return folder, outcomes
 
 
 def _join(points: list[_Point], table: str | None) -> tuple[pd.DataFrame, list[str]] | None:
     """One table of each point, joined; and its columns that say which point a row is from."""
-    found = [
-        (values, record.read_tables(job.folder / name))
-        for job, values in points
-        for name, record in records(job.folder).items()
-    ]
-    tables = {name: rows for _, tables in reversed(found) for name, rows in tables.items()}
-    if not tables:
+    found = [(values, record) for job, values in points for record in records(job.folder)]
+    holders = {name: record for _, record in found for name in record.results}
+    if not holders:
         return None
-    if table is not None and table not in tables:
-        raise InputError(f"the notebook wrote no table {table!r}; it has {', '.join(tables)}")
-    measured = (name for name, rows in tables.items() if {"metric", "mean"} <= set(rows))
-    table = table or next(name for name in (_MAIN_TABLE, *measured, *tables) if name in tables)
-    parts = [(values, rows[table]) for values, rows in found if table in rows]
-    # A setting may share its name with a column, and not its values: `content=auto`, for one.
-    taken = {column for _, rows in parts for column in rows}
-    columns = {name: f"set_{name}" if name in taken else name for name in points[0].values}
-    joined = [pd.DataFrame(at, rows.index).rename(columns=columns).join(rows) for at, rows in parts]
-    return pd.concat(joined, ignore_index=True), list(columns.values())
+    if table is not None and table not in holders:
+        raise InputError(f"the notebook wrote no table {table!r}; it has {', '.join(holders)}")
+    measured = (name for name, one in holders.items() if {"metric", "mean"} <= set(one.read(name)))
+    table = table or next(name for name in (MAIN_TABLE, *measured, *holders) if name in holders)
+    rows = stacked([(at, record.read(table)) for at, record in found if table in record.results])
+    return rows, list(rows.columns[: len(points[0].values)])

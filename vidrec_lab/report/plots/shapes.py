@@ -91,7 +91,7 @@ def curves(
     >>> curves(rows, x="k").axes[0].get_title()
     'P@10'
     """
-    table, look = _shown(table, line, scores.choosing_column(table, line, panel), methods)
+    table, look = _shown(table, line, scores.choosing_column(line, panel), methods)
     height = 1.45 if "data" in table or width == "column" else 1.7
     figure, parts = panels(table, panel, [x, line], across, height, width)
     handles, marks = {}, {}
@@ -160,7 +160,7 @@ def dots(
     coloured = bool(line) or series == "method" or table[series].isin(LOOKS).any()
     renamed = scores.names_of(methods, table[row])
     stated = {renamed.get(name, name): value for name, value in (stated or {}).items()}
-    table, look = _shown(table, series, scores.choosing_column(table, row, panel, line), methods)
+    table, look = _shown(table, series, scores.choosing_column(row, panel, line), methods)
     labels = [label(row, name) for name in table[row].unique()]
     lines = list(table[line].unique()) if line else [None]
     height = 0.55 + len(labels) * (0.11 + 0.05 * len(lines))

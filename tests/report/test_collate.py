@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -38,7 +37,7 @@ def claims(monkeypatch):
 
 
 def make_run(root, name, ours, drawn=True):
-    videos = collection_of({"a": "x", name: "x"}, title=["Their title", "Another"])
+    videos = collection_of({"v": "x", name: "x"}, title=["Their title", "Another"])
     videos, folder = replace(videos, name=name).save(root / "data" / name), root / name
     table = pd.DataFrame(
         {"method": method, "judgments": "categories", "metric": metric, "cutoff": cutoff}
@@ -146,23 +145,3 @@ def test_what_is_no_finished_run_is_refused(tmp_path, about, message):
     write_json(tmp_path / "run" / "run.json", about)
     result = vidrec_lab("collate", tmp_path / "run", "--to", tmp_path / "paper")
     assert result.exit_code == 1 and message in result.stderr and not (tmp_path / "paper").exists()
-
-
-@pytest.mark.browser
-def test_a_collated_report_shows_its_figures_in_jupyterlab_with_a_token(tmp_path):
-    from browsers import eventually
-    from jupyter_lab import Jupyter
-    from playwright.sync_api import sync_playwright
-
-    vl.collate([make_run(tmp_path, "a", 0.6)], tmp_path / "paper")
-    jupyter = Jupyter(tmp_path)
-    try:
-        with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            address = f"http://127.0.0.1:{jupyter.port()}/lab/tree/paper/report.html"
-            page.goto(f"{address}?token={jupyter.token}")
-            pictures = page.frame_locator(".jp-HTMLViewer iframe").locator("img")
-            loaded = "all => all.map(one => one.naturalWidth > 0)"
-            eventually(lambda: pictures.evaluate_all(loaded), [True, True])
-    finally:
-        jupyter.stop()

@@ -27,8 +27,10 @@ def test_each_kind_of_judgment_shows_the_metrics_that_tell_something():
         "AR@10, ratings",
         "AC@10, ratings",
         "MAP@10, ratings",
+        "hit rate@10, ratings",
         "AC@10, categories",
         "MAP@10, categories",
+        "hit rate@10, categories",
         "hit rate@10, held-out",
         "MAP@10, held-out",
     ]

@@ -14,11 +14,11 @@ MEASURED_BY = ("judgments", "metric", "cutoff")
 USUAL_CUTOFF = 10
 
 
-def telling(table: pd.DataFrame, spare_hit: bool = False) -> pd.DataFrame:
+def telling(table: pd.DataFrame) -> pd.DataFrame:
     """The rows without the metrics that only repeat another.
 
     Under yes-or-no judgments AR is 1 + 4·AC, so it goes. Under held-out judgments the hit rate
-    replaces both. With `spare_hit`, the hit rate is shown only where it replaces them.
+    replaces both.
 
     >>> rows = pd.DataFrame({"metric": ["AR", "AC", "MAP"], "mean": [2.0, 0.25, 0.1]})
     >>> list(telling(rows)["metric"])
@@ -34,7 +34,7 @@ def telling(table: pd.DataFrame, spare_hit: bool = False) -> pd.DataFrame:
             kept += [rows[hit], rows[~rows["metric"].isin(["AR", "AC", "hit"])]]
         else:
             same = len(ar) == len(ac) and np.allclose(ar, 1 + 4 * ac, atol=1e-4, equal_nan=True)
-            kept.append(rows[~rows["metric"].isin(["AR"] * bool(same) + ["hit"] * spare_hit)])
+            kept.append(rows[~rows["metric"].isin(["AR"] * bool(same))])
     return pd.concat(kept)
 
 

@@ -198,7 +198,7 @@ def delivered(target: Path, owner: str, inherited: Iterable[str] = ()) -> Iterat
             inside = (n for n in old if (target / n).resolve().is_relative_to(target.resolve()))
             held = {n: file_digest(target / n) for n in {*inside, *new} if (target / n).exists()}
             ours = {name for name in held.keys() & old if old[name] in (None, held[name])}
-            if clashes := sorted(n for n in held.keys() & new - ours if held[n] != new[n]):
+            if clashes := sorted(n for n in held.keys() - ours if held[n] != new.get(n, held[n])):
                 cause = "is another result, or was edited; move it, or choose another folder"
                 raise InputError(f"{target / clashes[0]} {cause}")
             for name in new.keys() - (held.keys() - ours):

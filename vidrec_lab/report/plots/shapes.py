@@ -34,7 +34,7 @@ def _shown(
 ) -> tuple[pd.DataFrame, dict[object, Look]]:
     """The rows to draw, and the look of each value of `series`, which choosing never changes."""
     look = looks(list(table[series].unique()) if series else [""])
-    table = scores.chosen(scores.telling(table, spare_hit=True), methods, column)
+    table = scores.chosen(scores.telling(table), methods, column)
     if column == series:
         by_name = {plain(name): one for name, one in look.items()}
         look |= {new: by_name[old] for old, new in scores.names_of(methods, by_name).items()}

@@ -145,7 +145,7 @@ def test_describe_can_see_the_pictures(tmp_path):
         return keyframes.pictures.mean(axis=(1, 2))
 
     clips = [write_clip(tmp_path / f"{seed}.mp4", seed=seed) for seed in range(2)]
-    assert vidrec_lab("import", "folder", tmp_path, "--out", tmp_path / "c").exit_code == 0
+    assert vidrec_lab("import", "folder", tmp_path, "--to", tmp_path / "c").exit_code == 0
     found = vl.Content(describe=colours).fit(vl.Collection.open(tmp_path / "c"))
     assert found.settings == {"content": "keyframes"}
     expected = vl.content_relevance(*clips, describe=colours)

@@ -1,74 +1,99 @@
-"""One clicked video, taken through each step of Zhou et al., for the quickstart."""
+"""One clicked video, taken through each step of Zhou et al."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.algorithms.arrays import Floats
-from vidrec_lab.algorithms.zhou import measures, shots
-from vidrec_lab.algorithms.zhou.cuboids import gram_starts
-from vidrec_lab.algorithms.zhou.emd import sim_c
+from vidrec_lab.algorithms.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.zhou import jaccard, measures
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.media import decode
-from vidrec_lab.collection.media.extraction import features
-from vidrec_lab.collection.media.keyframes import keyframes
+from vidrec_lab.collection.media.decode import frames_at
+from vidrec_lab.collection.media.keyframes import Keyframes
+from vidrec_lab.recommenders import series
 from vidrec_lab.recommenders.runs import Run
-from vidrec_lab.recommenders.series import series_of
 
-
-def file_of(videos: Collection, video: str) -> Path | None:
-    """The video's file, if it is here and has signatures."""
-    path = videos.playable["path"].get(video, "") if videos.has("cuboid") else ""
-    here = path and Path(path).is_file() and len(series_of(videos)[videos.rows([video])[0]])
-    return Path(path) if here else None
+_WORTH_DRAWING = 8  # signatures
 
 
 def pick_video(videos: Collection) -> str:
-    """A good video to click: one with signatures if there is any, and with many users."""
-    users = pd.Series(np.diff(videos.incidence.indptr), videos.ids)
-    order = users.sort_values(ascending=False, kind="stable").index
-    with_media = (video for video in order[order.isin(videos.playable.index)])
-    return str(next((video for video in with_media if file_of(videos, video)), order[0]))
+    """A good video to click: one with some signatures that move, if any has, and many users."""
+    moving = np.zeros(len(videos))
+    if videos.has("cuboid"):
+        found = series.series_of(videos).videos
+        moving = np.array([np.count_nonzero(np.abs(one).mean(axis=1) > 1) for one in found])
+    users = np.diff(videos.incidence.indptr)
+    return str(videos.ids[np.lexsort((-users, -np.minimum(moving, _WORTH_DRAWING)))[0]])
 
 
-def frame_changes(path: Path) -> pd.DataFrame:
-    """How much each frame differs from the one before, and whether it starts a shot."""
-    frames = shots.mark_shots(shots.score_frames(decode.frames(path, shots.SIDE)))
-    rows = [(frame.time, frame.change, frame.starts_shot) for frame in frames]
-    return pd.DataFrame(rows, columns=["time", "change", "starts_shot"])
+def keyframes_of(videos: Collection, video: str, most: int = 24) -> Keyframes | None:
+    """A video's first keyframes, at full size; None if they give no signature.
 
-
-def bigrams(videos: Collection, video: str) -> tuple[Floats, Floats]:
-    """Each pair of consecutive keyframes in a shot of the video.
-
-    Returns their times, of shape (bigrams, 2), and the grey levels of their blocks, of shape
-    (bigrams, 2, 64).
+    Where the collection came without its files, the pictures are the blocks' grey levels.
     """
-    (found,) = features(videos.subset(videos.rows([video])), keyframes())
-    assert found is not None
-    pairs = gram_starts(found["shot"], 2)[:, None] + np.arange(2)
-    return found["time"][pairs], found["blocks"][pairs]
+    rows = videos.rows([video])
+    found = next(series.keyframes_of(videos.subset(rows))) if videos.has("cuboid") else None
+    if found is None or np.diff(found.shots[:most]).all():
+        return None
+    blocks, times, path = found.blocks[:most], found.times[:most], videos.playable["path"][video]
+
+    def read() -> Array:
+        if path and Path(path).is_file():
+            frames = frames_at(path, times.tolist())  # whose size may change on the way
+            return np.array([cv2.resize(frame, frames[0].shape[1::-1]) for frame in frames])
+        return blocks.astype(np.uint8).reshape(-1, 8, 8, 1).repeat(3, axis=3)
+
+    return Keyframes(blocks, times, found.shots[:most], read)
 
 
-def matched_pairs(distances: Floats) -> pd.DataFrame:
-    """A row for each pair of signatures: its SimC, and whether kJ matches it."""
-    matched = np.zeros(distances.shape, dtype=bool)
-    matched[measures.matching(distances)] = True
+def _aligned(distances: Floats, *gaps: Floats) -> Ints:
+    """Walk back from the end, asking DTW, or with `gaps` ERP, which step was the cheapest."""
+
+    def cost(n: int, m: int) -> float:
+        start = distances[:n, :m]
+        return float(measures.erp(start, gaps[0][:n], gaps[1][:m]) if gaps else measures.dtw(start))
+
+    (n, m), pairs = distances.shape, []
+    while n and m:
+        here = distances[n - 1, m - 1]
+        costs = (here, gaps[0][n - 1], gaps[1][m - 1]) if gaps else (here,) * 3
+        steps = (n - 1, m - 1), (n - 1, m), (n, m - 1)
+        best = int(np.argmin([cost(*step) + one for step, one in zip(steps, costs, strict=True)]))
+        if best == 0 or not gaps:
+            pairs.append((n - 1, m - 1))
+        n, m = steps[best]
+    return np.array(pairs[::-1], int).reshape(-1, 2)
+
+
+def chosen_pairs(distances: Floats, first: Floats, second: Floats) -> pd.DataFrame:
+    """A row for each `measure` and pair of signatures: its `EMD`, and whether it is `chosen`.
+
+    `distances` are those between the signatures `first` and `second`.
+    """
+    gaps = (np.abs(rows).mean(axis=1) for rows in (first, second))
+    chosen = {
+        "kJ": np.column_stack(measures.matching(distances)),
+        "DTW": _aligned(distances),
+        "ERP": _aligned(distances, *gaps),
+    }
     row, column = np.indices(distances.shape).reshape(2, -1)
-    pairs = {"ours": row, "theirs": column, "SimC": sim_c(distances).ravel()}
-    return pd.DataFrame(pairs | {"matched": matched.ravel()})
+    cells = pd.DataFrame({"row": row, "column": column, "EMD": distances.ravel()})
+    return pd.concat(
+        cells.assign(measure=name, chosen=cells.index.isin(pairs @ [distances.shape[1], 1]))
+        for name, pairs in chosen.items()
+    )
 
 
-def explained_list(lists: Run, terms: Mapping[str, Floats], videos: Collection) -> pd.DataFrame:
-    """One query's list, with each video's title, shared users and the `terms` of its score."""
+def explained_list(lists: Run, omega: float, videos: Collection) -> pd.DataFrame:
+    """One query's list under Eq. 9, with each video's title, and each signal's part of its score."""
     row, rows = videos.rows(lists.queries), videos.rows(lists.table["video"])
-    nothing = np.zeros((1, len(videos)))
+    shared = (videos.incidence[rows] @ videos.incidence[row].T).toarray().ravel()
+    users = np.diff(videos.incidence.indptr)
+    from_users = omega * jaccard.social_relevance(shared, users[row], users[rows])
     return lists.table[["rank", "video", "score"]].assign(
-        from_content=terms.get("content", nothing)[0, rows],
-        from_users=terms.get("social", nothing)[0, rows],
-        shared_users=(videos.incidence[rows] @ videos.incidence[row].T).toarray().ravel(),
+        from_content=lists.table["score"] - from_users,
+        from_users=from_users,
+        shared_users=shared,
         title=videos.videos["title"].to_numpy()[rows],
-        content=lists.settings["content"].iloc[0] if "content" in terms else "",
     )

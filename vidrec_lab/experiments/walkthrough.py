@@ -8,6 +8,7 @@ import pandas as pd
 
 from vidrec_lab.algorithms.arrays import Array, Floats, Ints
 from vidrec_lab.algorithms.zhou import jaccard, measures
+from vidrec_lab.algorithms.zhou.cuboids import gram_starts
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.media.decode import frames_at
 from vidrec_lab.collection.media.keyframes import Keyframes
@@ -34,9 +35,10 @@ def keyframes_of(videos: Collection, video: str, most: int = 24) -> Keyframes | 
     """
     rows = videos.rows([video])
     found = next(series.keyframes_of(videos.subset(rows))) if videos.has("cuboid") else None
-    if found is None or np.diff(found.shots[:most]).all():
+    if found is None or not len(starts := gram_starts(found.shots, 2)):
         return None
-    blocks, times, path = found.blocks[:most], found.times[:most], videos.playable["path"][video]
+    first, path = slice(starts[0], starts[0] + most), videos.playable["path"][video]
+    blocks, times = found.blocks[first], found.times[first]
 
     def read() -> Array:
         if path and Path(path).is_file():
@@ -44,7 +46,7 @@ def keyframes_of(videos: Collection, video: str, most: int = 24) -> Keyframes | 
             return np.array([cv2.resize(frame, frames[0].shape[1::-1]) for frame in frames])
         return blocks.astype(np.uint8).reshape(-1, 8, 8, 1).repeat(3, axis=3)
 
-    return Keyframes(blocks, times, found.shots[:most], read)
+    return Keyframes(blocks, times, found.shots[first], read)
 
 
 def _aligned(distances: Floats, *gaps: Floats) -> Ints:
@@ -86,7 +88,7 @@ def chosen_pairs(distances: Floats, first: Floats, second: Floats) -> pd.DataFra
 
 
 def explained_list(lists: Run, omega: float, videos: Collection) -> pd.DataFrame:
-    """One query's list under Eq. 9, with each video's title, and each signal's part of its score."""
+    """One query's list under Eq. 9, with each video's title and each signal's part of its score."""
     row, rows = videos.rows(lists.queries), videos.rows(lists.table["video"])
     shared = (videos.incidence[rows] @ videos.incidence[row].T).toarray().ravel()
     users = np.diff(videos.incidence.indptr)

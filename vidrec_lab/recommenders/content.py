@@ -141,7 +141,8 @@ class Content:
     def _of_cuboids(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("q", "tolerance", "still", "normalise")}
 
-    def _signal(self, videos: Collection) -> Signal:
+    def signal_in(self, videos: Collection) -> Signal:
+        """The signal that these settings choose in a collection."""
         if callable(self.describe):
             if self.signal not in ("auto", "cuboid"):
                 raise InputError(f"describe needs keyframes, not content={self.signal}")
@@ -156,6 +157,8 @@ class Content:
             stage = name_of(self.distance or self.measure)
             raise Unsupported(f"{stage} needs cuboids or another series, not content={signal}")
         return signal
+
+    _signal = signal_in
 
     def _warn_of_unused(self, signal: Signal, is_series: bool) -> None:
         used = {"cuboid": ["step", *self._of_cuboids], _DESCRIBED: ["step"], "text": ["phrases"]}
@@ -175,7 +178,7 @@ class Content:
         return Measure(self.measure, self.scale, threshold, self.distance or usual)
 
     def fit(self, videos: Collection) -> Ranker:
-        signal = self._signal(videos)
+        signal = self.signal_in(videos)
         is_series = signal in ("cuboid", _DESCRIBED, *videos.series)
         self._warn_of_unused(signal, is_series)
         notes, chosen = (f"content: {signal_in_words(signal)}",), {"content": signal}

@@ -84,6 +84,3 @@ def sim_c(distance: Any, scale: float = 1.0) -> Any:
     [1.0, 0.5, 0.25]
     """
     return 1 / (1 + distance / scale)
-
-
-emd_matrix = emd

@@ -262,10 +262,11 @@ def probe(path: str | Path) -> Probe:
             stamp = packet.dts if packet.pts is None else packet.pts
             if stamp is None:
                 continue
-            since = float(stamp * packet.time_base)
+            ticks, per_second = packet.time_base.as_integer_ratio()  # fractions are slow
+            since = stamp * ticks / per_second
             if is_shown and packet.dts is not None:
-                seams.shift_at(float(packet.dts * packet.time_base))
-            until = float((stamp + (packet.duration or 0)) * packet.time_base)
+                seams.shift_at(packet.dts * ticks / per_second)
+            until = (stamp + (packet.duration or 0)) * ticks / per_second
             last_of_any = max(last_of_any, until)
             if is_shown:
                 start, end = min(start, since + seams.shift), max(end, until + seams.shift)

@@ -11,7 +11,7 @@ from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.algorithms.zhou.cuboids import GRID, merge_blocks
 from vidrec_lab.collection.media.keyframes import Keyframes
 from vidrec_lab.report.plots.panels import legend_above
-from vidrec_lab.report.style import BLUE, GREEN, RED, canvas, styled
+from vidrec_lab.report.style import BLUE, GREEN, INK, RED, canvas, styled
 
 _KEYFRAMES_SHOWN = 7
 
@@ -36,7 +36,7 @@ def signature(frames: Keyframes, start: int, v: Floats, mu: Floats) -> Figure:
         if at < len(frames):
             axes.imshow(frames.pictures[at])
             title = f"shot {frames.shots[at] + 1}, {frames.times[at]:.1f} s"
-            axes.set_title(title, color=RED if at - start in (0, 1) else None)
+            axes.set_title(title, color=RED if at - start in (0, 1) else INK)
     outlined, changed, weights = below.subplots(1, 3)
     regions = merge_blocks(frames.blocks[start], 3.0).reshape(GRID, GRID)
     whole, shape = (0, GRID, GRID, 0), np.divide(*frames.pictures[start].shape[:2])

@@ -47,8 +47,8 @@ class Measure:
 
     @cached_property
     def _has_fast_distance(self) -> bool:
-        return stands_in(self._distance, "zhou.emd.emd@2aa0e001570b") or stands_in(
-            self._distance, "zhou.emd.mean_difference@2aa0e001570b"
+        return stands_in(self._distance, "zhou.emd.emd@5053f9fb5475") or stands_in(
+            self._distance, "zhou.emd.mean_difference@5053f9fb5475"
         )
 
     def is_mean_difference(self, width: int) -> bool:
@@ -58,7 +58,7 @@ class Measure:
     @cached_property
     def has_fast_matching(self) -> bool:
         return self.name in ("kj", "excerpt") and stands_in(
-            measures.kappa_j, "zhou.measures.kappa_j@a4da780f257c"
+            measures.kappa_j, "zhou.measures.kappa_j@4cfcc0b0710e"
         )
 
     def gain(self, first: Any, second: Any) -> Any:

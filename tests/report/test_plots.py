@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -53,14 +52,10 @@ def test_a_figure_of_zhou_has_the_papers_panels_or_says_what_stands_in(table, ti
         plots.zhou(table, "k")
 
 
-def test_curves_that_coincide_are_moved_apart_and_no_others():
-    table = pd.DataFrame({"method": [*"aabbcc"], "k": [1, 2] * 3, "mean": [0, 1, 0, 1, 5, 5]})
-    (axes,) = plots.curves(table, x="k").axes
-    moved = [
-        line.get_transform().transform((1, 0)) - axes.transData.transform((1, 0))
-        for line in axes.lines
-    ]
-    assert moved[0][0] < 0 < moved[1][0] and not moved[2].any() and not np.array(moved)[:, 1].any()
+def test_a_metric_of_pairs_is_drawn_with_its_intervals():
+    pairs = {"method": ["CR", "SR"], "metric": "AUC", "cutoff": 0, "mean": 0.6, "low": 0, "high": 1}
+    (axes,) = plots.zhou(pd.DataFrame(pairs)).axes
+    assert axes.get_title() == "AUC" and len(axes.collections) == 2
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,8 @@ LOOKS = {
     "5": Look(BLUE, "o", "-"),  # the lengths of list in Zhou et al.'s figures
     "10": Look(RED, "s", "--"),
     "20": Look(GREEN, "^", ":"),
+    "Dex": Look(BLUE, "", "-"),
+    "mean of Dex": Look(INK, "", "--"),
     "CR": Look(BLUE, "o", "--"),
     "CR-DTW": Look(SKY, "<", "-."),
     "CR-ERP": Look(INDIGO, ">", ":"),
@@ -103,7 +105,8 @@ RC: Any = {
     "legend.frameon": False,
     "legend.handletextpad": 0.5,
     "lines.linewidth": 1.1,
-    "lines.markersize": 4,
+    "lines.markeredgewidth": 0.8,
+    "lines.markersize": 4.5,
     "lines.solid_capstyle": "butt",
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,

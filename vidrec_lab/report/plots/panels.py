@@ -73,7 +73,8 @@ def label(column: str, value: object) -> str:
     if isinstance(value, str) or pd.isna(value):
         return metric_label(value) if column == "metric" else plain(value)
     symbol = "ω" if column == "omega" else column
-    return metric_label(None, value) if column == "cutoff" else f"{symbol} = {plain(value)}"
+    length = metric_label(None, value) or "all pairs"
+    return length if column == "cutoff" else f"{symbol} = {plain(value)}"
 
 
 def _title(parts: dict[str, Any]) -> str:

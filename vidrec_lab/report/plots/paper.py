@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from vidrec_lab.report import scores
 from vidrec_lab.report.plots.panels import repeatable
-from vidrec_lab.report.plots.shapes import curves
+from vidrec_lab.report.plots.shapes import curves, dots
 from vidrec_lab.report.scores import metric_label
 from vidrec_lab.support.errors import InputError
 
@@ -58,8 +58,9 @@ def zhou(table: pd.DataFrame, x: str = "cutoff", **options: Any) -> Figure:
     if points.duplicated(list(keys)).any():
         raise InputError(f"several rows have the same {x} and metric; draw one reading at a time")
     if x == "cutoff" and points[x].eq(0).all():  # a metric of pairs has no lists to cut off
-        points = points.assign(cutoff="all pairs")
-    figure = curves(points, x, panel="panel", **options)
+        figure = dots(points, options.pop("line"), panel="panel", **options)
+    else:
+        figure = curves(points, x, panel="panel", **options)
     if stand_ins:
         figure.set_label(f"Where the judgments are not ratings, {', and '.join(stand_ins)}.")
     return figure

@@ -2,13 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 from matplotlib import ticker
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.transforms import offset_copy
 
 from vidrec_lab.report import scores
 from vidrec_lab.report.plots.panels import (
@@ -24,8 +20,6 @@ from vidrec_lab.report.scores import Methods, plain
 from vidrec_lab.report.style import CHARACTER, GREY, INK, LOOKS, PLAIN, Look, looks
 
 Limits = Sequence[float | None] | None
-_TOUCHING = 0.02  # of a panel's height
-_SHIFT = 3.5  # points between the markers of curves that coincide
 _AXIS_NAMES = {"cutoff": "length of the list", "omega": "ω"}
 
 
@@ -39,21 +33,6 @@ def _shown(
         by_name = {plain(name): one for name, one in look.items()}
         look |= {new: by_name[old] for old, new in scores.names_of(methods, by_name).items()}
     return table, look
-
-
-def _uncover(axes: Axes, lines: list[Line2D]) -> None:
-    """Where curves coincide, set their markers side by side."""
-    axes.autoscale_view()
-    to_panel = axes.transScale + axes.transLimits
-    points = [np.asarray(line.get_xydata()) for line in lines]
-    heights = [dict(zip(xy[:, 0], to_panel.transform(xy)[:, 1], strict=True)) for xy in points]
-    for at, (line, ours) in enumerate(zip(lines, heights, strict=True)):
-        near = [
-            [abs(ours[x] - other[x]) < _TOUCHING for x in ours.keys() & other] for other in heights
-        ]
-        sides = [np.sign(at - to) for to, close in enumerate(near) if 2 * sum(close) > len(close)]
-        figure, shift = axes.get_figure(root=True), _SHIFT * sum(sides) / 2
-        line.set_transform(offset_copy(axes.transData, figure, shift, 0, "points"))
 
 
 @repeatable
@@ -96,12 +75,13 @@ def curves(
     figure, parts = panels(table, panel, [x, line], across, height, width)
     handles, marks = {}, {}
     for axes, rows in parts:
-        numeric, drawn = pd.api.types.is_numeric_dtype(rows[x]), []
+        numeric = pd.api.types.is_numeric_dtype(rows[x])
         for name, points in rows.groupby(line, sort=False) if line else [("", rows)]:
             points = points.sort_values(x) if numeric else points
-            every, style = max(1, len(points) // 12), look[name]._asdict()
-            drawn += axes.plot(points[x], points[y], markevery=every, **style)
-            handles |= {label(line, name): Line2D([], [], **style)} if line else {}
+            # The markers are open, so that one shows through another where curves coincide.
+            style = look[name]._asdict() | {"markevery": max(1, len(points) // 12), "mfc": "none"}
+            (drawn,) = axes.plot(points[x], points[y], **style)
+            handles |= {label(line, name): drawn} if line else {}
             if "low" in points and "high" in points:
                 band = points[x], points["low"], points["high"]
                 axes.fill_between(*band, color=look[name].color, alpha=0.13, linewidth=0)
@@ -112,11 +92,12 @@ def curves(
         axes.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
         for which in log:
             log_axis(axes, which)
-        if numeric and rows[x].mod(1).eq(0).all() and "x" not in log:
+        if x == "cutoff" and rows[x].eq(0).all():  # a metric of pairs has no lists to cut off
+            axes.set_xticks([0], [label(x, 0)])
+        elif numeric and rows[x].mod(1).eq(0).all() and "x" not in log:
             axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
             if rows[x].nunique() <= 7:
                 axes.set_xticks(rows[x].unique())
-        _uncover(axes, drawn)
         finish(axes, rows[y], _AXIS_NAMES.get(x, x) if xlabel is None else xlabel, ylabel)
     if handles or marks:
         legend_above(figure, handles | marks)

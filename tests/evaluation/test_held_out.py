@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import vidrec_lab as vl
 from vidrec_lab.collection.schema import PRECISIONS
+from vidrec_lab.support.errors import DataWarning
 
 
 def dated(videos, days):
@@ -99,3 +100,14 @@ def test_the_weighted_test_keeps_its_level_when_users_cluster_by_query():
         row = vl.compare(scores, "a").table.iloc[1]
         rejected.append((row["p"] < 0.05, row["difference_low"] * row["difference_high"] > 0))
     assert (np.mean(rejected, axis=0) <= 0.12).all()
+
+
+def test_vectors_that_may_know_the_comments_are_hidden_with_them():
+    videos = of_histories(["ab", "cd", "ef"])
+    foreseeing = pd.DataFrame(np.repeat(np.eye(3), 2, axis=0), index=videos.ids)
+    videos = videos.with_vectors("trained", foreseeing).with_series("steps", {"a": [[1.0]]})
+    videos = videos.with_vectors("declared", foreseeing, independent=True)
+    for hide in vl.hold_out, lambda videos: vl.Judgments.of(videos, "held-out"):
+        with pytest.warns(DataWarning, match="trained"):
+            visible, _ = hide(videos)
+        assert (list(visible.vectors), list(visible.series)) == (["declared"], [])

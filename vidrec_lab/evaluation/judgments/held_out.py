@@ -30,7 +30,11 @@ def _steps(videos: Collection, spans: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Each user's moves from one video, the `query`, to the next, oldest first."""
     visits = videos.comments[["user", "video"]].join(spans).dropna()
     # Ties go by chance: by row, a file that is sorted by video would hide its last videos.
-    visits = visits.sort_values(["user", "video", "start"]).sample(frac=1, random_state=seed)
+    # Users are numbered in the order of the rows, so the draw takes them by what they did instead.
+    digests = pd.util.hash_pandas_object(visits[["video", "start"]], index=False)
+    visits["history"] = digests.groupby(visits["user"]).transform("sum")
+    visits = visits.sort_values(["history", "user", "video", "start"])
+    visits = visits.sample(frac=1, random_state=seed)
     within = (visits["end"] - visits["start"]) * np.random.default_rng(seed).random(len(visits))
     visits = visits.assign(moment=visits["start"] + within.dt.floor("ms"))
     visits = visits.sort_values("moment", kind="stable").drop_duplicates(["user", "video"])

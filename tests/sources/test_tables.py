@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from vidrec_lab import InputError
 from vidrec_lab.collection.intake.numbers import counts, numbers, seconds
 from vidrec_lab.collection.intake.times import times
-from vidrec_lab.sources.tables import Column, read_ids, read_table, sheet
+from vidrec_lab.sources.tables import Column, read_ids, sheet
 from vidrec_lab.support.errors import DataWarning
 
 IDS = ["NA", "null", "007", "12345678e10", "-aB3dEfGh1k", "nan", "True", "1.0"]
@@ -29,6 +29,10 @@ SAVED = {
     "trailing separator": PLAIN.replace("\n", ",\n"),
     "joined files": PLAIN.replace("007,007\n", "007,007\n\ufeffVideo ID,user_id\n"),
 }
+
+
+def read_table(path, required):
+    return sheet.read_sheet(path, required).cells.reset_index(drop=True)
 
 
 def read(tmp_path, text, name="t.csv"):

@@ -25,8 +25,10 @@ def _files(videos: Tables, files: pd.DataFrame) -> Array:
 
 
 def _text(videos: Tables) -> Array:
-    words = pd.Series(videos.texts, dtype=str).str.lower()
-    return _telling(words.str.replace(r"\s+", " ", regex=True))
+    texts = videos.texts
+    words = (text.lower().split() for text in texts if text)
+    first = next(words, None)
+    return np.array(list(map(bool, texts)), bool) & any(other != first for other in words)
 
 
 def _commenters(videos: Tables) -> Array:
@@ -59,8 +61,9 @@ def _vectors(videos: Tables, name: str) -> Array:
     table = videos.sets[name].table if name in videos.sets else pd.DataFrame()
     rows = table.to_numpy()
     filled = rows.any(axis=1)
-    differ = bool((rows[filled] != rows[filled][:1]).any())
-    return np.asarray(videos.ids.isin(table.index[filled]) & differ)
+    found = np.flatnonzero(filled)
+    differ = any((rows[at] != rows[found[0]]).any() for at in found)
+    return np.asarray(table.index[filled].unique().get_indexer(videos.ids) >= 0) & differ
 
 
 _BUILT_IN: dict[str, Callable[[Tables], Array]] = {

@@ -113,7 +113,9 @@ def _write(videos: Tables, folder: Path, key: bytes | None) -> None:
         tables[f"vectors-{kind}"] = held.table
     with files.atomic_folder(folder / name) as partial:
         for file, rows in tables.items():
-            rows.to_parquet(partial / f"{file}.parquet", compression="zstd")
+            # Learned numbers hardly shrink, and unpacking them would slow every command.
+            packed = {"compression": "zstd" if file in TABLES else None}
+            rows.to_parquet(partial / f"{file}.parquet", use_dictionary=file in TABLES, **packed)
     if key := _stored_key(folder):
         about["key_check"] = _check_of(key)
     files.write_json(folder / MANIFEST, {"format": FORMAT_VERSION, "tables": name, **about})

@@ -112,7 +112,7 @@ class Tables:
         """Each video's title, description and tags."""
         videos = self.videos
         words = videos["title"] + " " + videos["description"] + " " + videos["tags"]
-        return list(words.str.strip())
+        return list(words.str.strip().to_numpy())
 
     @cached_property
     def playable(self) -> pd.DataFrame:

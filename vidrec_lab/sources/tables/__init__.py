@@ -1,6 +1,5 @@
 """Read tables as people and spreadsheets save them."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +8,7 @@ from vidrec_lab.collection.intake.cells import Column, Sheet
 from vidrec_lab.sources.tables.sheet import check_size, open_text, read_sheet
 from vidrec_lab.support.errors import InputError
 
-__all__ = ["Column", "Sheet", "check_size", "open_text", "read_ids", "read_sheet", "read_table"]
-
-
-def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
-    """A table whose cells are all text, as typed. Headers are in snake_case."""
-    return read_sheet(Path(path), required).cells.reset_index(drop=True)
+__all__ = ["Column", "Sheet", "check_size", "open_text", "read_ids", "read_sheet"]
 
 
 def read_ids(path: Path) -> list[str]:

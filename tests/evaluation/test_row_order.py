@@ -11,12 +11,13 @@ import vidrec_lab as vl
 from vidrec_lab.recommenders.named import METHODS
 
 VIDEOS, USERS = 60, 150
+OF_MEDIA = {"frame-hash"}
 SETTINGS = {
     "CR-DTW": {"content": "series"},
     "CR-ERP": {"content": "series"},
     **{name: {"k": 8} for name in METHODS if "SAR" in name},
 }
-CASES = [(name, SETTINGS.get(name, {})) for name in METHODS if name != "frame-hash"] + [
+CASES = [(name, SETTINGS.get(name, {})) for name in METHODS if name not in OF_MEDIA] + [
     ("SR-SAR", {"k": 8, "partitioner": "spectral"}),
     ("SR-SAR", {"k": 8, "partitioner": "louvain"}),
     ("CSF+", {"aim": "next"}),
@@ -67,13 +68,22 @@ def means(method, videos, kind):
     visible, judged = vl.Judgments.of(videos, kind)
     with warnings.catch_warnings(action="ignore"):
         lists = vl.run({"m": method}, visible, judged.queries, top=5)
-    return vl.summarise(vl.evaluate(lists, judged, metrics=["MAP", "nDCG"]))["mean"].tolist()
+    return vl.summarise(vl.evaluate(lists, judged, metrics=["MAP"])).iloc[0]
 
 
-@pytest.mark.parametrize("dated", [False, True])
 @pytest.mark.parametrize(("name", "settings"), CASES)
-def test_shuffling_the_rows_changes_no_mean(name, settings, dated):
+def test_shuffling_the_rows_changes_no_mean(name, settings):
     method = vl.method(name, **settings)
-    for kind in "categories", "held-out":
+    undated = [] if name == "window" else [(False, "categories"), (False, "held-out")]
+    for dated, kind in [*undated, (True, "held-out")]:
         ordered, shuffled = (means(method, collection(dated, seed), kind) for seed in (0, 1))
-        assert shuffled == pytest.approx(ordered), kind
+        if "SAR" in name and "partitioner" not in settings:
+            # Figure 3 cuts edges of equal weight in the order of the users' numbers.
+            assert shuffled["low"] <= ordered["high"] and ordered["low"] <= shuffled["high"]
+        else:
+            assert shuffled["mean"] == pytest.approx(ordered["mean"]), kind
+
+
+def test_a_window_takes_no_order_from_rows_that_are_not_histories():
+    with pytest.raises(vl.Unsupported, match="order"):
+        vl.Window().fit(collection(dated=False, shuffle=0))

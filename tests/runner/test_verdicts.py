@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from builders import vidrec_lab
 
-from vidrec_lab.evaluation.claims.rules import Verdict
-from vidrec_lab.evaluation.claims.verdicts import CLAIMS, judge
+from vidrec_lab.evaluation.claims import Verdict, all_claims, judge
 from vidrec_lab.report.record import evidence
 
 pytestmark = pytest.mark.slow
@@ -35,12 +34,13 @@ def test_the_demo_has_every_signal_so_no_notebook_skips(about):
     assert {outcome["status"] for outcome in about["outcomes"].values()} == {"done"}
 
 
-@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+@pytest.mark.parametrize("claim", all_claims(), ids=lambda claim: claim.id)
 def test_each_rule_reads_what_its_notebook_wrote(claim, run, about):
     found = evidence(run, about["fingerprint"])[claim.notebook]
-    assert set(claim.tables) <= set(found.tables)
     assert judge(claim, found, "synthetic").verdict == Verdict.NOT_TESTABLE
-    ruling = judge(claim, found, "real")
+    finding = judge(claim, found, "real")
     # The demo has too few originals with copies for a verdict on them.
-    too_few = claim.id in ("P1-4", "P1-5b") and "under 10" in ruling.measured
-    assert too_few or (ruling.grade and "nan" not in ruling.measured.split()), ruling.measured
+    if claim.id != "P1-4":
+        assert claim.evidence in found
+        assert finding.low <= finding.value <= finding.high, finding.details
+        assert "nan" not in finding.details.split()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.algorithms.arrays import Floats
+from vidrec_lab.algorithms.arrays import Array, Floats
 from vidrec_lab.evaluation.statistics import holm, interval, paired_p
 from vidrec_lab.support.errors import InputError
 
@@ -17,19 +17,34 @@ ALPHA = 0.05
 _APART = ("data", "judgments", "metric", "cutoff")
 
 
+def _starts_stretch(keys: pd.DataFrame) -> Array:
+    """Which rows differ from the row before them."""
+    starts = np.arange(len(keys)) == 0
+    for _, column in keys.items():
+        same = pd.array(column.array[1:] == column.array[:-1]).to_numpy(bool, na_value=False)
+        missing = column.isna().to_numpy()
+        starts[1:] |= ~(same | (missing[1:] & missing[:-1]))
+    return starts
+
+
 def _by_query(scores: pd.DataFrame) -> tuple[pd.DataFrame, Floats, Floats]:
     """The distinct keys, in order of appearance; the values and weights as (queries, keys)."""
     keys = [column for column in scores if column not in ("query", "value", "weight")]
-    group = scores.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    # Rows with the same keys mostly follow each other, so only the first of them is grouped.
+    starts = np.flatnonzero(_starts_stretch(scores[keys]))
+    firsts = scores[keys].iloc[starts]
+    group = firsts.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    distinct = firsts.iloc[np.unique(group, return_index=True)[1]].reset_index(drop=True)
+    group = np.repeat(group, np.diff(starts, append=len(scores)))
     query, queries = pd.factorize(scores["query"])
-    distinct = scores[keys].iloc[np.unique(group, return_index=True)[1]].reset_index(drop=True)
-    if (twice := pd.Index(query * len(distinct) + group).duplicated()).any():
+    cells = group * len(queries) + query
+    if (twice := np.bincount(cells)[cells] > 1).any():
         row = scores[twice].iloc[0]
         which = ", ".join(f"{key}={row[key]}" for key in ("query", *keys) if pd.notna(row[key]))
         raise InputError(
             f"the scores have two rows for {which}; add a column that tells them apart"
         )
-    values, weights = np.full((2, len(queries), len(distinct)), np.nan)
+    values, weights = np.full((2, len(distinct), len(queries)), np.nan).transpose(0, 2, 1)
     values[query, group] = scores["value"]
     weights[query, group] = scores["weight"].fillna(1) if "weight" in scores else 1
     return distinct, values, weights

@@ -21,7 +21,6 @@ Metric = str | Callable[[Floats], float]
 Metrics = Sequence[Metric] | Mapping[str, Metric]
 Scored = tuple[dict[str, Any], Floats]  # the columns that a block of rows share, and its values
 METRICS = (*papers.METRICS, "P", "nDCG", "hit")
-LEAST_RATED = 0.5
 NO_CUTOFF = 0
 ALL_QUERIES = "(all)"
 

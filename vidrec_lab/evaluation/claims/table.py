@@ -32,7 +32,6 @@ def all_claims() -> list[Claim]:
     names = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
     modules = (import_module(f"{__package__}.{name}") for name in names)
     claims = [claim for module in modules for claim in getattr(module, "CLAIMS", ())]
-    claims = [claim for claim in claims if isinstance(claim, Claim)]
     return sorted(claims, key=lambda claim: [int(part) for part in claim.id[1:].split("-")])
 
 

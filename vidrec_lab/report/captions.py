@@ -1,7 +1,8 @@
 """What a figure or table rests on."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -76,11 +77,14 @@ def caption(
     return " ".join(filter(None, parts))
 
 
-def caption_of_sets(about: Mapping[str, Sequence[str]], table: pd.DataFrame, title: str) -> str:
-    """The caption of a table with the column `data`. `about` has each set's label and note."""
+def caption_of_sets(about: Mapping[str, Any], table: pd.DataFrame, title: str) -> str:
+    """The caption of a table with the column `data`. `about` has each set's labels and notes."""
     labels, notes = [], dict[str, list[str]]()
     for data, rows in table.groupby("data", sort=False):
-        label, note = about[str(data)]
+        label, note = (
+            gap.join(dict.fromkeys(texts)).strip()
+            for gap, *texts in zip(("; ", " "), *about[str(data)], strict=True)
+        )
         used, signals = _videos_used(rows, label), set(rows.get("content", pd.Series()).dropna())
         stand_ins = " and ".join(sorted(map(str, signals - {"", "cuboid"})))
         parts = [used and f"{used} of them used", stand_ins and f"{stand_ins} for cuboids"]

@@ -3,7 +3,6 @@
 import json
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +28,10 @@ class _Run(NamedTuple):
     about: dict[str, Any]
     records: list[Record]  # of the notebooks whose results may be published
 
+    @property
+    def said(self) -> dict[str, list[str]]:
+        return {one.folder.name: list(one.said) for one in self.records}
+
 
 def _open(folder: Path) -> list[_Run]:
     """The runs in a folder, one for each collection. Plain papermill leaves no `run.json`."""
@@ -45,9 +48,7 @@ def _open(folder: Path) -> list[_Run]:
         elif one.notebook not in _LEFT_OUT:
             run.records.append(one)
     if not runs:
-        raise InputError(
-            f"{folder} holds no notebook's results of this version; give a run's folder"
-        )
+        raise InputError(f"{folder} holds no notebook's results that this version can read")
     return list(runs.values())
 
 
@@ -74,9 +75,7 @@ def _parts(runs: Mapping[str, _Run]) -> dict[tuple[str, str], list[Part]]:
         if len(alike) > len(dict(alike)):
             columns["variant"] = one.variant or record.in_words(one.settings, beside)
         varied = differing([other.settings for _, other in alike])
-        columns |= cells(
-            one.settings, (name for name in varied if name not in ("variants", *columns))
-        )
+        columns |= cells(one.settings, (name for name in varied if name != "variants")) | columns
         for name, result in one.results.items():
             if "title" not in result.text:  # which would name other people's videos
                 found.setdefault((one.notebook, name), []).append((columns, one, name))
@@ -90,7 +89,7 @@ def _write_results(
     figures, tables, chose = Record(made / FIGURES), Record(made / JOINED), []
 
     def choice(result: record.Result, rows: pd.DataFrame) -> Methods:
-        held = set(rows.get(joined.choosing_column(result), pd.Series()).map(scores.plain))
+        held = set(rows.get(scores.choosing_column(result.options), pd.Series()).map(scores.plain))
         chose.append(held >= set(scores.names_of(methods, held)))
         return methods if chose[-1] else None
 
@@ -100,26 +99,18 @@ def _write_results(
         stem = tables.folder / f"{notebook}-{name}"
         tables.results[stem.name] = result
         write_csv(rows, Path(f"{stem}.csv"))
-        drawn = result.shape not in ("", "by hand")
-        if drawn and record.is_paper_figure(name):
+        if result.shape and record.is_paper_figure(name):
             main = [part for part in parts if not part[1].variant]
             papers.setdefault(record.whole_figure(name), {}).setdefault(name, main)
         elif len(rows) and (name == MAIN_TABLE or notebook not in NEEDS):
+            chosen, drawn = choice(result, rows), Path(f"{stem}-figure")
             if not result.shape:
-                joined.save_tables(result, rows, stem, choice(result, rows))
-            if (
-                shown := (result, rows)
-                if drawn
-                else joined.overview(replace(result, options={}), rows)
-            ):
-                stem = Path(f"{stem}-figure")
-                tables.results |= joined.save_figures(*shown, stem, venue, choice(*shown))
-    for name, panels in sorted(papers.items()):
-        if parts := [part for _, some in sorted(panels.items()) for part in some]:
-            result, rows = joined.join(parts)
-            figures.results |= joined.save_figures(
-                result, rows, figures.folder / name, venue, choice(result, rows)
-            )
+                joined.save_table(result, rows, stem, chosen)
+            tables.results |= joined.save_figures(result, rows, drawn, venue, chosen)
+    for name, panels in papers.items():
+        if parts := [part for panel in sorted(panels) for part in panels[panel]]:
+            whole, stem = joined.join(parts), figures.folder / name
+            figures.results |= joined.save_figures(*whole, stem, venue, choice(*whole))
     if methods and not any(chose):
         raise InputError(f"no result holds all of the methods {', '.join(methods)}")
     figures.save()
@@ -152,8 +143,7 @@ def collate(
         raise InputError("there is no run to collate")
     sets = [run.about["name"] for run in found]
     names = (
-        run.about["name"] if sets.count(run.about["name"]) == 1 else run.folder.name
-        for run in found
+        n if sets.count(n) == 1 else run.folder.name for n, run in zip(sets, found, strict=True)
     )
     named = dict(zip(distinct_names(names), found, strict=True))
     rows = pd.concat(run_verdicts(run.folder, run.about).assign(run=n) for n, run in named.items())
@@ -170,13 +160,7 @@ def collate(
         labels = "; ".join(run.about["data"] for run in found)
         words = f"The verdict on each claim, with its 95% interval. Data: {labels}."
         write_text(made / "verdicts.tex", latex.booktabs(short, words, "verdicts"))
-        said = {
-            n: {one.folder.name: list(one.said) for one in run.records} for n, run in named.items()
-        }
-        write_json(
-            made / "runs.json", {n: run.about | {"said": said[n]} for n, run in named.items()}
-        )
-        page.write_collated(
-            made, {n: run.about for n, run in named.items()}, claims, rows, figures, tables
-        )
+        about = {name: run.about | {"said": run.said} for name, run in named.items()}
+        write_json(made / "runs.json", about)
+        page.write_collated(made, about, claims, rows, figures, tables)
     return target

@@ -2,6 +2,8 @@
 
 import io
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from PIL import Image
 
 from vidrec_lab.report import latex
 from vidrec_lab.report.captions import made_up
-from vidrec_lab.report.record import FIGURES, FORMATS, RECORD, Record, write_csv
+from vidrec_lab.report.record import FIGURES, RECORD, Record, write_csv
 from vidrec_lab.report.style import CHARACTER, WIDTHS, styled
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import atomic_file, delivered, locked, write_text
@@ -81,18 +83,12 @@ def small_png(path: Path) -> bytes:
     return packed.getvalue()
 
 
-def gather(record: Record, name: str, run: Path, new_name: str, owner: str) -> None:
-    """Copy a figure into the run's `figures/`. See `delivered` for its `owner`."""
-    folder = run / FIGURES
-    with delivered(folder, owner) as made:
-        for end in FORMATS:
-            content = (record.folder / f"{name}.{end}").read_bytes()
-            if end == "tex":
-                content = content.replace(
-                    f"{{{name}.pdf}}".encode(), f"{{{new_name}.pdf}}".encode()
-                )
-            (made / f"{new_name}.{end}").write_bytes(content)
+@contextmanager
+def gathering(run: Path, owner: str) -> Iterator[Record]:
+    """Yield a record to fill, whose figures then join the run's `figures/`. See `delivered`."""
+    with delivered(folder := run / FIGURES, owner) as scratch:
+        yield (made := Record(scratch))
     with locked(folder):
         gathered = Record.load(folder) if (folder / RECORD).exists() else Record(folder)
-        gathered.results[new_name] = record.results[name]
+        gathered.results |= made.results
         gathered.save()

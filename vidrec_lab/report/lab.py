@@ -1,6 +1,7 @@
 """A notebook's link to its collection, and to the folder that receives its results."""
 
 import re
+import shutil
 import time
 import warnings
 from contextlib import suppress
@@ -167,11 +168,20 @@ class Lab:
         picture = export.small_png(Path(f"{stem}.png"))
         display(Image(picture, width=int(120 * figure.get_figwidth()), alt=result.caption))
         if record.is_paper_figure(name) and not self._record.variant:
-            ours = name + self.folder.name.removeprefix(self._record.notebook)
-            try:
-                export.gather(self._record, name, self.run_folder, ours, label)
-            except InputError as clash:
-                session.show(f"The figure is only in {shown(self.folder)}: {clash}.")
+            self._gather(name, label)
+
+    def _gather(self, name: str, label: str) -> None:
+        """Copy a figure to `figures/`, under a name that ends as this run's folder does."""
+        new = name + self.folder.name.removeprefix(self._record.notebook)
+        try:
+            with export.gathering(self.run_folder, label) as made:
+                made.results[new] = self._record.results[name]
+                for file in self._record.files(name):
+                    shutil.copyfile(file, made.folder / f"{new}{file.suffix}")
+                printed = (self.folder / f"{name}.tex").read_text("utf-8")
+                write_text(made.folder / f"{new}.tex", printed.replace(f"{name}.pdf", f"{new}.pdf"))
+        except InputError as clash:
+            session.show(f"The figure is only in {shown(self.folder)}: {clash}.")
 
     def evidence(self) -> dict[str, Tables]:
         """Each notebook's tables in `out` if it was given, else in this collection's newest run."""
@@ -257,7 +267,7 @@ class Lab:
             data or label, rows, note, ORIGINS | (self._held_out if held_out else {}), title
         )
         title = title or name.replace("_", " ").capitalize()
-        return free, Result(title, words, record.text_columns(rows), {"": [data, note]})
+        return free, Result(title, words, record.text_columns(rows), {"": [[data, note]]})
 
     def _keep(self, name: str, kind: str, rows: pd.DataFrame, printed: str, result: Result) -> None:
         self._saved[name, kind] = self._cell, rows.copy(), printed

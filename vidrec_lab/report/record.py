@@ -48,7 +48,7 @@ class Result:
     title: str
     caption: str
     text: list[str]  # the CSV's columns of text
-    about: dict[str, list[str]]  # for each data set: what the data is, and the notebook's note
+    about: dict[str, list[list[str]]]  # for each data set: what the data is, and a note on it
     shape: str = ""  # the function of `plots` that drew it, or "by hand"; empty for a table
     options: dict[str, Any] = field(default_factory=dict)  # of that function
 

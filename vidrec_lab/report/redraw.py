@@ -1,10 +1,7 @@
 """Draw a saved figure again, or print a saved table again, from its CSV."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-
-from matplotlib.figure import Figure
 
 from vidrec_lab.report import export, joined, scores
 from vidrec_lab.report.record import RECORD, Record, write_csv
@@ -28,7 +25,7 @@ def redraw(
     xlabel: str | None = None,
     ylabel: str | None = None,
     caption: str = "",
-    edit: Callable[[Figure], object] | None = None,
+    edit: joined.Edit = None,
 ) -> list[Path]:
     """Make a run's figure or table again, without computing anything. Returns the new files.
 
@@ -64,16 +61,12 @@ def redraw(
         rows = rows[rows[column].map(scores.plain).isin(values)] if values else rows
         name += "".join(f"-{'top' * (column == 'cutoff')}{safe_name(one)}" for one in values)
     words = {"width": width, "xlabel": xlabel, "ylabel": ylabel}
-    result = replace(
-        result, options=result.options | {k: v for k, v in words.items() if v is not None}
-    )
+    result.options |= {option: text for option, text in words.items() if text is not None}
     owner = f"redraw {name} {digest(str(source.resolve()))[:12]}"
     with delivered(target, owner) as made:
-        if result.shape:
-            joined.save_figures(result, rows, made / name, venue, methods, caption, edit)
-        else:
-            joined.save_tables(result, rows, made / name, methods, caption)
+        if not result.shape:
+            joined.save_table(result, rows, made / name, methods, caption)
             write_csv(scores.chosen(rows, methods), made / f"{name}.csv")
-            if drawn := joined.overview(result, rows):
-                joined.save_figures(*drawn, made / f"{name}-figure", venue, methods, caption, edit)
+        stem = made / (name if result.shape else f"{name}-figure")
+        joined.save_figures(result, rows, stem, venue, methods, caption, edit)
         return [target / path.name for path in sorted(made.iterdir())]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,10 +89,10 @@ def naming_columns(table: pd.DataFrame, given: Sequence[str], value: str = "mean
     return sorted(chosen, key=lambda name: (name != "method", settings.index(name)))
 
 
-def choosing_column(first: str | None, panel: object = None, line: str | None = None) -> str:
-    """The column whose values `methods` chooses from: the methods if drawn, or else `first`."""
-    panels = panel if isinstance(panel, list | tuple) else [panel]
-    return first if first and "method" not in (line, *panels) else "method"
+def choosing_column(options: Mapping[str, Any]) -> str:
+    """The column whose values `methods` chooses from, given the options of `curves` or `dots`."""
+    drawn = [options[name] for name in ("row", "line") if options.get(name)]
+    return str(drawn[0]) if drawn and "method" not in drawn else "method"
 
 
 def names_of(methods: Methods, held: Iterable[object]) -> dict[str, str]:
@@ -126,9 +127,11 @@ def renamed_in(text: str, methods: Methods, held: Iterable[object]) -> str:
 def chosen(table: pd.DataFrame, methods: Methods, column: str = "method") -> pd.DataFrame:
     """The rows of these methods, in their order. A dictionary also renames them.
 
+    The column `known_as` then has their old names, by which they keep their looks.
+
     >>> rows = pd.DataFrame({"method": ["CR", "SR", "CSF"], "mean": [1, 2, 3]})
     >>> chosen(rows, {"CSF": "Ours", "CR": "CR"}).to_dict("list")
-    {'method': ['Ours', 'CR'], 'mean': [3, 1]}
+    {'method': ['Ours', 'CR'], 'mean': [3, 1], 'known_as': ['CSF', 'CR']}
     """
     if not methods:
         return table
@@ -142,6 +145,8 @@ def chosen(table: pd.DataFrame, methods: Methods, column: str = "method") -> pd.
         )
     if len(set(names.values())) < len(names):
         raise InputError(f"two rows of {column} would get the same name")
+    if "known_as" not in table and any(old != new for old, new in names.items()):
+        table = table.assign(known_as=held)
     rows = pd.concat(table[held == old].assign(**{column: new}) for old, new in names.items())
     renamed = rows.replace({"baseline": names}) if column == "method" else rows
     return renamed.reset_index(drop=True)

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -12,8 +13,7 @@ from matplotlib.figure import Figure
 
 # One column, and the whole page, in inches.
 WIDTHS = {"acm": (3.33, 7.0), "ieee": (3.5, 7.16)}
-POINTS = 9  # IEEE asks for type of about 9 to 10 points
-CHARACTER, LINE = 0.062, 0.15  # the room that such type takes, in inches
+CHARACTER, LINE = 0.062, 0.15  # the room that type of 9 points takes, in inches
 INK, GREY = "#222222", "#777777"
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PINK, SKY, WINE, INDIGO = "#CC79A7", "#56B4E9", "#882255", "#332288"
@@ -88,34 +88,12 @@ FONT = next(name for name in _FONTS if name in _INSTALLED)
 # Matplotlib's default is Type 3, which publishers reject.
 TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
 RC: Any = {
-    "axes.axisbelow": True,
-    "font.family": [FONT, *(name for name in _SPARE_FONTS if name in _INSTALLED)],
-    "font.size": POINTS,
-    "axes.titlesize": POINTS,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.linewidth": 0.6,
-    "axes.grid": True,
-    "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
-    "figure.constrained_layout.w_pad": 0.06,
-    "grid.color": "#E8E8E8",
-    "grid.linewidth": 0.5,
-    "image.cmap": "viridis",
-    "legend.columnspacing": 1.2,
-    "legend.frameon": False,
-    "legend.handletextpad": 0.5,
-    "lines.linewidth": 1.1,
-    "lines.markeredgewidth": 0.8,
-    "lines.markersize": 4.5,
-    "lines.solid_capstyle": "butt",
-    "xtick.major.width": 0.6,
-    "ytick.major.width": 0.6,
-    # A title with two dollar signs is not a formula. So log axes need `plots.log_axis`.
-    "text.parse_math": False,
-    "text.hinting": "no_hinting",  # so that text takes the same room in every format
+    **mpl.rc_params_from_file(
+        Path(__file__).with_name("paper.mplstyle"), use_default_template=False
+    ),
     **TRUETYPE,
-    "svg.fonttype": "path",
-    "svg.hashsalt": "vidrec-lab",
+    "font.family": [FONT, *(name for name in _SPARE_FONTS if name in _INSTALLED)],
+    "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
 }
 
 

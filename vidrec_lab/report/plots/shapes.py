@@ -16,7 +16,7 @@ from vidrec_lab.report.plots.panels import (
     panels,
     repeatable,
 )
-from vidrec_lab.report.scores import Methods, plain
+from vidrec_lab.report.scores import Methods
 from vidrec_lab.report.style import CHARACTER, GREY, INK, LOOKS, PLAIN, Look, looks
 
 Limits = Sequence[float | None] | None
@@ -26,13 +26,12 @@ _AXIS_NAMES = {"cutoff": "length of the list", "omega": "ω"}
 def _shown(
     table: pd.DataFrame, series: str | None, column: str, methods: Methods
 ) -> tuple[pd.DataFrame, dict[object, Look]]:
-    """The rows to draw, and the look of each value of `series`, which choosing never changes."""
-    look = looks(list(table[series].unique()) if series else [""])
+    """The rows to draw, and the look of each value of `series`, which renaming never changes."""
     table = scores.chosen(scores.telling(table), methods, column)
-    if column == series:
-        by_name = {plain(name): one for name, one in look.items()}
-        look |= {new: by_name[old] for old, new in scores.names_of(methods, by_name).items()}
-    return table, look
+    names = table[series] if series else pd.Series([""])
+    known = table.get("known_as", names) if series == column else names
+    look = looks(known.unique())
+    return table, {name: look.get(old, PLAIN) for name, old in zip(names, known, strict=True)}
 
 
 @repeatable
@@ -70,7 +69,7 @@ def curves(
     >>> curves(rows, x="k").axes[0].get_title()
     'P@10'
     """
-    table, look = _shown(table, line, scores.choosing_column(line, panel), methods)
+    table, look = _shown(table, line, line or "method", methods)
     height = 1.45 if "data" in table or width == "column" else 1.7
     figure, parts = panels(table, panel, [x, line], across, height, width)
     handles, marks = {}, {}
@@ -138,10 +137,13 @@ def dots(
     """
     series = line or ("method" if "method" in table else row)
     # Rows that are not methods need no colours to be told apart.
-    coloured = bool(line) or series == "method" or table[series].isin(LOOKS).any()
-    renamed = scores.names_of(methods, table[row])
+    coloured = (
+        bool(line) or series == "method" or table.get("known_as", table[series]).isin(LOOKS).any()
+    )
+    column = scores.choosing_column({"row": row, "line": line})
+    table, look = _shown(table, series, column, methods)
+    renamed = dict(zip(table.get("known_as", table[row]), table[row], strict=True))
     stated = {renamed.get(name, name): value for name, value in (stated or {}).items()}
-    table, look = _shown(table, series, scores.choosing_column(row, panel, line), methods)
     labels = [label(row, name) for name in table[row].unique()]
     lines = list(table[line].unique()) if line else [None]
     height = 0.55 + len(labels) * (0.11 + 0.05 * len(lines))

@@ -10,6 +10,4 @@ from vidrec_lab.report.plots.paper import zhou, zhou_times
 from vidrec_lab.report.plots.shapes import curves, dots
 
 __all__ = ["curves", "dots", "legend_above", "log_axis", "zhou", "zhou_times"]
-__getattr__, _, _ = lazy_loader.attach(
-    __name__, ["collection", "communities", "network", "walkthrough"]
-)
+__getattr__, _, _ = lazy_loader.attach(__name__, ["communities", "network", "walkthrough"])

@@ -53,7 +53,8 @@ def log_axis(axes: Axes, which: str = "y") -> None:
     low, high = axes.get_xlim() if which == "x" else axes.get_ylim()
     if 0 < high < 30 * low:
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high > 5 * low else "all"))
-    axis.set_major_formatter(lambda v, _: f"{v:,.0f}" if v >= 10 else f"{v:g}")
+    short = ticker.EngFormatter(sep="")  # such as 100k and 1M
+    axis.set_major_formatter(lambda v, _: short.format_data(v) if v >= 1000 else f"{v:g}")
     axis.set_minor_locator(ticker.NullLocator())
 
 

@@ -16,7 +16,7 @@ from builders import vidrec_lab, write_clip
 from vidrec_lab import Collection, InputError
 from vidrec_lab.collection.media import audio, decode, extraction, shrink
 from vidrec_lab.collection.media.encode import write_video
-from vidrec_lab.sources import download, fetch, fetch_videos, split_zip
+from vidrec_lab.sources import download, fetch, split_zip
 from vidrec_lab.sources.copies import add_copies
 from vidrec_lab.sources.share import EXTRACTORS
 
@@ -139,7 +139,7 @@ def test_one_refused_video_is_named_and_many_stop_the_run(publisher, monkeypatch
     said = publisher.run("--videos", 3, "--no-extract").stderr
     assert said.count("has no file") == said.count(f"HTTP Error {status}") == 2
     assert list(Collection.open(publisher.to).playable.index) == ["4"]
-    monkeypatch.setattr(fetch_videos, "MAX_FAILURES", 2)
+    monkeypatch.setattr(fetch, "MAX_FAILURES", 2)
     publisher.faults[ARCHIVE] = [None] * 2 + refusals * 2
     stopped = publisher.run("--videos", 3, "--overwrite")
     assert stopped.exit_code == 1 and "again to resume" in stopped.stderr
@@ -247,7 +247,7 @@ def test_an_archive_that_cannot_be_read_stops_the_run(publisher, archive, ranges
 def test_a_download_that_cannot_fit_is_refused_before_it_starts(publisher, monkeypatch):
     publisher.clips = dict.fromkeys(publisher.clips, bytes(8_000_000))
     publisher.pack()
-    free = SimpleNamespace(free=fetch_videos.SPARE_BYTES + 20_000_000)
+    free = SimpleNamespace(free=fetch.SPARE_BYTES + 20_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: free)
     said = publisher.run("--videos", 3).stderr
     assert "too little room. 3 videos are 24.0MB" in said and "--small" in said

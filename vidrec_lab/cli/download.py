@@ -34,9 +34,7 @@ def _list_sets(context: click.Context, _: click.Parameter, asked: bool) -> None:
 @options.destination
 @click.option("--mirror", metavar="URL", help="Read URL/OWNER/NAME in place of the public host.")
 @click.option("--overwrite", is_flag=True, help="Replace the collection in DIR.")
-@click.option(
-    "--from-git", is_flag=True, help="microlens: take copies of the tables, without dates."
-)
+@click.option("--from-git", is_flag=True, help="microlens: take undated copies of the tables.")
 @click.option("--videos", metavar="N", help="microlens: N densely co-commented videos, or 'all'.")
 @click.option("--small", is_flag=True, help="microlens: keep features and small copies only.")
 @click.option("--categories", type=options.PATH, help="microlens: your tags_to_summary.csv.")
@@ -55,8 +53,7 @@ def fetch(name: str, from_git: bool, no_extract: bool, jobs: int | None, **given
     own = {option: given.pop(option) for option in ("videos", "small", "categories")}
     git_mirror = (given["mirror"] or "").lower().startswith(("file:", "ssh:"))
     if name == "microlens" and not (from_git or git_mirror):
-        wanted = (own["videos"] or "0").lower()
-        own["videos"] = int(wanted) if wanted.isdecimal() else wanted
+        own["videos"] = (own["videos"] or "0").lower()
         finish(fetch_microlens(jobs=jobs, say=say, **own, **given), no_extract, jobs)
     elif unfit := [option for option, value in own.items() if value]:
         raise click.UsageError(f"--{unfit[0]} is for microlens as it comes from its publisher")

@@ -10,10 +10,11 @@ import pandas as pd
 from vidrec_lab.algorithms.metrics import BEST
 from vidrec_lab.collection import Collection, ratings, store
 from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.collection.media.edits import EDITS, write_copy
-from vidrec_lab.collection.schema import conform
-from vidrec_lab.sources.assemble import inspect_media
+from vidrec_lab.sources.assemble import assemble
+from vidrec_lab.sources.merge import merge
 from vidrec_lab.support import parallel
 from vidrec_lab.support.cache import digest
 from vidrec_lab.support.errors import InputError, MediaError, Unsupported
@@ -34,16 +35,13 @@ def _originals(videos: Collection, min_seconds: float, min_fps: float) -> dict[s
     files = videos.playable.drop(copies, errors="ignore")
     if len(files) and files["path"].eq("").all():
         raise Unsupported(f"{videos.name} was shared without its media, so it cannot be edited")
-    paths = {video: Path(path) for video, path in files["path"].items() if path}
-    for video, path in paths.items():
+    chosen = {}
+    for video, path in files.loc[files["path"] != "", "path"].map(Path).items():
         if not path.is_file() or file_digest(path) != files.at[video, "digest"]:
             raise Unsupported(f"{path} was moved or changed after the import; import it again")
-    about = {video: probe(path) for video, path in paths.items()}
-    return {
-        video: path
-        for video, path in paths.items()
-        if about[video].duration >= min_seconds and about[video].rate >= min_fps
-    }
+        if (about := probe(path)).duration >= min_seconds and about.rate >= min_fps:
+            chosen[str(video)] = path
+    return chosen
 
 
 def add_copies(
@@ -76,10 +74,9 @@ def add_copies(
                 del files[file.stem]
         if not files:
             raise Unsupported(f"{videos.name} has no video file that qualifies for a new copy")
-        known = pd.DataFrame(
-            [(copy, *plan[copy]) for copy in files], columns=["video", "query", "edit"]
-        )
-        grown = _with_copies(videos, inspect_media(files), known.assign(kind="copies", grade=BEST))
+        known = pd.DataFrame([plan[copy] for copy in files], columns=["query", "edit"])
+        known = known.assign(video=list(files), kind="copies", grade=BEST)
+        grown = merge(videos, assemble(Draft(judged=known, media=files), "", b"", videos.origin))
         key = store.read_key(videos.folder) if videos.folder else None
         replace(grown, name=folder.resolve().name).save(home, key=key)
         if videos.derived:
@@ -88,20 +85,3 @@ def add_copies(
         if videos.folder:
             ratings.copy(videos.folder, home)
     return Collection.open(folder)
-
-
-def _with_copies(videos: Collection, media: pd.DataFrame, known: pd.DataFrame) -> Collection:
-    def joined(name: str, more: pd.DataFrame) -> pd.DataFrame:
-        return pd.concat([getattr(videos, name), conform(name, more)])
-
-    table = conform("videos", joined("videos", media).sort_values("video_id"))
-    moved_to = pd.Index(table["video_id"]).get_indexer(videos.ids)
-    return replace(
-        videos,
-        videos=table,
-        comments=conform(
-            "comments", videos.comments.assign(video=moved_to[videos.comments["video"]])
-        ),
-        media=conform("media", joined("media", media).sort_values("video_id")),
-        judged=conform("judged", joined("judged", known)),
-    )

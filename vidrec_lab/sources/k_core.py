@@ -1,13 +1,32 @@
 """Filter a draft to its k-core, as studies of recommenders usually do."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.collection.intake.people import is_nobody
+from vidrec_lab.sources.assemble import create
 from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.paths import user_path
+
+
+def import_core(
+    read: Callable[[Path], Draft],
+    path: str | Path,
+    to: str | Path,
+    *,
+    crawled: str | None = None,
+    overwrite: bool = False,
+    core: int | None = None,
+) -> Collection:
+    """Make a collection in `to` of what `read` finds at `path`: all of it, or its `core`."""
+    store.check_destination(user_path(to), overwrite)
+    return create(k_core(read(user_path(path)), core), to, crawled=crawled, overwrite=overwrite)
 
 
 def k_core(draft: Draft, k: int | None) -> Draft:

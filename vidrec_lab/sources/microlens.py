@@ -1,22 +1,20 @@
 """Import MicroLens (Ni et al. 2023) from its publisher's files, as they are."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.collection.intake.numbers import counts
 from vidrec_lab.collection.intake.readers import one_row_each
 from vidrec_lab.collection.intake.times import times
 from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES
-from vidrec_lab.sources.assemble import create
-from vidrec_lab.sources.k_core import k_core
+from vidrec_lab.sources.k_core import import_core
 from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
 from vidrec_lab.sources.tables import Column, Sheet, open_text, read_sheet
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.paths import user_path
 
 _RELEASE = "microlens-50k"  # where several lie together
 # For each part, its files from the best down. Only the .csv of pairs has times.
@@ -28,24 +26,6 @@ _PARTS = {
     "readme": (r"readme(\.txt)?",),
 }
 _ALIASES = {"userID": "user", "videoID": "item"}  # as the 100k release calls its columns
-
-
-def import_microlens(
-    path: str | Path,
-    to: str | Path,
-    *,
-    crawled: str | None = None,
-    overwrite: bool = False,
-    core: int | None = None,
-) -> Collection:
-    """Make a collection in `to` from either pairs file, and whatever else of the set is there.
-
-    Example:
-        videos = import_microlens("downloads/MicroLens-50k", "data/microlens")
-    """
-    store.check_destination(user_path(to), overwrite)
-    draft = k_core(read_microlens(user_path(path)), core)
-    return create(draft, to, crawled=crawled, overwrite=overwrite)
 
 
 def _numbers(column: Column, several: bool = False) -> pd.Series:
@@ -89,6 +69,7 @@ def read_categories(path: Path) -> pd.Series:
 
 
 def read_microlens(folder: Path) -> Draft:
+    """Either pairs file of the 50k or 100k release, and whatever else of it is in a folder."""
     files = files_in(folder)
     paired = (re.match(r"(microlens-\w+)_pairs\.", path.name.lower()) for path in files)
     releases = sorted({match[1] for match in paired if match})
@@ -121,3 +102,6 @@ def read_microlens(folder: Path) -> Draft:
     understood = {*media.values(), *(path for paths in found.values() for path in paths)}
     name_unread([path for path in others if path not in understood], folder)
     return Draft(videos.reset_index(), comments, media=media, pictures=covers, histories=True)
+
+
+import_microlens = partial(import_core, read_microlens)

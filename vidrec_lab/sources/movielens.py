@@ -5,21 +5,19 @@ tags are left out, since they would tell a method which films a held-out user ha
 """
 
 import re
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.collection.intake.readers import one_row_each
 from vidrec_lab.collection.intake.times import times
-from vidrec_lab.sources.assemble import create
-from vidrec_lab.sources.k_core import k_core
+from vidrec_lab.sources.k_core import import_core
 from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
 from vidrec_lab.sources.tables import Column, Sheet, check_size, read_sheet
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.paths import user_path
 
 # Each release's file of ratings, and its file of films: today's, 1M and 10M, and 100K.
 _RELEASES = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}
@@ -31,24 +29,6 @@ _FLAGS = (
     "Action|Adventure|Animation|Children's|Comedy|Crime|Documentary|Drama|Fantasy|Film-Noir|Horror"
     "|Musical|Mystery|Romance|Sci-Fi|Thriller|War|Western"
 )
-
-
-def import_movielens(
-    path: str | Path,
-    to: str | Path,
-    *,
-    crawled: str | None = None,
-    overwrite: bool = False,
-    core: int | None = None,
-) -> Collection:
-    """Make a collection in `to` from the unpacked folder of a MovieLens release.
-
-    Example:
-        videos = import_movielens("downloads/ml-latest-small", "data/movielens", core=5)
-    """
-    store.check_destination(user_path(to), overwrite)
-    draft = k_core(read_movielens(user_path(path)), core)
-    return create(draft, to, crawled=crawled, overwrite=overwrite)
 
 
 def read_movielens(folder: Path) -> Draft:
@@ -126,3 +106,6 @@ def _videos(sheet: Sheet) -> pd.DataFrame:
         "category": sheet["genres"].cells.replace(_NO_GENRE, ""),
     }
     return one_row_each(sheet, pd.DataFrame(columns), "movieId")
+
+
+import_movielens = partial(import_core, read_movielens)

@@ -1,19 +1,17 @@
 """The Simon Fraser University crawls of YouTube (Cheng, Dale and Liu): a video a line, in tabs."""
 
+import re
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.draft import Draft
-from vidrec_lab.sources.assemble import create
+from vidrec_lab.sources.k_core import import_core
 from vidrec_lab.sources.tables import check_size, open_text
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.paths import user_path
 
 EPOCH = pd.Timestamp("2005-02-15")  # `age` counts the days from here to the upload
 FIELDS = ("id", "uploader", "age", "category", "seconds", "views", "rate", "ratings", "comments")
@@ -21,19 +19,8 @@ NO_CATEGORY = "UNA"
 MAX_AGE = 36_500
 
 
-def import_sfu(
-    path: str | Path, to: str | Path, *, crawled: str | None = None, overwrite: bool = False
-) -> Collection:
-    """Make a collection from one file of a crawl, the crawl's folder, or that folder's parent.
-
-    Example:
-        videos = import_sfu("downloads/0222", "data/sfu-2007")
-    """
-    store.check_destination(user_path(to), overwrite)
-    return create(read_sfu(user_path(path)), to, crawled=crawled, overwrite=overwrite)
-
-
 def read_sfu(path: Path) -> Draft:
+    """One file of a crawl, the crawl's folder, or that folder's parent."""
     rows = pd.concat(map(_read, _crawl_files(path)), ignore_index=True)
     # A line with an id alone is a page that failed to load; a later line may describe it.
     described = rows.sort_values("bare", kind="stable").drop_duplicates("video_id").sort_index()
@@ -50,11 +37,7 @@ def _crawl_files(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     for pattern in ("*", "*/*"):
-        found = [
-            file
-            for file in sorted(path.glob(pattern))
-            if file.stem.isdigit() and file.suffix.lower() == ".txt"
-        ]
+        found = sorted(f for f in path.glob(pattern) if re.fullmatch(r"(?i)\d+\.txt", f.name))
         crawls = sorted({file.parent.name for file in found})
         if len(crawls) > 1:
             raise InputError(f"{path} holds several crawls ({', '.join(crawls)}); name one of them")
@@ -111,12 +94,11 @@ def _read(file: Path) -> pd.DataFrame:
 
 
 def _links(rows: pd.DataFrame) -> pd.DataFrame:
-    pages = rows[rows["related"] != ""]
-    targets = pc.utf8_split_whitespace(pa.array(pages["related"], pa.large_string()))
-    page = np.asarray(pc.list_parent_indices(targets))
-    columns = {
-        "source": pages["video_id"].array[page],
-        "target": pd.array(pc.list_flatten(targets), dtype=str),
-        "position": np.arange(len(page)) - np.searchsorted(page, page) + 1,
-    }
-    return pd.DataFrame(columns)
+    related = rows[rows["related"] != ""].set_index("video_id")["related"]
+    # Arrow's own lists keep the millions of links of a whole crawl out of Python.
+    targets = related.astype(pd.ArrowDtype(pa.large_string())).str.split().explode()
+    links = targets.astype(str).rename_axis("source").reset_index(name="target")
+    return links.assign(position=links.groupby("source").cumcount() + 1)
+
+
+import_sfu = partial(import_core, read_sfu)

@@ -12,7 +12,7 @@ from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.marks import pseudonym
 from vidrec_lab.sources.assemble import assemble, extend
 from vidrec_lab.sources.crawl.crawler import Crawler
-from vidrec_lab.sources.crawl.ledger import Ledger, was_crawled
+from vidrec_lab.sources.crawl.ledger import Ledger
 from vidrec_lab.sources.crawl.plan import Plan
 from vidrec_lab.sources.crawl.site import Factory, Site, Stopped, youtube_dl
 from vidrec_lab.sources.download import only_one
@@ -22,6 +22,7 @@ from vidrec_lab.support.parallel import progress
 from vidrec_lab.support.paths import user_path
 
 __all__ = ["Crawled", "Plan", "crawl", "refresh"]
+Work = Callable[[Crawler, Ledger], None]
 _BAR = (
     "{desc}: {percentage:3.0f}%|{bar}| {n:.4g}/{total:.4g} {unit} [{elapsed}<{remaining}{postfix}]"
 )
@@ -43,12 +44,15 @@ def crawl(to: str | Path, plan: Plan | None = None, factory: Factory | None = No
     """
     to, plan = user_path(to), plan or Plan()
     store.check_destination(to, overwrite=True)
-    if store.is_collection(to) and not was_crawled(to):
-        raise InputError(f"{to} holds a collection that was not crawled; choose a new folder")
+    foreign = InputError(f"{to} holds a collection that was not crawled; choose a new folder")
+    if store.is_collection(to) and not (to / store.CRAWL_FILE).exists():
+        raise foreign
 
-    def gather(crawler: Crawler, ledger: Ledger, key: bytes) -> None:
-        urls = {pseudonym(url, key): url for url in plan.urls}
-        asked_before = ledger.targets()
+    def gather(crawler: Crawler, ledger: Ledger) -> None:
+        urls = {pseudonym(url, ledger.key): url for url in plan.urls}
+        # A refresh of an imported collection leaves a ledger too, but one without targets.
+        if not (asked_before := ledger.targets()) and store.is_collection(to):
+            raise foreign
         if not plan.targets and asked_before and not asked_before >= urls.keys():
             raise InputError(f"{to} was crawled from queries or URLs of your own; give them again")
         ledger.targets(adding=urls)
@@ -62,20 +66,14 @@ def refresh(to: str | Path, plan: Plan | None = None, factory: Factory | None = 
     to = user_path(to)
     store.key_for_update(to)
 
-    def revisit(crawler: Crawler, ledger: Ledger, _: bytes) -> None:
+    def revisit(crawler: Crawler, ledger: Ledger) -> None:
         ids = {*Collection.open(to).ids, *(video for video, *_ in ledger.kept())}
         crawler.refresh(ledger.due(sorted(filter(YOUTUBE_ID.fullmatch, ids))))
 
     return _session(to, plan or Plan(), factory, revisit, "videos")
 
 
-def _session(
-    to: Path,
-    plan: Plan,
-    factory: Factory | None,
-    work: Callable[[Crawler, Ledger, bytes], None],
-    unit: str,
-) -> Crawled:
+def _session(to: Path, plan: Plan, factory: Factory | None, work: Work, unit: str) -> Crawled:
     """Do the work, and save what was found however it ends."""
     to, stopped = to.resolve(), ""
     scratch = to / store.PRIVATE / "downloading"
@@ -89,24 +87,24 @@ def _session(
         ledger = stack.enter_context(closing(Ledger(to, key)))
         try:
             with progress(total=1, label="Crawling", unit=unit, bar_format=_BAR, delay=0) as bar:
-                settings = (scratch, plan.pause, plan.comment_limit, bar.set_postfix_str)
-                site = stack.enter_context(closing(Site(factory or youtube_dl, *settings)))
-                work(Crawler(plan, site, ledger, scratch, to / store.MEDIA, bar), ledger, key)
+                site = Site(factory or youtube_dl, scratch, plan, bar)
+                stack.callback(site.ydl.close)
+                work(Crawler(plan, site, ledger, bar), ledger)
         except Stopped as error:
             stopped = str(error)
         finally:
-            _save(ledger, to, key)
+            _save(ledger, to)
         left_out: dict[str, list[str]] = {}
         for video, (why, _) in ledger.left_out().items():
             left_out.setdefault(why, []).append(video)
     return Crawled(Collection.open(to) if store.is_collection(to) else None, left_out, stopped)
 
 
-def _save(ledger: Ledger, to: Path, key: bytes) -> None:
+def _save(ledger: Ledger, to: Path) -> None:
     if (draft := ledger.unsaved()) is not None:
         today = datetime.now(UTC).date().isoformat()
         if store.is_collection(to):
             extend(draft, to, crawled=today)
         else:
-            assemble(draft, to.name, key, crawled=today).save(to, overwrite=True)
+            assemble(draft, to.name, ledger.key, crawled=today).save(to, overwrite=True)
         ledger.mark_saved()

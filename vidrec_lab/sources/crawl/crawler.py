@@ -12,13 +12,17 @@ from tqdm import tqdm
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media.decode import probe
 from vidrec_lab.sources.crawl import files
-from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, UNAVAILABLE, VANISHED, Ledger, Visit
+from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, UNAVAILABLE, Ledger, Visit
 from vidrec_lab.sources.crawl.plan import SEARCH, Plan
-from vidrec_lab.sources.crawl.site import Entry, Failed, Site, Stopped, Vanished, Withheld, watch
+from vidrec_lab.sources.crawl.site import Entry, Failed, Site, Stopped, watch
 from vidrec_lab.sources.exports import Json, on_youtube, yt_dlp_comment, yt_dlp_video
 from vidrec_lab.support.errors import MediaError
 
 MAX_FAILURES = 5  # in a row
+_ADVICE = {
+    FAILED: "Check the connection and the free space, and upgrade yt-dlp",
+    UNAVAILABLE: "The site is probably blocking this client. Wait some hours, or change networks",
+}
 _MIX = "mix"
 # Titles and categories may be the user's own, so a refresh leaves them.
 _REFRESHED = ("video_id", "owner", "views", "comment_count", "comment_list")
@@ -29,11 +33,8 @@ class _Full(Exception):
 
 
 class Crawler:
-    def __init__(
-        self, plan: Plan, site: Site, ledger: Ledger, scratch: Path, media: Path, progress: tqdm
-    ) -> None:
-        self._plan, self._site, self._ledger = plan, site, ledger
-        self._scratch, self._media, self._progress = scratch, media, progress
+    def __init__(self, plan: Plan, site: Site, ledger: Ledger, progress: tqdm) -> None:
+        self._plan, self._site, self._ledger, self._progress = plan, site, ledger, progress
         kept = ledger.kept()
         self._left_out = ledger.left_out()
         self._taken = Counter(target for _, target, _, _ in kept)
@@ -64,9 +65,19 @@ class Crawler:
                     self._try(entry, target)
                 else:
                     del lists[target]
-        self._report_ended(
-            {t: url for t, url in urls.items() if t not in lists}, full=bool(waiting)
-        )
+        # YouTube ends a search after 500 to 1,000 results.
+        ended = [
+            f"{url.removeprefix(SEARCH)!r} ({self._taken[target]:,} kept)"
+            for target, url in urls.items()
+            if url.startswith(SEARCH) and target not in lists
+        ]
+        if ended:
+            warn(
+                f"these searches have no more results: {', '.join(ended)}. The crawl has"
+                f" {self._seconds / 3600:.3g} of the {self._plan.hours:g} hours asked for"
+                + "; add queries or URLs, or raise --max-minutes"
+                * (not waiting)
+            )
 
     def refresh(self, videos: list[str]) -> None:
         """Fetch the comments and counts of these videos again."""
@@ -88,62 +99,30 @@ class Crawler:
             visit.video = {name: visit.video[name] for name in _REFRESHED}
             self._ledger.add(visit)
 
-    def _report_ended(self, ended: dict[str, str], full: bool) -> None:
-        """Warn of searches that ran out of results. YouTube ends one after 500 to 1,000."""
-        searches = ", ".join(
-            f"{url.removeprefix(SEARCH)!r} ({self._taken[target]:,} kept)"
-            for target, url in ended.items()
-            if url.startswith(SEARCH)
-        )
-        if not searches:
-            return
-        outcome = (
-            "The other targets filled the budget"
-            if full
-            else f"The crawl has {self._seconds / 3600:.3g} of the {self._plan.hours:g} hours asked"
-            " for; add queries or URLs, or raise --max-minutes"
-        )
-        warn(f"these searches have no more results: {searches}. {outcome}")
-
     def _listing(self, url: str) -> Iterator[Entry]:
         try:
             yield from self._site.listing(url)
-        except Vanished as error:
-            warn(f"{url} gives no videos: {error}")
         except Failed as error:
-            # Going on would fill the budget from the other targets alone.
-            raise Stopped(f"{url} could not be listed: {error}") from error
+            if error.why == FAILED:  # Going on would fill the budget from the other targets alone.
+                raise Stopped(f"{url} could not be listed: {error}") from error
+            warn(f"{url} gives no videos: {error}")
 
     @contextmanager
     def _attempt(self, video: str) -> Iterator[None]:
         """One video's trouble is noted, and the crawl goes on; trouble with many stops it."""
         try:
             yield
-        except Withheld as error:
-            self._ledger.leave_out(video, UNAVAILABLE)
-            self._count_failure(
-                video,
-                f"videos in a row were withheld ({error}), so the site is probably blocking this"
-                " client or network. Wait some hours, or move to another network",
-            )
-        except Vanished:
-            self._ledger.leave_out(video, VANISHED)
         except (Failed, MediaError) as error:
-            self._ledger.leave_out(video, FAILED)
-            warn(f"{video!r} failed: {error}")
-            self._count_failure(
-                video,
-                "videos failed in a row. Check the connection and the free space, and upgrade"
-                " yt-dlp",
-            )
+            self._ledger.leave_out(video, why := getattr(error, "why", FAILED))
+            if why == FAILED:
+                warn(f"{video!r} failed: {error}")
+            # Videos that failed on an earlier run must not bar the way for ever.
+            self._failures += why in _ADVICE and video not in self._left_out
+            if self._failures >= MAX_FAILURES:
+                said = f"{MAX_FAILURES} videos in a row could not be had ({error}). {_ADVICE[why]}"
+                raise Stopped(said) from error
         finally:
-            shutil.rmtree(self._scratch, ignore_errors=True)
-
-    def _count_failure(self, video: str, advice: str) -> None:
-        # Videos that failed on an earlier run must not bar the way for ever.
-        self._failures += video not in self._left_out
-        if self._failures >= MAX_FAILURES:
-            raise Stopped(f"{MAX_FAILURES} {advice}")
+            shutil.rmtree(self._site.scratch, ignore_errors=True)
 
     def _page(self, entry: Entry) -> Json:
         time.sleep(max(0.0, self._next_turn - time.monotonic()))
@@ -170,7 +149,7 @@ class Crawler:
         if not self._fits(entry.id, float("inf") if live else info.get("duration")):
             return
         # The media comes first: its address expires, and comments can take hours.
-        file = files.join(self._site.download(info), self._scratch, entry.id)
+        file = files.join(self._site.download(info), self._site.scratch, entry.id)
         seconds = info.get("duration") or probe(file).duration
         if probe(file).duration < 0.9 * seconds - 2:
             raise Failed("its file is shorter than its page says")
@@ -181,8 +160,8 @@ class Crawler:
         visit.video |= {"duration": seconds, "source": source}
         if self._plan.mix and on_youtube(info):
             visit.related = self._site.mix(entry.id, self._plan.mix)
-        self._media.mkdir(exist_ok=True)
-        visit.file = Path(shutil.move(file, self._media / file.name)).name
+        self._ledger.media.mkdir(exist_ok=True)
+        visit.file = Path(shutil.move(file, self._ledger.media / file.name)).name
         self._ledger.add(visit, target)
         self._related += visit.related
         self._taken[target] += 1

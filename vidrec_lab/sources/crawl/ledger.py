@@ -7,7 +7,6 @@ import io
 import json
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,22 +41,19 @@ class Visit:
     capped: bool = False  # whether the limit on comments cut the list
 
 
-def was_crawled(folder: Path) -> bool:
-    """A refresh of an imported collection leaves a ledger too, but one without targets."""
-    if not (folder / store.CRAWL_FILE).exists():
-        return False
-    with closing(Ledger(folder, b"")) as ledger:
-        return bool(ledger.targets())
-
-
 class Ledger:
     def __init__(self, folder: Path, key: bytes) -> None:
-        self._folder, self._key = folder, key
+        self.media, self.key = folder / store.MEDIA, key
         self._db = sqlite3.connect(folder / store.CRAWL_FILE)
         self._db.executescript(_TABLES)
 
     def close(self) -> None:
         self._db.close()
+
+    def _run(self, sql: str, *values: object) -> list[str]:
+        """Run one statement as a transaction, and give the first column of what it finds."""
+        with self._db:
+            return [row[0] for row in self._db.execute(sql, values)]
 
     def kept(self) -> list[tuple[str, str, float, list[str]]]:
         """In the order of the crawl: each video, its target, its seconds and its Mix."""
@@ -71,46 +67,41 @@ class Ledger:
 
     def targets(self, adding: Iterable[str] = ()) -> set[str]:
         """The digests of all that this crawl was ever asked for."""
-        with self._db:
-            self._db.executemany("INSERT OR IGNORE INTO targets VALUES (?)", zip(adding))
-        return {target for (target,) in self._db.execute("SELECT * FROM targets")}
+        for target in adding:
+            self._run("INSERT OR IGNORE INTO targets VALUES (?)", target)
+        return set(self._run("SELECT * FROM targets"))
 
-    def due(self, videos: Iterable[str]) -> list[str]:
+    def due(self, videos: list[str]) -> list[str]:
         """What an interrupted refresh has left; or else all of `videos`, as a new one."""
+        if left := self._run("SELECT * FROM due ORDER BY rowid"):
+            return left
         with self._db:
-            if not self._db.execute("SELECT 1 FROM due").fetchone():
-                self._db.executemany("INSERT INTO due VALUES (?)", zip(videos))
-        return [video for (video,) in self._db.execute("SELECT * FROM due ORDER BY rowid")]
+            self._db.executemany("INSERT INTO due VALUES (?)", zip(videos))
+        return videos
 
     def end_refresh(self) -> None:
         """The videos that gave nothing stay due until here, so a resumed refresh tries them."""
-        with self._db:
-            self._db.execute("DELETE FROM due")
+        self._run("DELETE FROM due")
 
     def capped_below(self, limit: int) -> list[str]:
         """The videos whose comments were cut at a lower limit than this."""
-        rows = self._db.execute(
-            "SELECT video FROM capped WHERE comments < ? ORDER BY rowid", (limit,)
-        )
-        return [video for (video,) in rows]
+        return self._run("SELECT video FROM capped WHERE comments < ? ORDER BY rowid", limit)
 
     def leave_out(self, video: str, why: str, seconds: float | None = None) -> None:
-        with self._db:
-            self._db.execute("REPLACE INTO left_out VALUES (?, ?, ?)", (video, why, seconds))
+        self._run("REPLACE INTO left_out VALUES (?, ?, ?)", video, why, seconds)
 
     def add(self, visit: Visit, target: str | None = None) -> None:
         """Record a new video under its `target`, or without one a refresh."""
         video, related = visit.video["video_id"], json.dumps(visit.related)
         comments = draft_of([], visit.comments).comments
-        comments["mark"] = marks(comments.pop("comment_id"), self._key)
+        comments["mark"] = marks(comments.pop("comment_id"), self.key)
         comments["user_id"] = self._masked(comments["user_id"].tolist())
         row = visit.video | {"owner": self._masked([visit.video["owner"]])[0]}
         unsaved = (json.dumps(row), comments.to_parquet(), related, visit.file)
         with self._db:
             self._db.execute("INSERT INTO unsaved VALUES (?, ?, ?, ?)", unsaved)
-            self._db.execute("DELETE FROM left_out WHERE video = ?", (video,))
-            self._db.execute("DELETE FROM due WHERE video = ?", (video,))
-            self._db.execute("DELETE FROM capped WHERE video = ?", (video,))
+            for table in ("left_out", "due", "capped"):
+                self._db.execute(f"DELETE FROM {table} WHERE video = ?", (video,))
             if visit.capped:
                 self._db.execute("INSERT INTO capped VALUES (?, ?)", (video, len(visit.comments)))
             if target is not None:
@@ -120,7 +111,7 @@ class Ledger:
     def _masked(self, names: list[str]) -> list[str]:
         nobody = is_nobody(pd.Index(names, dtype=str))
         pairs = zip(names, nobody, strict=True)
-        return ["" if empty else pseudonym(name, self._key) for name, empty in pairs]
+        return ["" if empty else pseudonym(name, self.key) for name, empty in pairs]
 
     def unsaved(self) -> Draft | None:
         """The visits that the collection does not hold yet.
@@ -137,7 +128,7 @@ class Ledger:
             users += [pd.Series([row["owner"]], dtype=str), comments[-1]["user_id"]]
             links += [(id_, target, at) for at, target in enumerate(json.loads(related), 1)]
             if file:
-                media[id_] = self._folder / store.MEDIA / file
+                media[id_] = self.media / file
         if not videos:
             return None
         return Draft(
@@ -150,6 +141,5 @@ class Ledger:
         )
 
     def mark_saved(self) -> None:
-        with self._db:
-            self._db.execute("DELETE FROM unsaved")
+        self._run("DELETE FROM unsaved")
         self._db.execute("VACUUM")

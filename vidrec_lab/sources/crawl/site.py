@@ -7,6 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tqdm import tqdm
+
+from vidrec_lab.sources.crawl.ledger import FAILED, UNAVAILABLE, VANISHED
+from vidrec_lab.sources.crawl.plan import Plan
 from vidrec_lab.sources.exports import Json
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.paths import cache_folder
@@ -27,6 +31,7 @@ _GONE = (
 )
 # These give no cause, and a block on the whole client reads the same.
 _WITHHELD = r"video (is )?(unavailable|not available|restricted)|content isn.t available"
+_REASONS = {"HTTP Error 5": FAILED, _GONE: VANISHED, _WITHHELD: UNAVAILABLE}  # The first counts.
 _ADVICE = {
     _BOT_CHECK: "the site asks for proof that you are not a bot. Wait some hours, or move to"
     " another network, and use a longer --pause",
@@ -41,15 +46,11 @@ class Stopped(InputError):
 
 
 class Failed(Exception):
-    """One video or list could not be had; it may work next time."""
+    """One video or list could not be had. `why` is one of the ledger's reasons."""
 
-
-class Vanished(Failed):
-    """The site says that a video is removed, private or barred."""
-
-
-class Withheld(Vanished):
-    """The site gives no cause: the video may be gone, or this client may be blocked."""
+    def __init__(self, message: str, why: str = FAILED) -> None:
+        super().__init__(message)
+        self.why = why
 
 
 class Entry(NamedTuple):
@@ -103,23 +104,16 @@ def _picture_and_sound(context: Json) -> Iterator[Json]:
 class Site:
     """One session. Files are downloaded to `scratch`, under names that the site has no say in."""
 
-    def __init__(
-        self,
-        factory: Factory,
-        scratch: Path,
-        pause: float,
-        max_comments: int,
-        show: Callable[[str], None],
-    ) -> None:
-        self._log = _Log(show)
-        self._max_comments = max_comments
+    def __init__(self, factory: Factory, scratch: Path, plan: Plan, progress: tqdm) -> None:
+        self.scratch, self._max_comments = scratch, plan.comment_limit
+        self._log = _Log(progress.set_postfix_str)
 
         def back_off(n: int) -> float:
-            return float(pause / 4 * 2**n)
+            return float(plan.pause / 4 * 2**n)
 
         # One comment more than the cap shows whether the cap cut the list.
-        youtube = {"max_comments": [str(max_comments + 1)]}
-        self._ydl = factory(
+        youtube = {"max_comments": [str(plan.comment_limit + 1)]}
+        self.ydl = factory(
             {
                 "logger": self._log,
                 "color": "never",
@@ -136,14 +130,11 @@ class Site:
                 "max_filesize": MAX_VIDEO_BYTES,
                 "skip_unavailable_fragments": False,
                 "socket_timeout": 30,
-                "sleep_interval_requests": pause / 12,
+                "sleep_interval_requests": plan.pause / 12,
                 **dict.fromkeys(["retries", "extractor_retries", "fragment_retries"], RETRIES),
                 "retry_sleep_functions": dict.fromkeys(["http", "extractor", "fragment"], back_off),
             }
         )
-
-    def close(self) -> None:
-        self._ydl.close()
 
     @contextmanager
     def _asking(self) -> Iterator[None]:
@@ -160,13 +151,8 @@ class Site:
             )
             cause = re.sub(_SUBJECT, "", said)
             self._stop_if_barred(cause)
-            kind: type[Failed] = Failed
-            if "HTTP Error 5" not in cause:
-                if re.search(_GONE, cause, re.IGNORECASE):
-                    kind = Vanished
-                elif re.search(_WITHHELD, cause, re.IGNORECASE):
-                    kind = Withheld
-            raise kind(said[:200]) from error
+            reasons = [why for sign, why in _REASONS.items() if re.search(sign, cause, re.I)]
+            raise Failed(said[:200], *reasons[:1]) from error
         # yt-dlp goes on without what these cost it: a video's date and category, or its comments.
         self._stop_if_barred(signs=(_RATE_LIMIT, _RESTRICTED_MODE))
 
@@ -202,7 +188,7 @@ class Site:
         elif YoutubeIE.suitable(item["url"]):
             yield watch(YoutubeIE.get_temp_id(item["url"]), item.get("duration"))
         elif depth:
-            page = self._ydl.extract_info(item["url"], download=False, process=False)
+            page = self.ydl.extract_info(item["url"], download=False, process=False)
             yield from self._entries(page, depth - 1) if page else ()
 
     def mix(self, video: str, length: int) -> list[str]:
@@ -210,13 +196,15 @@ class Site:
         try:
             entries = islice(self.listing(f"{watch(video).url}&list=RD{video}"), length + 1)
             return list(dict.fromkeys(e.id for e in entries if e.id != video))[:length]
-        except Vanished:
+        except Failed as error:
+            if error.why == FAILED:
+                raise
             return []
 
     def page(self, entry: Entry) -> Json:
         """What the site says of one video, before its comments and its media."""
         with self._asking():
-            info: Json = self._ydl.extract_info(entry.url, download=False, process=False)
+            info: Json = self.ydl.extract_info(entry.url, download=False, process=False)
         if not info or info.get("_type", "video") != "video":
             raise Failed("its page is not that of one video")
         if self._warned("unable to download webpage") and not info.get("upload_date"):
@@ -232,7 +220,7 @@ class Site:
         if not fetched["__post_extractor"]:
             return info.get("comments") or [], ""
         with self._asking():
-            self._ydl.post_extract(fetched)
+            self.ydl.post_extract(fetched)
         comments = fetched.get("comments")
         if comments is None:
             return [], "disabled" if self._warned("turned off|disabled") else "partial"
@@ -249,7 +237,7 @@ class Site:
         """The picture's file, and the sound's if that is apart."""
         without_comments = {name: v for name, v in info.items() if name != "__post_extractor"}
         with self._asking():
-            done = self._ydl.process_ie_result(without_comments, download=True)
+            done = self.ydl.process_ie_result(without_comments, download=True)
         files = [Path(one.get("filepath", "")) for one in done.get("requested_downloads", [])]
         if not files or not all(file.is_file() for file in files):
             raise Failed(f"it gave no file, or one over {MAX_VIDEO_BYTES >> 30} GiB")

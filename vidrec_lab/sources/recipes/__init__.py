@@ -60,12 +60,7 @@ def fetch_set(
 ) -> Collection:
     """Download one of the `RECIPES` with git, and make a collection. It is the same every time.
 
-    Args:
-        name: The set, as `vidrec-lab fetch --list` names it.
-        to: The collection's folder.
-        mirror: Where `OWNER/NAME` is read from, in place of the public host.
-        overwrite: Whether to replace a collection that is in `to`.
-        say: Receives the maker and the terms before the download, and then its steps.
+    The options are those of `vidrec-lab fetch`. `say` receives the terms, and then each step.
 
     Example:
         videos = fetch_set("ucf-actions", "data/ucf-actions")

@@ -29,7 +29,7 @@ def test_the_facts_of_a_small_graph():
 
 def test_the_papers_clustering_finds_groups_only_among_regulars():
     def found(comments):
-        incidence, groups = communities.planted(comments)
+        incidence, groups = communities.planted(comments), np.arange(200) // 50
         return adjusted_rand_score(groups, communities.partition(incidence, 4))
 
     assert found(3) < 0.1 and found(40) > 0.95

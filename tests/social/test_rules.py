@@ -98,4 +98,4 @@ def test_the_updates(last, stale, unions, expected):
     table = compared(means | {"figure3, no update, month 4": stale}, "figure3, Figure 5, month 1")
     batch = {"partitioner": "figure3", "policy": "Figure 5", "months": 4, "unions": unions}
     costs = pd.DataFrame([batch | {"share_before": 0.1, "largest_share": 0.2}])
-    assert verdict("P1-10", by_month=table, update_costs=costs) == expected
+    assert verdict("P1-10", by_month=table.assign(unions=unions), update_costs=costs) == expected

@@ -23,7 +23,6 @@ from vidrec_lab.recommenders.sar import SAR, SARRanker
 from vidrec_lab.recommenders.social import Social, inverted_index
 from vidrec_lab.support.threads import threads
 
-__all__ = ["agreement", "costs", "graph_facts", "incidence_of", "partition", "planted", "shape_of"]
 Result = TypeVar("Result")
 _SAMPLE = 200  # of users or of queries
 _TOP = 10
@@ -40,15 +39,15 @@ def incidence_of(audiences: Sequence[Sequence[int]]) -> sparse.csr_array:
     return sparse.csr_array(cells).astype(np.int32)
 
 
-def planted(comments: int, stray: float = 0.1, seed: int = 0) -> tuple[sparse.csr_array, Ints]:
-    """Four groups of 50 users, with 25 videos each, and every user's group.
+def planted(comments: int, stray: float = 0.1, seed: int = 0) -> sparse.csr_array:
+    """Videos by users, for four groups of 50 users in a row, with 25 videos each.
 
     A user makes so many `comments`, of which a share `stray` fall on any of the 100 videos.
     """
     rng, groups = np.random.default_rng(seed), np.arange(200) // 50
     at_home, anywhere = (rng.integers(count, size=(comments, 200)) for count in (25, 100))
     videos = np.where(rng.random(at_home.shape) < stray, anywhere, 25 * groups + at_home)
-    return incidence_of(videos.T.tolist()).T.tocsr(), groups
+    return incidence_of(videos.T.tolist()).T.tocsr()
 
 
 def shape_of(labels: Ints) -> dict[str, Any]:
@@ -93,6 +92,20 @@ def graph_facts(videos: Collection, k: int, seed: int = 0) -> pd.DataFrame:
         "least_share": min(shape["largest_share"] for shape in others),
     }
     return pd.DataFrame([facts])
+
+
+def graph_in_words(graph: pd.DataFrame) -> str:
+    """The table of `graph_facts` as sentences."""
+    (facts,) = graph.itertuples()
+    filtered = f" Each is on {facts.fewest_videos} videos or more, so the data is filtered."
+    return (
+        f"The {facts.users:,} users form {facts.components:,} component(s)."
+        f"{filtered * (facts.fewest_videos > 1)} Of the edges, {facts.light_edges:.1%} weigh 1, and"
+        f" {facts.light_users:,} users have no heavier one. Heavier edges hold"
+        f" {facts.core_share:.1%} of the users together. Of the paper's {facts.parts:,} parts,"
+        f" {facts.lone:,} are one user each, and the largest has {facts.largest_share:.1%} of all;"
+        f" under three other orders of ties, at least {facts.least_share:.1%}."
+    )
 
 
 def _sample(index: InvertedIndex, seed: int) -> Ints:

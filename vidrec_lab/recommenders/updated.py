@@ -43,6 +43,7 @@ class Updated:
     def fit(self, videos: Collection) -> Ranker:
         base, current = (self.periods.incidence(videos, months) for months in (0, self.months))
         ranker: Ranker
+        unions = 0
         if self.policy == EXACT:
             ranker = Social().on(InvertedIndex(current))
         elif self.policy in (STALE, REBUILD):
@@ -51,7 +52,10 @@ class Updated:
             ranker = SARRanker(current, labels, descriptor_vectors(indexed, labels))
         else:
             kept = Communities(base, self.sar.labels_of(base), papers_cut())
-            kept.update(current, restructure=self.policy == FIGURE5)
+            unions = kept.update(current, restructure=self.policy == FIGURE5).unions
             ranker = SARRanker(current, kept.labels, kept.vectors)
         present = np.diff(current.indptr) > 0
-        return Scorer(lambda queries: np.where(present, ranker.scores(queries), -np.inf))
+        return Scorer(
+            lambda queries: np.where(present, ranker.scores(queries), -np.inf),
+            settings={"unions": unions},
+        )

@@ -88,15 +88,14 @@ def _steady(tables: Tables) -> Finding:
     rows = where(deciding(tables["by_month"], _FOUND_BY_CONTENT), baseline=name("Figure 5", 1))
     later = [name("Figure 5", month) for month in range(2, MONTHS + 1)]
     finding = weakest(_no_more_than_a_step(rows, method, up=False) for method in later)
-    costs = where(tables["update_costs"], policy="Figure 5", months=MONTHS)
-    for row in costs.itertuples():
+    for row in where(tables["update_costs"], policy="Figure 5", months=MONTHS).itertuples():
         finding = finding.adding(
             f"From {row.partitioner} parts, {row.unions:.0f} unions take the largest from"
             f" {row.share_before:.1%} to {row.largest_share:.1%} of the users."
         )
     stale = _no_more_than_a_step(rows, name("no update", MONTHS), up=False)
     idle = finding.verdict == stale.verdict == "supported"
-    untried = not where(costs, partitioner="figure3")["unions"].any()
+    untried = not where(rows, method=later[-1])["unions"].any()
     finding = finding.observed_if(idle, "Making no update is as steady.")
     return finding.observed_if(untried, "The steps that unite and split went untried.")
 

@@ -26,7 +26,7 @@ def tables_of(claim, videos, **parameters):
     def keep(name, table, *_, **__):
         tables[name] = table
 
-    lab = SimpleNamespace(videos=videos, table=keep, figure=keep, say=lambda *_: None)
+    lab = SimpleNamespace(videos=videos, table=keep, figure=keep, say=print, absent=print)
     (path,) = NOTEBOOKS.glob(f"*_{RULES[claim].notebook}.ipynb")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(vl, "Lab", lambda *_: lab)

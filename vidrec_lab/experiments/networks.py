@@ -171,6 +171,8 @@ def long_tail_strength(lists: Run, videos: Collection, shares: Sequence[float]) 
 
 def averaged(scores: pd.DataFrame, by: str) -> pd.DataFrame:
     """Scores for `vl.compare` in which each `network`, or each `query`, counts as one draw."""
+    if scores["value"].isna().all():
+        raise Unsupported("too few of the listed videos are judged")
     keys = [column for column in _MEASURED if column in scores]
     means = scores.groupby([*keys, by], sort=False)["value"].agg(value="mean", weight="count")
     return means.reset_index().rename(columns={by: "query"})
@@ -187,4 +189,5 @@ def both(by_network: Comparison, by_query: Comparison) -> pd.DataFrame:
         for end, sign in (f"{prefix}low", -1), (f"{prefix}high", 1):
             reach = np.hypot(table[end] - table[mean], (other[end] - other[mean]).fillna(0))
             table[end] = table[mean] + sign * reach
+    table = table.dropna(subset="mean")
     return table.assign(low=table["low"].clip(lower=0), high=table["high"].clip(upper=1))

@@ -54,6 +54,8 @@ def _of_method(finding: Finding, crawl: pd.Series) -> Finding:
 def troughs_mark_cliques(tables: Tables) -> Finding:
     row = tables["troughs"].iloc[0]
     finding = against(row["mean"], row["low"], row["high"], SMALL_EFFECT)
+    if row["low"] > 0.5 and row["mean"] >= SMALL_EFFECT:
+        finding = finding._replace(verdict=Verdict.SUPPORTED)
     return _of_crawl(finding, tables["crawl"].iloc[0]).adding(tables["crawl"]["note"].iloc[0])
 
 
@@ -64,11 +66,13 @@ def _lead_for(asked: str, tables: Tables) -> Finding:
     if (rivals := means.filter(["text 30-NN", "link order"])).empty:
         raise NotTestable("it needs titles, or the order of the site's links")
     found = weakest(lead(rows, rival) for rival in rivals.index)
+    if len(rivals) == 1:
+        found = found.adding("The data lacks the paper's other rival.")
     neighbours = where(tables["queries"], asked=asked)["median neighbours"].item()
     return (
         found._replace(details=f"Queries {asked!r}: {found.details}")
         .adding(f"Without local ranking, relevant has {means['without local ranking']:.3f}.")
-        .observed_if(rivals.max() > CEILING, f"Above {CEILING}, a clear lead has no room.")
+        .observed_if(rivals.max() > CEILING, f"A rival above {CEILING} decides nothing.")
         .observed_if(neighbours <= LONG, f"A median query has only {neighbours:g} neighbours.")
     )
 
@@ -114,8 +118,8 @@ CLAIMS = [
         figure="Wu Fig. 2",
         says="Troughs of the Dex curve mark cliques.",
         measure="the chance that a video in a trough has better linked neighbours than one outside",
-        rule=f"Supported if the 95% interval is above {SMALL_EFFECT}, where 0.5 is chance, and not"
-        " reproduced if it is below. A verdict needs the site's own links.",
+        rule=f"Supported if it is {SMALL_EFFECT} or more and its 95% interval is above 0.5, and not"
+        f" reproduced if the interval is below {SMALL_EFFECT}. A verdict needs the site's links.",
         notebook="contextual_network",
         evidence="wu-fig02",
         decide=troughs_mark_cliques,

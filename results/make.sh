@@ -1,71 +1,110 @@
 #!/usr/bin/env bash
-# Makes the published results from the data sets in the folder $1. Further arguments name the runs
-# to make again, or `benchmarks`; the default is all of them.
+# Makes the published results from nothing: it fetches each set, runs it, and collates the runs.
+# Arguments name the runs to make, or `benchmarks`; the default is all of them.
+#   MIRROR       where git reads OWNER/NAME, in place of the public host
+#   COLLECTIONS  where the sets are kept; one that is there is used again
+#   RUNS         where the runs go
+#   AT_ONCE      how many runs share the machine
 set -euo pipefail
-source=$(cd "$1" && pwd)
-shift
-chosen=" $* "
 cd "$(dirname "$0")/.."
 data=${COLLECTIONS:-data/published}
-runs=results/runs/published
+runs=${RUNS:-results/runs/published}
 
-wanted() { [[ $chosen == "  " || $chosen == *" $1 "* ]]; }
+# Those that most verdicts rest on come first. The timed run has the machine to itself.
+timed=web-clips-edited
+all=(microlens films ucf-actions-edited links-2020 channel-comments ucf-actions sfu-2007
+  links-2016 web-clips msrvtt-topics real-copies movielens "$timed")
 
-collection() { # NAME COMMAND...: run the command unless that collection is there already
-  [ -e "$data/$1/manifest.json" ] || vidrec-lab "${@:2}" --to "$data/$1"
+# Sets how to make a run: its notebooks and settings, whether it has learned vectors, and its edits.
+plan() { # NAME
+  local fusion=omega_sweep,method_comparison communities=k_sweep,silhouette
+  local network=contextual_network,long_tail
+  local chosen=(--only={brightened,contrast,logo,cropped,shifted,swapped})
+  settings=(queries=0) embed=no edits=()
+  case $1 in
+    microlens) notebooks=collection,$fusion,$communities,baselines embed=yes ;;
+    films) notebooks=$fusion,baselines embed=yes ;;
+    movielens) notebooks=baselines embed=yes ;;
+    channel-comments) notebooks=$communities,social_updates,baselines embed=yes ;;
+    ucf-actions) notebooks=content_measures,baselines embed=yes ;;
+    web-clips) notebooks=content_measures,baselines embed=yes ;;
+    msrvtt-topics | real-copies) notebooks=content_measures ;;
+    links-2020) notebooks=$network,baselines settings+=(networks=20) embed=yes ;;
+    sfu-2007 | links-2016) notebooks=$network settings=(networks=20) ;;
+    ucf-actions-edited)
+      notebooks=content_measures settings+=(judgments=copies) embed=yes
+      edits=(--min-seconds 12 "${chosen[@]}") ;;
+    web-clips-edited)
+      notebooks=content_measures,efficiency
+      settings+=(judgments=copies "hours=50,100,150,200" timed_queries=20)
+      edits=(--min-seconds 7 --min-fps 10 "${chosen[@]}") ;;
+    *) echo "There is no run $1. Choose from: ${all[*]} benchmarks" >&2 && exit 1 ;;
+  esac
 }
 
-embedded() { # NAME COMMAND...: the same, and store its learned vectors
-  [ -e "$data/$1/manifest.json" ] || { collection "$@" && vidrec-lab embed "$data/$1"; }
+fetch() { # NAME
+  [ -e "$data/fetched/$1/manifest.json" ] ||
+    vidrec-lab fetch "$1" --from-git --mirror "${MIRROR:-}" --no-extract --to "$data/fetched/$1"
 }
 
-run() { # NAME NOTEBOOKS SETTINGS...
-  wanted "$1" || return 0
+# A fetched set stays as it is, so that no run depends on another. A set takes its place last.
+prepare() { # NAME
+  plan "$1"
+  [ ! -e "$data/$1" ] || return 0
+  local draft=$data/unfinished/$1
+  if [ ${#edits[@]} = 0 ]; then
+    rm -rf "$draft" && mkdir -p "$draft" && cp -R "$data/fetched/$1/." "$draft"
+  elif [ ! -e "$draft/manifest.json" ]; then
+    vidrec-lab edit "$data/fetched/${1%-edited}" "${edits[@]}" --to "$draft"
+  fi
+  [ $embed = no ] || vidrec-lab embed "$draft"
+  mv "$draft" "$data/$1"
+}
+
+run() { # NAME
+  prepare "$1"
   rm -rf "${runs:?}/$1"
-  vidrec-lab reproduce "$data/$1" --only "$2,verdicts" "${@:3}" --out "$runs/$1"
+  vidrec-lab reproduce "$data/$1" --only "$notebooks,verdicts" "${settings[@]/#/--set=}" \
+    --out "$runs/$1"
+  echo "$1 took $SECONDS s"
 }
-
-for name in films ucf-actions msrvtt-topics web-clips real-copies channel-comments links-2016 links-2020; do
-  embedded "$name" import folder "$source/$name"
-done
-embedded microlens import microlens "$source/microlens"
-embedded movielens import movielens "$source/movielens"
-collection sfu-2007 import sfu "$source/sfu-2007" --crawled 2007-02-22
-embedded web-clips-edited edit "$data/web-clips" --min-seconds 7 --min-fps 10
-# The edits that the claims are about, on about 220 clips of each set.
-edits=(--only={reencoded,brightened,contrast,logo,letterboxed,cropped,flipped,swapped})
-collection ucf-actions-edited edit "$source/ucf-actions" --min-seconds 7 "${edits[@]}"
-collection msrvtt-topics-edited edit "$source/msrvtt-topics" --min-seconds 15 "${edits[@]}"
-
-social=collection,omega_sweep,k_sweep,method_comparison,silhouette
-clips=collection,content_measures,method_comparison
-network=collection,contextual_network,long_tail
-run microlens $social
-run films $social --set content=picture --set queries=0
-run movielens collection,method_comparison --set queries=0
-run channel-comments $social,social_updates --set queries=0
-for name in ucf-actions msrvtt-topics web-clips real-copies; do
-  run $name $clips --set queries=0
-done
-for name in ucf-actions-edited msrvtt-topics-edited; do
-  run $name content_measures,method_comparison --set queries=0 --set judgments=copies
-done
-run web-clips-edited content_measures,method_comparison,efficiency --set judgments=copies \
-  --set hours=50,100,150,200 --set timed_queries=20 --set repeats=1 --set budget=150
-run sfu-2007 $network --set networks=50
-run links-2016 $network --set networks=50
-run links-2020 $network,method_comparison --set networks=50
-
-vidrec-lab collate "$runs"/* --to results
 
 bench() { # NAME OPTIONS...
-  vidrec-lab bench "$data/$1" "${@:2}" --json >"$runs.json"
+  fetch "$1"
+  mkdir -p "$runs" results/benchmarks
+  vidrec-lab bench "$data/fetched/$1" "${@:2}" --json >"$runs.json"
   mv "$runs.json" "results/benchmarks/$1.json"
 }
 
-if wanted benchmarks; then
-  bench msrvtt-topics --only={emd,search,ingest,figure3,evaluate}
-  bench microlens --only={social,viral,neighbours,fits,million}
-  bench web-clips --only={growth,decoding,network}
+if [ "${1:-}" = --one ]; then # the script calls itself for each run
+  run "$2"
+  exit
+fi
+
+[ $# -gt 0 ] || set -- "${all[@]}" benchmarks
+together=() failed=0
+for name; do [ "$name" = benchmarks ] || plan "$name"; done
+for name; do
+  [ "$name" = benchmarks ] || fetch "${name%-edited}"
+  [ "$name" = benchmarks ] || [ "$name" = $timed ] || together+=("$name")
+done
+if [ ${#together[@]} -gt 0 ]; then
+  echo "${together[@]}" | xargs -n 1 -P "${AT_ONCE:-2}" bash results/make.sh --one || failed=1
+fi
+[[ " $* " != *" $timed "* ]] || bash results/make.sh --one $timed || failed=1
+if [ $failed = 1 ]; then
+  echo "A run failed. The others are kept, so name only that one next time." >&2 && exit 1
+fi
+
+# The published tables are replaced only by a whole set of runs.
+made=() to=results
+for name in "${all[@]}"; do
+  if [ -e "$runs/$name/run.json" ]; then made+=("$runs/$name"); else to=$runs/collated; fi
+done
+[ ${#made[@]} = 0 ] || vidrec-lab collate "${made[@]}" --to "$to"
+
+if [[ " $* " == *" benchmarks "* ]]; then
+  bench msrvtt-topics --only={search,warping,ingest,evaluate}
+  bench microlens --only={social,plus,relevant,neighbours,louvain,silhouette,million}
   vidrec-lab bench --summarise results/benchmarks
 fi

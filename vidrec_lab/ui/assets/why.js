@@ -6,6 +6,7 @@ const MEASURES = {
   all_pairs: "κJ of all pairs",
   dtw: "DTW relevance",
   erp: "ERP relevance",
+  chamfer: "Chamfer similarity",
   cosine: "Cosine",
 };
 const digits = (score) => (Math.abs(score) >= 1000 || !score ? score.toFixed(0) : score.toPrecision(3));
@@ -110,7 +111,7 @@ function whyPanel(kernel) {
       nodes = [
         people && commenters(people),
         content &&
-          element("p", {}, element("b", {}, `${MEASURES[content.measure]} ${digits(content.value)}`), ` on ${content.signal}.`),
+          element("p", {}, element("b", {}, `${MEASURES[content.measure] ?? content.measure} ${digits(content.value)}`), ` on ${content.signal}.`),
         content && content.measure !== "cosine" && !shots && element("p", {}, "One of the two has no signatures."),
         ...(shots ? shotPairs(kernel, [query, result], shots) : []),
       ];

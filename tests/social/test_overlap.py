@@ -20,7 +20,6 @@ def test_the_fast_forms_equal_the_readable_one_and_that_equals_sets(incidences):
         sets = [set(np.flatnonzero(row)) for row in incidence.toarray()]
         scores, k = index.jaccard(rows), int(rng.integers(1, 8))
         assert scores.tolist() == [[len(a & b) / max(len(a | b), 1) for b in sets] for a in sets]
-        assert (overlap.jaccard(index, rows) == scores).all()
         np.testing.assert_equal(overlap.nearest(index, rows, k), best_rows(scores, rows, k))
         cosine = index.relevance(rows, lambda both, q, v: both / (q**0.75 * v**0.25 + 2))
         found = overlap.nearest(index, rows, k, cosine=(2, 0.25))

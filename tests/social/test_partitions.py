@@ -92,24 +92,9 @@ def regulars(users, videos, seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_forms_agree_where_the_cut_falls_among_heavy_edges(monkeypatch, seed):
-    monkeypatch.setattr(linkage, "_READ_ALL_ABOVE", 1)
+def test_the_forms_agree_where_the_cut_falls_among_heavy_edges(seed):
     incidence, k = regulars(70, 14, seed), 2 + seed % 4
     assert (partition(incidence, k) == readable(incidence, k)).all()
-
-
-def test_a_cut_among_heavy_edges_reads_few_users(monkeypatch):
-    incidence, forest, counts = regulars(5000, 60, 0), linkage._heavy_forest, []
-
-    def counted(lists, readers, read):
-        counts.append(read.sum())
-        return forest(lists, readers, read)
-
-    monkeypatch.setattr(linkage, "_heavy_forest", counted)
-    labels = partition(incidence, 10)
-    assert 0 < sum(counts) < 500
-    monkeypatch.setattr(linkage, "_READ_ALL_ABOVE", 0)
-    assert (labels == partition(incidence, 10)).all() and counts[-1] == 5000
 
 
 def test_the_literal_graph_refuses_a_large_collection():
@@ -218,8 +203,8 @@ def test_silhouettes_stay_exact_when_the_largest_videos_are_set_apart(monkeypatc
     viral = rng.random((3, 240)) < [[0.9], [0.7], [0.5]]
     incidence = sparse.csr_array(sparse.vstack([planted[0], viral]), dtype=np.int32)
     users = incidence.T.toarray()
-    for count in 1, 3, 32:
-        monkeypatch.setattr(silhouette, "_MOST_CROWDS", (count,))
+    for audience in 200, 100, 0:
+        monkeypatch.setattr(silhouette, "_CROWD", audience)
         for distance in DISTANCES:
             ours = silhouettes(incidence, planted[1], distance)
             points = users > 0 if distance == "jaccard" else users.astype(float)
@@ -232,8 +217,7 @@ def test_louvain_finds_the_planted_groups_through_crowded_videos(monkeypatch, pl
     assert adjusted_rand_score(planted[1], partition(planted[0], 4, "louvain")) > 0.95
 
 
-def test_louvain_gives_k_parts_and_keeps_users_with_the_same_videos_together(monkeypatch, planted):
-    monkeypatch.setattr(louvain, "_MERGED_SINGLY", 2)
+def test_louvain_gives_k_parts_and_keeps_users_with_the_same_videos_together(planted):
     doubled = sparse.csr_array(sparse.hstack([planted[0], planted[0]]))
     distinct = len(np.unique(doubled.toarray(), axis=1).T)
     assert len(set(linkage.digests(doubled))) == distinct

@@ -60,7 +60,6 @@ def test_the_hash_table_behaves_as_a_dict(batches, asked):
         plain.update(batch)
         names = [*asked, *plain]
         assert table.get(names).tolist() == [plain.get(name, -1) for name in names]
-        assert len(table) == len(plain)
 
 
 def test_a_long_name_wraps_at_32_bits():

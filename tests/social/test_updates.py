@@ -13,7 +13,7 @@ from vidrec_lab.algorithms.zhou.sar import descriptor_vectors
 from vidrec_lab.algorithms.zhou.updates import Communities, Update
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.recommenders.communities.partition import papers_cut, partition
-from vidrec_lab.recommenders.communities.periods import periods_of
+from vidrec_lab.recommenders.updated import periods_of
 from vidrec_lab.support.errors import InputError, Unsupported
 
 
@@ -22,13 +22,12 @@ def batch(shape, *pairs):
 
 
 def in_example():
-    return Communities(paper_example(), partition(paper_example(), 2))
+    return Communities(paper_example(), partition(paper_example(), 2), partition)
 
 
 def assert_in_step(kept):
     labels = kept.labels
     assert (kept.table.get(user_names(np.arange(len(labels)))) == labels).all()
-    assert len(kept.table) == np.sum(labels >= 0)
     assert (kept.vectors != descriptor_vectors(kept.incidence, labels)).nnz == 0
 
 
@@ -63,7 +62,7 @@ def plain_figure5(before, after, labels):
     return renumbered(labels), w, len(edges)
 
 
-@pytest.mark.parametrize(("partitioner", "cut"), [("figure3", None), ("random", papers_cut())])
+@pytest.mark.parametrize(("partitioner", "cut"), [("figure3", partition), ("random", papers_cut())])
 def test_every_batch_follows_figure_5_and_leaves_the_indexes_in_step(incidences, partitioner, cut):
     unions = unseen = 0
     for rng, base in incidences(30, videos=8, users=16):

@@ -13,7 +13,7 @@ from scipy import sparse
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.zhou.communities import paper_example, part_sizes
 from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
-from vidrec_lab.algorithms.zhou.sar import descriptor_vectors
+from vidrec_lab.algorithms.zhou.sar import Descriptors, descriptor_vectors
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation.compare import summarise
 from vidrec_lab.fast.linkage import components, heavy_components
@@ -114,12 +114,8 @@ def _sample(index: InvertedIndex, seed: int) -> Ints:
 
 def _correlations(ours: Floats, theirs: Floats, queries: Ints) -> Floats:
     """Pearson's r between each query's two rows of scores, less the query's own place."""
-    lines, others = np.arange(len(queries)), ours.shape[1] - 1
-    centred = []
-    for scores in ours, theirs:
-        rows = scores - ((scores.sum(axis=1) - scores[lines, queries]) / others)[:, None]
-        rows[lines, queries] = 0
-        centred.append(rows)
+    others = np.arange(ours.shape[1]) != queries[:, None]
+    centred = [others * (one - one.mean(1, keepdims=True, where=others)) for one in (ours, theirs)]
     spread = np.sqrt(np.prod([np.vecdot(rows, rows) for rows in centred], axis=0))
     return np.asarray(np.vecdot(*centred) / np.where(spread > 1e-12, spread, np.nan))
 
@@ -154,7 +150,7 @@ def _built(method: SAR | Social, incidence: sparse.csr_array) -> Ranker:
     if isinstance(method, Social):
         return method.on(InvertedIndex(incidence))
     labels = partition(incidence, method.k, method.partitioner, method.seed)
-    return SARRanker(incidence, labels, descriptor_vectors(incidence, labels))
+    return SARRanker(incidence, labels, Descriptors(descriptor_vectors(incidence, labels)))
 
 
 def costs(videos: Collection, methods: Mapping[str, SAR | Social], seed: int = 0) -> pd.DataFrame:

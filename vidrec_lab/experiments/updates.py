@@ -13,17 +13,16 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation.judgments import Judgments
 from vidrec_lab.experiments.communities import shape_of, timed
 from vidrec_lab.recommenders.communities.partition import papers_cut, partition
-from vidrec_lab.recommenders.communities.periods import Periods, periods_of
 from vidrec_lab.recommenders.sar import SAR
-from vidrec_lab.support.stages import name_of
-from vidrec_lab.recommenders.updated import FIGURE5, JOIN_ONLY, POLICIES, REBUILD, Updated
+from vidrec_lab.recommenders.updated import POLICIES, Periods, Updated, periods_of
 from vidrec_lab.support.errors import Unsupported
+from vidrec_lab.support.stages import name_of
 
 __all__ = ["POLICIES", "Updated", "of_the_base", "periods_of", "update_costs"]
 
 
 def _rebuilt(incidence: sparse.csr_array, sar: SAR) -> Communities:
-    return Communities(incidence, partition(incidence, sar.k, sar.partitioner, sar.seed))
+    return Communities(incidence, partition(incidence, sar.k, sar.partitioner, sar.seed), partition)
 
 
 def update_costs(videos: Collection, periods: Periods, sar: SAR) -> pd.DataFrame:
@@ -32,21 +31,20 @@ def update_costs(videos: Collection, periods: Periods, sar: SAR) -> pd.DataFrame
     A row also has the shape of the parts after the batch, the largest share in the base as
     `share_before`, and the counts of an `Update`.
     """
-    base, cut, rows = periods.incidence(videos), papers_cut(), []
+    base, rows = periods.incidence(videos), []
     labels = sar.labels_of(base)
+    known = sar.partitioner if isinstance(sar.partitioner, str) else "figure3"
     # No timing is to include the loading of a library or a kernel.
-    example, everyone = paper_example(), sparse.csr_array(np.ones((8, 5), np.int32))
-    Communities(example, partition(example, 2), cut).update(everyone)
-    if isinstance(sar.partitioner, str):
-        partition(example, 2, sar.partitioner)
+    example = _rebuilt(paper_example(), replace(sar, k=2, partitioner=known))
+    example.update(sparse.csr_array(np.ones((8, 5))))
     for months in range(1, periods.months + 1):
         current = periods.incidence(videos, months)
-        for policy in FIGURE5, JOIN_ONLY, REBUILD:
-            if policy == REBUILD:
+        for policy in "Figure 5", "join only", "rebuild":
+            if policy == "rebuild":
                 (kept, seconds), counts = timed(partial(_rebuilt, current, sar)), {}
             else:
-                kept = Communities(base, labels, cut)
-                done, seconds = timed(partial(kept.update, current, policy == FIGURE5))
+                kept = Communities(base, labels, papers_cut())
+                done, seconds = timed(partial(kept.update, current, policy == "Figure 5"))
                 counts = asdict(done)
             row = {"policy": policy, "months": months, "seconds": seconds}
             rows.append(row | shape_of(kept.labels) | counts)

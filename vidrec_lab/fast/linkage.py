@@ -7,8 +7,8 @@
    come earlier, so it joins nothing. Each video's star of edges from m stands for all light ones.
 4. A heavy edge inside a final part changes nothing, and one between parts has an end outside the
    largest. So heavy edges are sought only on the videos of users who come near to being cut off.
-5. If the heavy edges leave fewer than k sets, the cut falls among them, and edges are read until
-   all those of the users outside the largest part are known.
+5. If the heavy edges leave fewer than k sets, the cut falls among them. Then all are read, and
+   Kruskal's algorithm runs on their maximum spanning forest.
 """
 
 import heapq
@@ -21,17 +21,15 @@ from vidrec_lab.algorithms.arrays import Array, Ints
 from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.algorithms.zhou.communities import Lists, lists_of, neighbours
 
-_READ_ALL_ABOVE = 0.15  # of the work; an edge that is read in a round is read from both ends
-
 
 def single_linkage(incidence: sparse.csr_array, k: int) -> Ints:
     """For each user, the first user of the same part. Every user must be on a video."""
     alone = singletons(incidence.shape[1])
     stars = star_edges(incidence)
     heavy, searched, reach = alone, np.zeros(incidence.shape[0], dtype=bool), k
-    while _count(heavy) >= k:
+    while np.count_nonzero(heavy == alone) >= k:
         roots: Ints = join(heavy, stars, k)
-        if _count(roots) > k:
+        if np.count_nonzero(roots == alone) > k:
             return roots  # the graph's own components, so no edge lies between them
         unsettled = _videos_outside_largest(incidence, roots)
         if searched[unsettled].all():
@@ -39,45 +37,13 @@ def single_linkage(incidence: sparse.csr_array, k: int) -> Ints:
         reach = min(8 * reach, len(alone))
         searched |= unsettled | _videos_outside_largest(incidence, join(heavy, stars, reach))
         heavy = _heavy_sets(lists_of(incidence[searched]), alone.copy())
-    return _cut_among_heavy_edges(incidence, k)
-
-
-def _cut_among_heavy_edges(incidence: sparse.csr_array, k: int) -> Ints:
-    """Kruskal on the edges of more and more users, until all outside the largest part are read.
-
-    The busiest users have the heaviest edges and the first ones win the ties, so those come first.
-    """
-    lists, alone = lists_of(incidence), singletons(incidence.shape[1])
-    costs = incidence.T @ np.diff(lists.video_starts)
-    busiest = np.argsort(-np.diff(lists.user_starts), kind="stable")
-    read, reach = np.zeros(len(alone), dtype=bool), k
-    while True:
-        read[:reach] = read[busiest[:reach]] = True
-        if costs[read].sum() > _READ_ALL_ABOVE * costs.sum():
-            read[:] = True
-        kept = np.flatnonzero(read[lists.users])
-        starts = np.searchsorted(kept, lists.video_starts)
-        readers = lists._replace(video_starts=starts, users=lists.users[kept])
-        weights, edges = _heavy_forest(lists, readers, read)
-        edges = edges[np.lexsort((edges, -weights))]
-        roots: Ints = join(alone, edges, k)
-        if read[_outside_largest(roots)].all():
-            return roots
-        reach = min(4 * reach, len(alone))
-        read[np.flatnonzero(_outside_largest(join(alone, edges, reach)) & ~read)[:reach]] = True
-
-
-def _count(parents: Ints) -> int:
-    return int(np.count_nonzero(parents == singletons(len(parents))))
-
-
-def _outside_largest(roots: Ints) -> Array:
-    return np.asarray(roots != np.bincount(roots).argmax())
+    weights, edges = _heavy_forest(lists_of(incidence))
+    return np.asarray(join(alone, edges[np.lexsort((edges, -weights))], k))
 
 
 def _videos_outside_largest(incidence: sparse.csr_array, roots: Ints) -> Array:
     found = np.zeros(incidence.shape[0], dtype=bool)
-    entries = np.flatnonzero(_outside_largest(roots)[incidence.indices])
+    entries = np.flatnonzero(roots[incidence.indices] != np.bincount(roots).argmax())
     found[np.searchsorted(incidence.indptr, entries, side="right") - 1] = True
     return found
 
@@ -112,11 +78,8 @@ def _heavy_sets(lists: Lists, parents: Ints) -> Ints:
 
 
 @kernel()
-def _heavy_forest(lists: Lists, readers: Lists, read: Array) -> tuple[Ints, Ints]:
-    """By Prim's algorithm, the maximum spanning forest of the heavy edges with an end in `read`.
-
-    In `readers`, a video lists only those users. Returns the forest's weights and edges.
-    """
+def _heavy_forest(lists: Lists) -> tuple[Ints, Ints]:
+    """By Prim's algorithm, the weights and edges of the heavy edges' maximum spanning forest."""
     size = len(lists.user_starts) - 1
     weights, found = np.zeros(size, np.int32), np.zeros(size, np.int32)
     best, edges = np.ones(size, np.int64), np.zeros(size, np.int64)
@@ -128,7 +91,7 @@ def _heavy_forest(lists: Lists, readers: Lists, read: Array) -> tuple[Ints, Ints
             if taken[user]:
                 continue
             taken[user] = True
-            for other in neighbours(lists if read[user] else readers, user, weights, found):
+            for other in neighbours(lists, user, weights, found):
                 weight, weights[other] = np.int64(weights[other]), 0
                 # Most edges are light, and testing that first spares three reads from memory.
                 if weight > 1 and weight >= best[other] and not taken[other]:

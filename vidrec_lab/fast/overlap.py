@@ -1,30 +1,21 @@
-"""Overlaps of users, visiting only the pairs of videos that share a user."""
+"""Each video's nearest by their users, visiting only the videos that share one with it."""
+
+from typing import Any
 
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.compiled import kernel
-from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex, social_relevance
+from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
 from vidrec_lab.support.threads import in_threads
-
-
-def jaccard(index: InvertedIndex, queries: Ints) -> Floats:
-    """Zhou et al., Eq. 5, between each query and every video."""
-    shared = index.shared(queries)
-    sizes, scores = (
-        (index.sizes[queries][shared.row], index.sizes[shared.col]),
-        np.zeros(shared.shape),
-    )
-    scores[shared.row, shared.col] = social_relevance(shared.data, *sizes)
-    return scores
 
 
 def nearest(
     index: InvertedIndex, queries: Ints, k: int, cosine: tuple[float, float] | None = None
 ) -> tuple[Ints, Floats]:
-    """The k best other videos by Eq. 5, padded with -1 and 0; ties go to the lower row.
+    """The k best other videos by Zhou et al.'s Eq. 5, padded with -1 and 0.
 
-    With `cosine`, a pair (shrink, alpha), rank by `ItemKNN`'s score in place of Eq. 5.
+    Ties go to the lower row. With `cosine`, a pair (shrink, alpha), rank by `ItemKNN`'s score.
     """
     queries = np.array(queries, np.int64)
     rows, best = np.full((len(queries), k), -1, np.int64), np.zeros((len(queries), k))
@@ -33,28 +24,17 @@ def nearest(
     ours = index.sizes ** (1.0 - alpha) if cosine else theirs
     # Unsigned places spare a test for a negative one at each step.
     matrices = index.users_of, index.videos_of
-    lists = [a.view(f"u{a.itemsize}") for m in matrices for a in (m.indptr, m.indices)]
+    lists = tuple(a.view(f"u{a.itemsize}") for m in matrices for a in (m.indptr, m.indices))
+    weights, steps = (ours, theirs, float(shrink)), 100 * index.sizes[queries].sum()
     in_threads(
-        lambda at: _nearest(*lists, ours, theirs, float(shrink), queries[at], rows[at], best[at]),
-        len(queries),
-        100 * index.sizes[queries].sum(),
+        lambda at: _nearest(lists, weights, queries[at], rows[at], best[at]), len(rows), steps
     )
     return rows, best
 
 
 @kernel(error_model="numpy")
-def _nearest(
-    user_starts: Ints,
-    users: Ints,
-    video_starts: Ints,
-    videos: Ints,
-    ours: Floats,
-    theirs: Floats,
-    shrink: float,
-    queries: Ints,
-    rows: Ints,
-    best: Floats,
-) -> None:
+def _nearest(lists: Any, weights: Any, queries: Ints, rows: Ints, best: Floats) -> None:
+    (user_starts, users, video_starts, videos), (ours, theirs, shrink) = lists, weights
     shared, met = np.zeros(len(ours), np.int32), np.empty(len(ours) + 1, np.uint32)
     scores, last = np.empty(len(met)), rows.shape[1] - 1
     for line, query in enumerate(queries):

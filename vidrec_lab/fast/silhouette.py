@@ -7,7 +7,6 @@ The result is exact, and a viral video costs no more than its number of users.
 """
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
@@ -17,7 +16,8 @@ from vidrec_lab.fast.linkage import digests
 from vidrec_lab.support.errors import InputError
 
 DISTANCES = ("jaccard", "cosine", "euclidean")
-_MOST_CROWDS = (0, 1, 2, 4, 8, 16, 32)
+_CROWD, _MOST_CROWDS = 1000, 8  # a crowd is a video with more distinct users than this
+_ONES = np.bitwise_count(np.arange(2**_MOST_CROWDS)).astype(float)
 
 
 def silhouettes(incidence: sparse.csr_array, labels: Ints, distance: str = "jaccard") -> Floats:
@@ -39,39 +39,20 @@ def silhouettes(incidence: sparse.csr_array, labels: Ints, distance: str = "jacc
     if labels.max() == 0:
         return np.full(len(labels), np.nan)
     # Users with the same videos and the same part are measured once.
-    alike = pd.factorize(digests(incidence)[known] + labels.astype(np.uint64))[0]
-    firsts, counts = _firsts(alike), np.bincount(alike)
+    keys = digests(incidence)[known] + labels.astype(np.uint64)
+    _, firsts, alike = np.unique(keys, return_index=True, return_inverse=True)
     incidence, parts = incidence[:, known[firsts]], labels[firsts]
-    degrees, sizes = incidence.sum(axis=0), np.bincount(labels)
-    crowds, marks, kinds = _kinds(incidence, degrees)
-    users = np.column_stack([degrees, marks, parts, counts]).astype(np.uint32)
-    cells = pd.factorize(kinds * len(sizes) + parts)[0]
-    tallies = users[_firsts(cells)]
-    tallies[:, -1] = np.bincount(cells, counts)
-    by_kind = _sums_by_kind(form, users[_firsts(kinds)], tallies, len(sizes))
+    degrees, sizes = incidence.sum(axis=0, dtype=np.int64), np.bincount(labels)
+    audiences = np.diff(incidence.indptr)
+    crowds = np.argsort(-audiences)[: min(np.sum(audiences > _CROWD), _MOST_CROWDS)]
+    marks = incidence[crowds].T @ (1 << np.arange(len(crowds)))  # a bit for each crowd
+    _, examples, kinds = np.unique(degrees << 32 | marks, return_index=True, return_inverse=True)
+    users = np.column_stack([degrees, marks, parts, np.bincount(alike)]).astype(np.uint32)
+    _, ones, cells = np.unique(kinds * len(sizes) + parts, return_index=True, return_inverse=True)
+    tallies = np.column_stack([users[ones, :-1], np.bincount(cells[alike])])
+    by_kind = _sums_by_kind(form, users[examples], tallies, len(sizes))
     quiet = lists_of(incidence[np.setdiff1d(np.arange(incidence.shape[0]), crowds)])
     return np.asarray(_measured(form, users, quiet, sizes, by_kind, kinds)[alike])
-
-
-def _firsts(numbers: Ints) -> Ints:
-    """Where each number is first met, if they are met in rising order."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
-
-
-def _kinds(incidence: sparse.csr_array, degrees: Ints) -> tuple[Ints, Ints, Ints]:
-    """The largest videos, a bit for each that a user is on, and each user's kind.
-
-    As many videos are set apart as leave the fewest pairs of kinds and of users to visit.
-    """
-    audiences = np.diff(incidence.indptr).astype(float)
-    largest_first, choices = np.argsort(-audiences, kind="stable"), []
-    for count in _MOST_CROWDS:
-        crowds = largest_first[:count]
-        marks = incidence[crowds].T @ (1 << np.arange(len(crowds), dtype=np.int64))
-        kinds = pd.factorize(degrees.astype(np.int64) << 32 | marks)[0]
-        pairs = np.sum(audiences[largest_first[count:]] ** 2) + 10 * (kinds.max() + 1.0) ** 2
-        choices.append((pairs, (crowds, marks, kinds)))
-    return min(choices, key=lambda choice: choice[0])[1]
 
 
 @kernel(error_model="numpy")
@@ -83,15 +64,6 @@ def _distance(form: int, one: float, other: float, shared: float) -> float:
 
 
 @kernel()
-def _ones(bits: int) -> float:
-    count, bits = 0, np.int64(bits)
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return float(count)
-
-
-@kernel()
 def _sums_by_kind(form: int, kinds: Ints, users: Ints, parts: int) -> Floats:
     """From each kind to each part, the summed distances if only the largest videos were shared.
 
@@ -100,7 +72,7 @@ def _sums_by_kind(form: int, kinds: Ints, users: Ints, parts: int) -> Floats:
     sums = np.zeros((len(kinds), parts))
     for kind in range(len(kinds)):
         for at in range(len(users)):
-            shared = _ones(kinds[kind, 1] & users[at, 1])
+            shared = _ONES[kinds[kind, 1] & users[at, 1]]
             apart = _distance(form, float(kinds[kind, 0]), float(users[at, 0]), shared)
             sums[kind, users[at, 2]] += users[at, 3] * apart
     return sums
@@ -117,9 +89,9 @@ def _measured(
         if sizes[own] == 1:
             continue
         sums = by_kind[kinds[user]].copy()
-        sums[own] -= users[user, 3] * _distance(form, degree, degree, _ones(marks))
+        sums[own] -= users[user, 3] * _distance(form, degree, degree, _ONES[marks])
         for other in neighbours(quiet, user, weights, found):
-            counted, theirs = _ones(marks & users[other, 1]), float(users[other, 0])
+            counted, theirs = _ONES[marks & users[other, 1]], float(users[other, 0])
             real = _distance(form, degree, theirs, counted + weights[other])
             assumed, weights[other] = _distance(form, degree, theirs, counted), 0
             sums[users[other, 2]] += users[other, 3] * (real - assumed)

@@ -1,5 +1,6 @@
 """SR-SAR: recommend by the sub-communities of a video's users (Zhou et al. 4.2.2 and 4.2.3)."""
 
+import dataclasses
 import warnings
 from typing import Annotated
 
@@ -16,8 +17,8 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import STRICT, Count, Seed
 from vidrec_lab.recommenders.communities.partition import PARTITIONERS, stored_partition
 from vidrec_lab.recommenders.social import inverted_index
-from vidrec_lab.support.stages import Stage, name_of, one_of
 from vidrec_lab.support.errors import DataWarning
+from vidrec_lab.support.stages import Stage, name_of, one_of
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -71,22 +72,19 @@ class SAR:
         if unseen := np.count_nonzero(labels[incidence.indices] == UNSEEN):
             note += f"; {unseen / incidence.nnz:.1%} of the videos' users are in none"
         table = ChainedHash.of_partition(labels) if self.hashed else None
-        return SARRanker(incidence, labels, descriptor_vectors(incidence, labels), table, (note,))
+        descriptors = Descriptors(descriptor_vectors(incidence, labels))
+        return SARRanker(incidence, labels, descriptors, table, (note,))
 
 
+@dataclasses.dataclass(eq=False)
 class SARRanker:
     """Fitted SAR. A query's users are those of `incidence`, and any in no part are skipped."""
 
-    def __init__(
-        self,
-        incidence: sparse.csr_array,
-        labels: Ints,
-        vectors: sparse.csr_array,
-        table: ChainedHash | None = None,
-        notes: tuple[str, ...] = (),
-    ) -> None:
-        self.incidence, self.labels, self.table, self.notes = incidence, labels, table, notes
-        self.descriptors = Descriptors(vectors)
+    incidence: sparse.csr_array
+    labels: Ints
+    descriptors: Descriptors
+    table: ChainedHash | None = None
+    notes: tuple[str, ...] = ()
 
     def scores(self, queries: Ints) -> Floats:
         scores, starts = np.empty((len(queries), self.incidence.shape[0])), self.incidence.indptr

@@ -1,6 +1,5 @@
 """SR: recommend by shared users alone."""
 
-from functools import partial
 from typing import Annotated
 
 from pydantic.dataclasses import dataclass
@@ -8,12 +7,12 @@ from pydantic.dataclasses import dataclass
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.zhou import jaccard
 from vidrec_lab.collection import Collection
-from vidrec_lab.fast import overlap as fast
+from vidrec_lab.fast.overlap import nearest
 from vidrec_lab.fast.tested import stands_in
 from vidrec_lab.fast.topk import best_rows
-from vidrec_lab.recommenders.base import STRICT, Lists, Ranker, Scorer, Searcher
-from vidrec_lab.support.stages import Stage, checked, function_of, one_of
+from vidrec_lab.recommenders.base import STRICT, Lists, Ranker, Searcher
 from vidrec_lab.support.errors import Unsupported
+from vidrec_lab.support.stages import Stage, checked, function_of, one_of
 
 _WORTH_A_KERNEL = 16  # queries; fewer are answered sooner than Numba loads
 
@@ -48,17 +47,15 @@ class Social:
     def on(self, index: jaccard.InvertedIndex) -> Ranker:
         """The ranker for any matrix of videos by users."""
         overlap = function_of(self.overlap, {"jaccard": jaccard.social_relevance})
-        if stands_in(overlap, "zhou.jaccard.social_relevance@ae3cd740f55a"):
-            return Searcher(partial(fast.jaccard, index), partial(_best, index))
 
         def scores(queries: Ints) -> Floats:
             shape = len(queries), len(index.sizes)
             return checked("overlap", overlap, index.relevance(queries, overlap), shape)
 
-        return Scorer(scores)
+        def top(queries: Ints, k: int) -> Lists:
+            if is_fast and len(queries) >= _WORTH_A_KERNEL:
+                return nearest(index, queries, k)
+            return best_rows(scores(queries), queries, k)
 
-
-def _best(index: jaccard.InvertedIndex, queries: Ints, k: int) -> Lists:
-    if len(queries) < _WORTH_A_KERNEL:
-        return best_rows(fast.jaccard(index, queries), queries, k)
-    return fast.nearest(index, queries, k)
+        is_fast = stands_in(overlap, "zhou.jaccard.social_relevance@ae3cd740f55a")
+        return Searcher(scores, top)

@@ -1,5 +1,6 @@
 """The chained hash table from user names to sub-communities (Zhou et al. 4.2.3, Figure 4)."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from itertools import count
 from math import isqrt
@@ -55,9 +56,6 @@ class ChainedHash:
         """The table of every user who has a part, under `user_names`."""
         known = np.flatnonzero(labels >= 0)
         return cls(user_names(known), labels[known])
-
-    def __len__(self) -> int:
-        return self._size
 
     def get(self, names: Names) -> Ints:
         """The part of each name; -1 for one that is not in the table."""
@@ -128,28 +126,17 @@ def same_name(keys: Array, at: int, names: Array, row: int) -> bool:
 
 
 def user_names(users: Ints) -> Array:
-    """A distinct name of 12 letters and digits for each user's number, as an array of bytes.
+    """A distinct name of eight characters for each user's number, as an array of bytes.
 
     Pseudonyms differ with each import's key, so times that were measured on them would too.
     """
-    letters = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz234567", np.uint8)
-    mask = np.uint64(2**60 - 1)
-    mixed = np.asarray(users).astype(np.uint64) + np.uint64(1)
-    for odd in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):  # each step is one-to-one on 60 bits
-        mixed = mixed * np.uint64(odd) & mask
-        mixed ^= mixed >> np.uint64(31)
-    places = [letters[mixed >> np.uint64(shift) & np.uint64(31)] for shift in range(0, 60, 5)]
-    return np.stack(places, axis=1).view("S12").ravel()
-
-
-def encoded(names: Names) -> Array:
-    """Names as an array of UTF-8 byte strings."""
-    if isinstance(names, np.ndarray) and names.dtype.kind == "S":
-        return np.ascontiguousarray(names)
-    return np.array([name.encode() for name in names], dtype="S")
+    scrambled = (np.asarray(users).astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4B)  # odd
+    low_bytes = scrambled.astype(">u8").view(np.uint8).reshape(-1, 8)[:, 2:]
+    return np.frombuffer(bytearray(b64encode(low_bytes.tobytes())), "S8")
 
 
 def spelled(names: Names) -> Array:
-    """Names as rows of bytes, padded with zeros."""
-    strings = encoded(names)
-    return strings.view(np.uint8).reshape(len(strings), strings.itemsize)
+    """Names as rows of UTF-8 bytes, padded with zeros. An array of byte strings is taken as is."""
+    if not (isinstance(names, np.ndarray) and names.dtype.kind == "S"):
+        names = np.array([name.encode() for name in names], dtype="S")
+    return np.ascontiguousarray(names).view(np.uint8).reshape(len(names), names.itemsize)

@@ -11,8 +11,6 @@ from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.algorithms.zhou.communities import (
     UNSEEN,
     Lists,
-    extract_subcommunities,
-    interest_graph,
     lists_of,
     membership,
     neighbours,
@@ -47,19 +45,18 @@ class Communities:
     Args:
         incidence: Shape (videos, users).
         labels: Each user's part, shape (users,).
-        cut: What splits a part. It is Figure 3, which builds the part's graph, unless you give
-            another function of (incidence, k).
+        cut: What splits a part: a function of (incidence, k). The paper's is its Figure 3.
 
-    >>> from vidrec_lab.algorithms.zhou.communities import paper_example
-    >>> kept = Communities(paper_example(), np.array([0, 0, 1, 1, 1]))
-    >>> everyone_on_every_video = sparse.csr_array(np.ones((8, 5), dtype=int))
-    >>> kept.update(everyone_on_every_video).unions, kept.labels.tolist()
+    >>> from vidrec_lab.algorithms.zhou import communities as c
+    >>> def figure3(incidence, k):
+    ...     return c.extract_subcommunities(c.interest_graph(incidence), k)
+    >>> kept = Communities(c.paper_example(), np.array([0, 0, 1, 1, 1]), figure3)
+    >>> kept.update(sparse.csr_array(np.ones((8, 5)))).unions, kept.labels.tolist()
     (1, [1, 1, 1, 1, 0])
     """
 
-    def __init__(self, incidence: sparse.csr_array, labels: Ints, cut: Cut | None = None) -> None:
-        self.incidence, self.labels = incidence, renumbered(labels)
-        self.cut = cut or (lambda part, k: extract_subcommunities(interest_graph(part), k))
+    def __init__(self, incidence: sparse.csr_array, labels: Ints, cut: Cut) -> None:
+        self.incidence, self.labels, self.cut = incidence, renumbered(labels), cut
         self.table = ChainedHash.of_partition(self.labels)
         self.vectors = descriptor_vectors(incidence, self.labels)
 

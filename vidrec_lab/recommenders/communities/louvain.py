@@ -4,9 +4,6 @@ A node stands for a set of users. Each video keeps a tally of the communities th
 in, and a node's links to a community are read from the tallies of its videos.
 """
 
-from functools import partial
-from itertools import count
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -15,25 +12,12 @@ from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.algorithms.zhou.communities import Lists, lists_of, membership, renumbered
 from vidrec_lab.fast.linkage import digests
-from vidrec_lab.recommenders.communities.pieces import of_large_components
-from vidrec_lab.support.parallel import progress
 
 _SETTLED = 0.01  # a level ends at a sweep that moves no more than this share of its nodes
 _MAX_SWEEPS = 20
 _CROWD = 1000  # the tally of a video with more nodes than this is too long to read for each node
 _MOST_CROWDS, _DRAWS = 32, 8
 _GLANCE = 32  # entries of a tally that the first sweep reads, while each node is a community
-_MERGED_SINGLY = 500
-
-
-def louvain(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
-    """Louvain's communities of users, brought to k parts.
-
-    The resolution doubles from 1 until there are k communities or more. Then the smallest joins
-    the community that suits it best, until k are left. Users with the same videos stay together,
-    so there can be fewer than k parts.
-    """
-    return of_large_components(partial(_k_communities, seed=seed), incidence, k)
 
 
 def _strengths(incidence: sparse.csr_array) -> Floats:
@@ -43,79 +27,49 @@ def _strengths(incidence: sparse.csr_array) -> Floats:
 
 def communities(incidence: sparse.csr_array, resolution: float = 1.0, seed: int = 0) -> Ints:
     """Plain Louvain, which finds its own number of communities."""
-    rng = np.random.default_rng(seed)
     counts, strengths = incidence, _strengths(incidence)
     penalty = resolution / max(float(strengths.sum()), 1.0)
-    labels = moved = pd.factorize(digests(incidence))[0]  # users with the same videos are one node
-    for _ in progress(count(), label=f"Louvain at resolution {resolution:g}", unit=" levels"):
+    alike = pd.factorize(digests(incidence))[0]  # users with the same videos are one node
+    labels = moved = np.random.default_rng(seed).permutation(alike.max() + 1)[alike]
+    while True:
         counts, strengths = counts @ membership(moved), strengths @ membership(moved)
-        moved = renumbered(_level(counts.sorted_indices(), strengths, penalty, rng))
+        moved = renumbered(_level(counts.sorted_indices(), strengths, penalty))
         if moved.max() + 1 == len(moved):
-            break
+            return labels
         labels = moved[labels]
-    return labels
 
 
-def _level(
-    counts: sparse.csr_array, strengths: Floats, penalty: float, rng: np.random.Generator
-) -> Ints:
+def _level(counts: sparse.csr_array, strengths: Floats, penalty: float) -> Ints:
     """The community of each node, given `counts` of its users on each video."""
     sizes = np.diff(counts.indptr)
     crowded = np.zeros(len(sizes), dtype=bool)
     crowded[np.argsort(-sizes, kind="stable")[:_MOST_CROWDS]] = True
     crowded &= sizes > _CROWD
-    quiet, crowds, order = counts[~crowded], counts[crowded], rng.permutation(len(strengths))
+    quiet, crowds = counts[~crowded], counts[crowded]
     tallies = np.column_stack([quiet.indices, quiet.data]).astype(np.uint32)
     in_crowds = crowds.T.toarray().astype(float, order="C")
     lists = lists_of(quiet), quiet.tocsc().data.astype(np.int64), lists_of(crowds)
-    return np.asarray(_move(tallies, *lists, in_crowds, strengths, order, penalty))
+    return np.asarray(_move(tallies, *lists, in_crowds, strengths, penalty))
 
 
-def _k_communities(incidence: sparse.csr_array, k: int, seed: int) -> Ints:
+def louvain(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
+    """Louvain's communities of users, brought to k parts.
+
+    The resolution doubles from 1 until there are k communities or more. Then each but the k largest
+    joins the one of those where modularity gains most. Users with the same videos stay together,
+    so there can be fewer than k parts.
+    """
     k, resolution = min(k, len(pd.unique(digests(incidence)))), 1.0
     while (labels := communities(incidence, resolution, seed)).max() + 1 < k:
         resolution *= 2
-    strengths = _strengths(incidence)
-    penalty = resolution / max(strengths.sum(), 1.0)
-    for merge in _merge_crumbs, _merge_smallest:
-        sizes, totals = np.bincount(labels), strengths @ membership(labels)
-        counts = (incidence @ membership(labels)).astype(float)
-        labels = renumbered(merge(counts, sizes, totals, penalty, k)[labels])
-    return labels
-
-
-def _merge_crumbs(
-    counts: sparse.csr_array, sizes: Ints, strengths: Floats, penalty: float, k: int
-) -> Ints:
-    """Send all but the k + 500 largest communities, at once, to the best of the k largest.
-
-    A viral video's audience can shatter into more pieces than could be merged one at a time.
-    """
-    largest_first, into = np.argsort(-sizes, kind="stable"), np.arange(len(sizes))
-    kept, crumbs = largest_first[:k], largest_first[k + _MERGED_SINGLY :]
-    by_community, targets = counts.T.tocsr(), counts[:, kept]
-    for at in range(0, len(crumbs), 4096):
-        some = crumbs[at : at + 4096]
+    counts, totals = incidence @ membership(labels), _strengths(incidence) @ membership(labels)
+    penalty, into = resolution / max(totals.sum(), 1.0), np.arange(len(totals))
+    kept, rest = np.split(np.argsort(-np.bincount(labels), kind="stable"), [k])
+    by_community, targets = counts.T.tocsr().astype(float), counts[:, kept]
+    for some in np.array_split(rest, 1 + len(rest) // 4096):
         links = (by_community[some] @ targets).toarray()
-        into[some] = kept[(links - penalty * np.outer(strengths[some], strengths[kept])).argmax(1)]
-    return into
-
-
-def _merge_smallest(
-    counts: sparse.csr_array, users: Ints, strengths: Floats, penalty: float, k: int
-) -> Ints:
-    """Merge the smallest community into the one where modularity is highest, until k are left."""
-    sizes, into = users.astype(float), np.arange(len(users))
-    for _ in range(len(sizes) - k):
-        small = sizes.argmin()
-        sizes_small, sizes[small] = sizes[small], np.inf
-        links = np.bincount(into, counts.T @ (counts @ (into == small)), len(into))
-        gains = links - penalty * strengths[small] * strengths
-        best = np.where(np.isfinite(sizes), gains, -np.inf).argmax()
-        into[into == small] = best
-        sizes[best] += sizes_small
-        strengths[best] += strengths[small]
-    return into
+        into[some] = kept[(links - penalty * np.outer(totals[some], totals[kept])).argmax(axis=1)]
+    return renumbered(into[labels])
 
 
 @kernel()
@@ -126,7 +80,6 @@ def _move(
     crowds: Lists,
     in_crowds: Floats,
     strengths: Floats,
-    order: Ints,
     penalty: float,
 ) -> Ints:
     """Sweep over the nodes, and move each to the community where modularity gains most.
@@ -136,13 +89,13 @@ def _move(
     largest videos. A crowd proposes only the communities of a few of its nodes, but it adds its
     full weight to the gain of every community that is proposed.
     """
-    starts, ends = lists.video_starts, lists.video_starts[1:].copy()
-    labels, totals, crowd_tally = np.arange(len(order)), strengths.copy(), in_crowds.copy()
-    links, stays = np.zeros(len(order), np.int64), np.zeros(len(order), np.int64)
-    near, turn = np.zeros(len(order) + _MOST_CROWDS * _DRAWS + 1, np.uint32), 0
+    nodes, starts, ends = len(strengths), lists.video_starts, lists.video_starts[1:].copy()
+    labels, totals, crowd_tally = np.arange(nodes), strengths.copy(), in_crowds.copy()
+    links, stays = np.zeros(nodes, np.int64), np.zeros(nodes, np.int64)
+    near, turn = np.zeros(nodes + _MOST_CROWDS * _DRAWS + 1, np.uint32), 0
     for sweep in range(_MAX_SWEEPS):
-        moves, reach = 0, len(order) if sweep else _GLANCE
-        for node in order:
+        moves, reach = 0, nodes if sweep else _GLANCE
+        for node in range(nodes):
             if (sweep + node) % (1 << stays[node] // 2):
                 continue  # a node that keeps staying is asked less and less often
             own, found = labels[node], np.uint64(1)
@@ -183,7 +136,7 @@ def _move(
                     video = lists.videos[at]
                     ends[video] = _count(tallies, starts[video], ends[video], own, -members[at])
                     ends[video] = _count(tallies, starts[video], ends[video], best, members[at])
-        if sweep and moves <= _SETTLED * len(order):
+        if sweep and moves <= _SETTLED * nodes:
             break
     return labels
 

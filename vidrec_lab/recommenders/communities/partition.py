@@ -1,33 +1,26 @@
 """Ways to divide users into k sub-communities, by name or as a function of your own."""
 
 import hashlib
-from collections.abc import Callable
 from functools import partial
 from numbers import Integral
 
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Ints
+from vidrec_lab.algorithms.arrays import Ints, shares_by_size
 from vidrec_lab.algorithms.zhou import communities
 from vidrec_lab.algorithms.zhou.communities import UNSEEN, renumbered
 from vidrec_lab.algorithms.zhou.updates import Cut
-from vidrec_lab.fast.linkage import digests, single_linkage
+from vidrec_lab.fast.linkage import components, digests, single_linkage
 from vidrec_lab.fast.tested import stands_in
 from vidrec_lab.recommenders.communities.louvain import louvain
 from vidrec_lab.recommenders.communities.spectral import spectral
-from vidrec_lab.support.stages import Stage, name_of
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import InputError, Unsupported
+from vidrec_lab.support.stages import Stage, name_of
 
-_SEEDED: dict[str, Callable[[sparse.csr_array, int, int], Ints]] = {
-    "spectral": spectral,
-    "louvain": louvain,
-    "random": lambda incidence, k, seed: (
-        np.random.default_rng(seed).permutation(incidence.shape[1]) % k
-    ),
-}
-PARTITIONERS = ("figure3", *_SEEDED)
+PARTITIONERS = ("figure3", "spectral", "louvain", "random")
+_LARGE = 0.25  # of the mean part's size
 
 
 def papers_cut() -> Cut:
@@ -42,7 +35,33 @@ def _seeded(name: str, seed: int, incidence: sparse.csr_array, k: int) -> Ints:
     """Users are taken in an order that their videos decide, so that of the input plays no part."""
     incidence = incidence[np.diff(incidence.indptr) > 0]
     order, labels = np.argsort(digests(incidence)), np.empty(incidence.shape[1], np.int64)
-    labels[order] = _SEEDED[name](incidence.tocsc()[:, order].tocsr(), k, seed)
+    if name == "random":
+        labels[order] = np.random.default_rng(seed).permutation(len(order)) % k
+    else:
+        cut = partial(spectral if name == "spectral" else louvain, seed=seed)
+        labels[order] = _of_large_components(cut, incidence.tocsc()[:, order].tocsr(), k)
+    return labels
+
+
+def _of_large_components(cut: Cut, incidence: sparse.csr_array, k: int) -> Ints:
+    """`cut` applied to each large component, which share k by size. The rest make up one part.
+
+    Where the large components are too small to fill the other parts, all users are cut together.
+    """
+    roots = components(incidence)
+    labels, sizes = np.zeros(len(roots), dtype=np.int64), np.bincount(roots)
+    if k == 1:
+        return labels
+    count = max(1, np.count_nonzero(sizes >= _LARGE * len(roots) / k))
+    large, used = np.argsort(-sizes, kind="stable")[: min(count, k)], 0
+    if sizes[large].sum() < len(roots):
+        large, used = large[: k - 1], 1
+    if sizes[large].sum() < k - used or sizes.max() == len(roots):
+        return cut(incidence, k)
+    for root, share in zip(large, shares_by_size(k - used, sizes[large]), strict=True):
+        inside = roots == root
+        labels[inside] = used + (cut(incidence[:, inside], share) if share > 1 else 0)
+        used += share
     return labels
 
 
@@ -79,7 +98,7 @@ def partition(
     if callable(partitioner):
         cut = partial(_checked, partitioner)
     elif partitioner in PARTITIONERS:
-        cut = partial(_seeded, partitioner, seed) if partitioner in _SEEDED else papers_cut()
+        cut = papers_cut() if partitioner == "figure3" else partial(_seeded, partitioner, seed)
     else:
         names = ", ".join(PARTITIONERS)
         raise InputError(f"unknown partitioner {partitioner!r}; choose from {names}")

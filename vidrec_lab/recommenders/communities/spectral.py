@@ -1,13 +1,11 @@
 """Normalised spectral clustering of the user graph: the paper's baseline for Figure 3."""
 
 import warnings
-from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.recommenders.communities.pieces import of_large_components
 
 _DENSE_VIDEOS = 500
 _KMEANS_USERS = 50_000
@@ -18,7 +16,18 @@ def spectral(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
 
     Users with the same videos stay together, so there can be fewer than k parts.
     """
-    return of_large_components(partial(_cluster, seed=seed), incidence, k)
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.preprocessing import normalize
+    from threadpoolctl import threadpool_limits
+
+    # Threads would add in another order on another machine, and move users on a boundary.
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct users than k
+        points = normalize(embedding(incidence, k, seed), copy=False)
+        sample = np.random.default_rng(seed).permutation(len(points))[: max(_KMEANS_USERS, k)]
+        means = KMeans(k, n_init=1, random_state=seed % 2**32).fit(points[sample])
+        return np.asarray(means.predict(points))
 
 
 def embedding(incidence: sparse.csr_array, k: int, seed: int = 0) -> Floats:
@@ -41,18 +50,3 @@ def embedding(incidence: sparse.csr_array, k: int, seed: int = 0) -> Floats:
     leading = leading[values[leading] > 1e-9]
     basis = (vectors[:, leading] / np.sqrt(values[leading])).astype(np.float32)
     return np.asarray(scaled.T.astype(np.float32) @ basis)
-
-
-def _cluster(incidence: sparse.csr_array, k: int, seed: int) -> Ints:
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.preprocessing import normalize
-    from threadpoolctl import threadpool_limits
-
-    # Threads would add in another order on another machine, and move users on a boundary.
-    with threadpool_limits(1), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct users than k
-        points = normalize(embedding(incidence, k, seed), copy=False)
-        sample = np.random.default_rng(seed).permutation(len(points))[: max(_KMEANS_USERS, k)]
-        means = KMeans(k, n_init=1, random_state=seed % 2**32).fit(points[sample])
-        return np.asarray(means.predict(points))

@@ -1,1 +1,0 @@
-from vidrec_lab.algorithms.zhou.communities import UNSEEN  # noqa: F401

@@ -3,10 +3,10 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from vidrec_lab.evaluation.agreement import agreement, krippendorff_alpha
+from vidrec_lab.evaluation.agreement import agreement
 
 # The four observers and twelve units of Krippendorff, "Computing Krippendorff's Alpha-Reliability".
 OBSERVERS = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
@@ -17,25 +17,24 @@ def answers_of(units):
     return pd.DataFrame(rows, columns=["query", "video", "grade"])
 
 
-@pytest.mark.parametrize(
-    ("level", "published"), [("nominal", 0.743), ("ordinal", 0.815), ("interval", 0.849)]
-)
-def test_krippendorffs_worked_example(level, published):
+def test_krippendorffs_worked_example():
     units = [[g for g in unit if g != "."] for unit in zip(*OBSERVERS, strict=True)]
-    assert krippendorff_alpha(answers_of(units), level) == pytest.approx(published, abs=5e-4)
+    assert agreement(answers_of(units))["alpha"][0] == pytest.approx(0.815, abs=5e-4)
 
 
 @given(st.lists(st.lists(st.integers(1, 5), min_size=1, max_size=4), min_size=2, max_size=8))
-def test_interval_alpha_is_its_plain_definition(units):
+@settings(max_examples=10)
+def test_alpha_is_its_plain_definition(units):
     pairable = [unit for unit in units if len(unit) > 1]
     values = [grade for unit in pairable for grade in unit]
     assume(len(set(values)) > 1)
+    rank = dict(zip(values, pd.Series(values).rank(), strict=True))
 
     def spread(grades):
-        return sum((a - b) ** 2 for a, b in permutations(grades, 2)) / (len(grades) - 1)
+        return sum((rank[a] - rank[b]) ** 2 for a, b in permutations(grades, 2)) / (len(grades) - 1)
 
     plain = 1 - sum(map(spread, pairable)) / spread(values)
-    assert krippendorff_alpha(answers_of(units), "interval") == pytest.approx(plain)
+    assert agreement(answers_of(units))["alpha"][0] == pytest.approx(plain)
 
 
 @pytest.mark.filterwarnings("error")

@@ -23,19 +23,19 @@ from vidrec_lab.support.errors import InputError
 FILE = "ratings.sqlite"
 FORMAT_VERSION = 2
 _PATIENCE_SECONDS = 60
-# Each table, with the format that brought it. A file gains those that it lacks when first written.
-_TABLES = {
+# Format 1 has only the first table. A file gains those that it lacks when it is written to.
+_TABLES = (
     """answers (
     query TEXT NOT NULL, video TEXT NOT NULL, grade INTEGER NOT NULL, rater TEXT NOT NULL,
-    time INTEGER NOT NULL, scale TEXT NOT NULL, UNIQUE (rater, query, video, time, grade))""": 1,
-    "browsers (browser TEXT PRIMARY KEY, rater TEXT NOT NULL)": 2,
-    "withdrawn (digest TEXT NOT NULL, until INTEGER NOT NULL)": 2,
-    "study (plan TEXT NOT NULL)": 2,
-}
+    time INTEGER NOT NULL, scale TEXT NOT NULL, UNIQUE (rater, query, video, time, grade))""",
+    "browsers (browser TEXT PRIMARY KEY, rater TEXT NOT NULL)",
+    "withdrawn (digest TEXT NOT NULL, until INTEGER NOT NULL)",
+    "study (plan TEXT NOT NULL)",
+    "former (video TEXT PRIMARY KEY, file TEXT, title TEXT, picture TEXT)",
+)
 _TYPES = {"query": "str", "video": "str", "grade": "float64", "rater": "str"}
-# Made when first needed. Earlier readers of either format can do without it.
-_FORMER = "former (video TEXT PRIMARY KEY, file TEXT, title TEXT, picture TEXT)"
 IDENTITY = ["file", "title", "picture"]
+_SCALES = "SELECT DISTINCT scale FROM answers"
 _ONE_ANSWER = ["query", "video", "rater"]
 
 
@@ -56,24 +56,21 @@ def _connected(folder: Path) -> Iterator[sqlite3.Connection]:
     path = (folder / FILE).absolute()
     try:
         with closing(sqlite3.connect(path, timeout=_PATIENCE_SECONDS)) as store, store:
+            (version,) = store.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise InputError(f"{path} has format {version}; upgrade vidrec-lab to open it")
             yield store
     except sqlite3.Error as error:
         raise InputError(f"cannot use the ratings in {path}: {error}") from error
 
 
-def _version(store: sqlite3.Connection, folder: Path) -> int:
-    (version,) = store.execute("PRAGMA user_version").fetchone()
-    if version > FORMAT_VERSION:
-        raise InputError(f"{folder / FILE} has format {version}; upgrade vidrec-lab to open it")
-    return int(version)
-
-
-def _read(folder: Path, statement: str, since: int = 1) -> list[Any]:
-    """The rows of a table that came with the format `since`. Reading changes nothing."""
+def _read(folder: Path, table: str, statement: str = "") -> list[Any]:
+    """Rows of a table; none if the file or the table is not there. Reading changes nothing."""
     if not (folder / FILE).exists():
         return []
     with _connected(folder) as store:
-        return store.execute(statement).fetchall() if _version(store, folder) >= since else []
+        held = store.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+        return store.execute(statement or f"SELECT * FROM {table}").fetchall() if held else []
 
 
 @contextmanager
@@ -82,17 +79,16 @@ def _writing(folder: Path) -> Iterator[sqlite3.Connection]:
     with _connected(folder) as store:
         store.execute("PRAGMA secure_delete = ON")
         store.execute("BEGIN IMMEDIATE")
-        if (version := _version(store, folder)) < FORMAT_VERSION:
-            for table in (table for table, since in _TABLES.items() if since > version):
-                store.execute(f"CREATE TABLE {table}")
-            store.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        for table in _TABLES:
+            store.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+        store.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         yield store
 
 
 def answers(folder: Path) -> pd.DataFrame:
     """Each rater's latest answer to each pair: query, video, grade, rater."""
     columns, order = ", ".join(_TYPES), "query, video, rater, time, rowid"
-    rows = _read(folder, f"SELECT {columns} FROM answers ORDER BY {order}")
+    rows = _read(folder, "answers", f"SELECT {columns} FROM answers ORDER BY {order}")
     table = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
     return table.drop_duplicates(_ONE_ANSWER, keep="last", ignore_index=True)
 
@@ -141,7 +137,7 @@ def add(folder: Path, given: Iterable[Answer], browsers: Mapping[str, str] | Non
             row = (answer.query, answer.video, int(answer.grade), answer.rater, time, answer.scale)
             store.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)", row)
         added = store.total_changes
-        _one_scale(store.execute("SELECT DISTINCT scale FROM answers").fetchall(), folder)
+        _one_scale(store.execute(_SCALES).fetchall(), folder)
         store.executemany("INSERT OR REPLACE INTO browsers VALUES (?, ?)", (browsers or {}).items())
         return added
 
@@ -166,17 +162,17 @@ def _one_scale(rows: list[tuple[str]], folder: Path) -> None:
 
 def scale_of(folder: Path) -> str | None:
     """The scale of the stored answers, if there are any."""
-    return next((scale for (scale,) in _read(folder, "SELECT scale FROM answers LIMIT 1")), None)
+    return next((scale for (scale,) in _read(folder, "answers", _SCALES)), None)
 
 
 def check_scale(folder: Path, scale: str) -> None:
     """Refuse a scale that the stored answers are not on."""
-    _one_scale([*_read(folder, "SELECT DISTINCT scale FROM answers"), (scale,)], folder)
+    _one_scale([*_read(folder, "answers", _SCALES), (scale,)], folder)
 
 
 def browsers(folder: Path) -> dict[str, str]:
     """The rater behind each browser whose saved answers were imported, by its token."""
-    return dict(_read(folder, "SELECT browser, rater FROM browsers", since=2))
+    return dict(_read(folder, "browsers"))
 
 
 def copy(folder: Path, to: Path) -> None:
@@ -208,8 +204,7 @@ def erase(folder: Path, rater: str) -> None:
 
 def withdrawn_until(folder: Path, names: Iterable[str]) -> int:
     """The time up to which the answers of these raters or browsers are withdrawn, or -1."""
-    wanted = set(map(_digest, names))
-    rows = _read(folder, "SELECT digest, until FROM withdrawn", since=2)
+    wanted, rows = set(map(_digest, names)), _read(folder, "withdrawn")
     return int(max((until for digest, until in rows if digest in wanted), default=-1))
 
 
@@ -222,19 +217,17 @@ def remember_plan(folder: Path, plan: str) -> None:
 
 def remembered_plan(folder: Path) -> str | None:
     """What `remember_plan` last kept."""
-    return next((plan for (plan,) in _read(folder, "SELECT plan FROM study", since=2)), None)
+    return next((plan for (plan,) in _read(folder, "study")), None)
 
 
 def remember_videos(folder: Path, videos: pd.DataFrame) -> None:
     """Keep the `IDENTITY` of rated videos, by id, so that it outlives the collection's tables."""
     with _writing(folder) as store:
-        store.execute(f"CREATE TABLE IF NOT EXISTS {_FORMER}")
         rows = videos[IDENTITY].itertuples()
         store.executemany("INSERT OR REPLACE INTO former VALUES (?, ?, ?, ?)", rows)
 
 
 def remembered_videos(folder: Path) -> pd.DataFrame:
     """What `remember_videos` last kept of each video."""
-    kept = _read(folder, "SELECT name FROM sqlite_master WHERE name = 'former'")
-    rows = _read(folder, "SELECT * FROM former") if kept else []
+    rows = _read(folder, "former")
     return pd.DataFrame(rows, columns=["video", *IDENTITY], dtype=str).set_index("video")

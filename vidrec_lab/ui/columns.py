@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-import vidrec_lab as vl
 from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Recommender
@@ -48,30 +47,10 @@ def _counting(method: Recommender) -> Recommender:
     return method
 
 
-def _signals_of(method: Recommender, videos: Collection) -> list[str]:
-    """The signals that a method rests on, where its kind tells."""
-    method = _counting(method)
-    if isinstance(method, Fusion):
-        return _signals_of(method.content, videos) + _signals_of(method.social, videos)
-    if isinstance(method, Content):
-        return [method._signal(videos).replace("keyframes", "cuboid")]
-    kinds = {
-        "cuboid": (vl.FrameHash,),
-        "commenters": (Social, SAR, vl.ItemKNN, vl.RP3beta),
-        "links": (vl.Relevant, vl.Exploratory),
-    }
-    return [signal for signal, known in kinds.items() if isinstance(method, known)]
-
-
-def _why_empty(method: Recommender, videos: Collection, query: int) -> str:
-    lacking = [
-        _LACKS.get(signal, f"no {signal} vector")
-        for signal in _signals_of(method, videos)
-        if not videos.having(signal)[query]
-    ]
-    if lacking:
-        return f"This video has {' and '.join(lacking)}."
-    return "It finds nothing related to this video."
+def _why_empty(videos: Collection, query: int) -> str:
+    """An empty list, with what the query lacks of the signals that other videos have."""
+    lacks = [_LACKS[one] for one in filter(videos.has, _LACKS) if not videos.having(one)[query]]
+    return f"This video has {' and '.join(lacks)}." if lacks else "It finds nothing for this video."
 
 
 def _terms(method: Recommender, memory: Memory, query: int) -> dict[str, Floats]:
@@ -87,12 +66,10 @@ def _terms(method: Recommender, memory: Memory, query: int) -> dict[str, Floats]
 
 
 def _listed(method: Recommender, videos: Collection, video: str, top: int, memory: Memory) -> Json:
-    query, media = int(videos.rows([video])[0]), videos.having("cuboid")
-    if media.any() and not media[query] and _signals_of(method, videos) == ["cuboid"]:
-        return {"problem": _why_empty(method, videos, query)}  # with no wait for the others' frames
+    query = int(videos.rows([video])[0])
     lists = run({"column": method}, videos, [video], top, memory=memory)
     if not len(rows := videos.rows(lists.table["video"])):
-        return {"problem": _why_empty(method, videos, query)}
+        return {"problem": _why_empty(videos, query)}
     terms = _terms(method, memory, query)
     results = [
         card | {"score": float(score), "terms": [[n, float(t[row])] for n, t in terms.items()]}
@@ -124,7 +101,7 @@ class Column:
         self._videos, self._top, self._changed = videos, top, changed
         self._asked: tuple[str, Json] | None = None
         self._state, self._turn = threading.Lock(), threading.Lock()
-        self._ready = threading.Event()
+        self.ready = threading.Event()  # set while `shown` answers the latest `ask`
 
     def ask(self, video: str, omega: float, k: int) -> None:
         """Start on this query and these settings, unless they make no difference."""
@@ -137,7 +114,7 @@ class Column:
             stays = self._asked is not None and self._asked[0] == video
             self.shown = self.shown | ({} if stays else _NOTHING) | {"working": True}
             self.method, self._asked = method, asked
-            self._ready.clear()
+            self.ready.clear()
         # A daemon, so that Python can exit in the middle of a long fit.
         threading.Thread(target=self._work, args=(method, asked), daemon=True).start()
 
@@ -157,13 +134,9 @@ class Column:
             try:
                 self._changed()
             finally:
-                self._ready.set()
+                self.ready.set()
 
     def _report(self, progress: str) -> None:
         with self._state:
             self.shown = self.shown | {"progress": progress}
         self._changed()
-
-    def wait(self) -> None:
-        """Return once `shown` answers the latest `ask`."""
-        self._ready.wait()

@@ -132,7 +132,7 @@ class Explorer(MediaWidget):
 
     def _wait(self) -> None:
         for column in self._columns.values():
-            column.wait()
+            column.ready.wait()
 
     def lists(self) -> pd.DataFrame:
         """The lists on show, once every column has finished.

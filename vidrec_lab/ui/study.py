@@ -258,20 +258,14 @@ class Study:
 
     def agreement(self) -> pd.DataFrame:
         """Krippendorff's ordinal `alpha` and its interval, over the pairs rated twice or more."""
-        return agreement(self.answers(), "ordinal", self.seed)
+        return agreement(self.answers(), self.seed)
 
     def coverage(self) -> pd.DataFrame:
         """The `share` of each method's list for each source that has a rating, by cut-off."""
         return pooling.coverage(self.lists, self.answers())
 
     def __repr__(self) -> str:
-        given = self.answers()
-        rated = len(given.drop_duplicates(pooling.PAIR))
-        return (
-            f"<Study of {self.videos.label}: sources {self.pool['query'].nunique():,},"
-            f" pairs {len(self.pool):,}, rated {rated:,}, raters {given['rater'].nunique():,};"
-            f" {plan.in_words(self.plan()['hours_each'].iloc[-1])} for a rater>"
-        )
+        return f"<Study of {self.videos.label}. {self.summary()}>"
 
 
 def _distinct(raters: Sequence[str]) -> tuple[str, ...]:

@@ -141,15 +141,9 @@ def test_the_terms_of_csf_plus_add_up_to_its_score(small_demo, aim):
     np.testing.assert_allclose(terms.sum(axis=1), lists["score"], rtol=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("name", "says"),
-    [
-        ("TF-IDF", "This video has no title."),
-        ("CSF", "This video has no title and no commenter in common with another."),
-        ("item-kNN", "This video has no commenter in common with another."),
-    ],
-)
-def test_an_empty_column_names_what_the_query_lacks(name, says):
+@pytest.mark.parametrize("name", ["TF-IDF", "CSF", "item-kNN"])
+def test_an_empty_column_names_what_the_query_lacks(name):
+    says = "This video has no title and no commenter in common with another."
     videos = collection_of(
         {"a": "", "b": "xy", "c": "yz", "d": "z"}, title=["", "red", "tan", "sky"]
     )

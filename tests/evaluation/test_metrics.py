@@ -14,8 +14,8 @@ import vidrec_lab as vl
 from vidrec_lab.algorithms import metrics
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation import statistics
-from vidrec_lab.evaluation.judgments import available_kinds
 from vidrec_lab.recommenders.engine import Memory
+from vidrec_lab.support.errors import DataWarning
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -152,13 +152,6 @@ def test_a_comparison_is_paired_and_corrected():
         vl.compare(scores, "nope")
 
 
-def test_few_queries_often_pick_another_winner():
-    noisy = np.random.default_rng(0).normal([0.1, 0], 1, (5000, 2))
-    expected = stats.norm.cdf(np.diff(noisy.mean(axis=0)[::-1])[0] / np.sqrt(2 / 10))
-    assert statistics.winning_shares(noisy, 10)[0] == pytest.approx(expected, abs=0.03)
-    assert statistics.winning_shares(np.ones((20, 2)), 10).tolist() == [0.5, 0.5]
-
-
 def test_judging_half_of_the_pairs_does_not_count_against_a_short_list():
     judged = graded(zip("qqqq", "acwy", [5, 5, 1, 1], strict=True), kind="categories")
     short, padded = (values(listed({"q": videos}), judged, 8) for videos in ("abcd", "abcdwxyz"))
@@ -254,9 +247,21 @@ def test_categories_and_groups_judge_as_a_plain_loop_does(seed):
         assert judged.relevant_counts([query], 4).tolist() == [plain.count(5)]
 
 
+def test_auto_passes_over_a_kind_with_under_ten_queries():
+    videos = collection_of(dict.fromkeys("abcdefghijkl", ""), category=list("xy" * 6))
+    rated = {"query": "a", "video": list("bcdef"), "grade": 5, "kind": "ratings"}
+    videos = replace(videos, judged=conform("judged", pd.DataFrame(rated)))
+    assert vl.Judgments.of(videos, queries=3)[1].kind == "categories"
+    assert vl.Judgments.of(videos, barred=["categories"])[1].kind == "ratings"
+    for wrong in "categorys", ["categories", "ratings"]:
+        with pytest.raises(vl.InputError):
+            vl.Judgments.of(videos, wrong)
+
+
 def test_clips_of_one_source_are_a_kind_of_their_own():
     videos = collection_of(dict.fromkeys("abcd", ""), category=list("xxxy"), group=list("gghi"))
-    assert available_kinds(videos) == ["categories", "groups"]
+    assert vl.Judgments.of(videos)[1].kind == "categories"
+    assert vl.Judgments.of(videos, barred=["categories"])[1].kind == "groups"
     assert vl.Judgments.by_group(videos).grades(["a", "a"], ["b", "c"]).tolist() == [5, 1]
 
 
@@ -283,7 +288,6 @@ def scattered(seed, size=150):
 
 def test_auc_on_scattered_pairs_agrees_with_sklearn_and_with_resampling_queries():
     videos, table, scores, good = scattered(0)
-    assert available_kinds(videos) == ["pairs"]
     judged = vl.Judgments.of(videos)[1]
     lists = vl.run({"m": Table(table)}, videos, judged.queries)
     given = vl.run({"m": Table(table)}, videos, list(judged.queries), pairs=judged.pairs)
@@ -330,6 +334,8 @@ def test_the_same_lists_score_the_same_however_they_were_made(tmp_path):
     for same in lists, remembered, vl.Run.from_trec(tmp_path / "run"):
         scores = vl.evaluate(same, judged, [1, 3], ["P"])
         assert scores["value"].tolist() == pytest.approx([1, 1 / 3] * 2)
+    with pytest.warns(DataWarning, match="own group"):
+        vl.evaluate(vl.run(methods, visible, ["a"], top=3), judged)
 
 
 @given(seed=seeds, cutoff=st.integers(1, 6))

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from builders import collection_of, vidrec_lab
+from hypothesis import given
+from hypothesis import strategies as st
 
 import vidrec_lab as vl
+from vidrec_lab.fast import topk
 from vidrec_lab.recommenders import fusion
 from vidrec_lab.recommenders.communities import partition
 from vidrec_lab.recommenders.engine import Memory
@@ -77,6 +80,17 @@ def test_sharing_changes_no_list(small_demo):
     alone = pd.concat(vl.run({n: m}, small_demo, queries, 5).table for n, m in methods.items())
     together = vl.run(methods, small_demo, queries, 5).table
     pd.testing.assert_frame_equal(together, alone.reset_index(drop=True), rtol=1e-5)
+
+
+@given(seed=st.integers(0, 999), k=st.integers(1, 9))
+def test_numpy_and_the_kernel_pick_the_same_best_rows(seed, k):
+    values = [0, 0, 1, 2, np.inf, -np.inf, -1]
+    scores, queries = np.random.default_rng(seed).choice(values, (6, 8)), np.arange(6)
+    rows, best = np.full((6, k), -1), np.zeros((6, k))
+    topk._sort(scores, queries, rows, best)
+    expected = np.full((6, k), -1), np.zeros((6, k))
+    topk._insert(scores, queries, *expected)
+    assert np.array_equal((rows, best), expected)
 
 
 def test_settings_travel_as_columns(videos):

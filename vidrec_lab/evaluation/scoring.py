@@ -1,5 +1,6 @@
 """`evaluate`: the one place where a run meets the judgments."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,7 +16,7 @@ from vidrec_lab.evaluation.judgments import PAIRS, Judgments
 from vidrec_lab.evaluation.judgments.labels import Coded, places
 from vidrec_lab.evaluation.pairs import PAIR_METRICS
 from vidrec_lab.recommenders.runs import Run
-from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.errors import DataWarning, InputError
 
 Metric = str | Callable[[Floats], float]
 Metrics = Sequence[Metric] | Mapping[str, Metric]
@@ -215,6 +216,7 @@ def evaluate(
         name: replace(run, table=numbered[(method == at) & (line >= 0)])
         for at, name in enumerate(run.methods)
     }
+    _warn_of_own_group(run, judged, Coded(video, ids))
     cases = _Cases(run, judged, queries, ids, max(cutoffs))
     found = (
         _of_pairs(methods, cases, named)
@@ -224,6 +226,18 @@ def evaluate(
     varying = run.settings.columns[run.settings.nunique() > 1]
     shown = run.settings.reindex(columns=list(dict.fromkeys([*settings, *varying])))
     return _table(list(found), cases, named, shown)
+
+
+def _warn_of_own_group(run: Run, judged: Judgments, listed: Coded) -> None:
+    if judged.labels and (groups := judged.labels.groups) is not None:
+        number = np.append(pd.factorize(groups)[0], np.nan)
+        ours, theirs = (number[places(groups.index, ids)] for ids in (run.table["query"], listed))
+        if (ours == theirs).any():
+            message = (
+                "some lists hold videos of their query's own group, which are unjudged, so these"
+                " lists count as shorter; pass judged.queries to vl.run, which then leaves them out"
+            )
+            warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def _table(

@@ -97,9 +97,8 @@ def run(
         memory: Keeps fits and scores for the next call.
 
     >>> import vidrec_lab as vl
-    >>> from vidrec_lab.collection.schema import conform
     >>> titles = {"video_id": ["a", "b", "c"], "title": ["red fox", "blue whale", "red bird"]}
-    >>> videos = Collection("three", "synthetic", conform("videos", pd.DataFrame(titles)))
+    >>> videos = vl.Collection.from_tables(pd.DataFrame(titles))
     >>> run({"CR": vl.Content()}, videos, queries=["a"]).table.round(2)
       method query  rank video  score
     0     CR     a     1     c   0.37
@@ -137,13 +136,13 @@ def run(
         for batch in progress(list(batches(rows, size)), label=label):
             for name, ranker in rankers.items():
                 tables[name].append(table_of(ranker, batch))
-                tables[name][-1].insert(0, "method", name)
         notes |= {name: notes_of(ranker) for name, ranker in rankers.items()}
         for name in names:
             settings[name] |= getattr(rankers[name], "settings", {})
         del rankers, ranker  # a fit can take gigabytes, so let it go before the next is made
+    table = pd.concat({name: pd.concat(parts) for name, parts in tables.items()}, names=["method"])
     return Run(
-        table=pd.concat([part for parts in tables.values() for part in parts], ignore_index=True),
+        table=table.reset_index("method").reset_index(drop=True),
         methods={name: repr(method) for name, method in methods.items()},
         queries=asked,
         top=top,

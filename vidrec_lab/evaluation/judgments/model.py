@@ -53,7 +53,7 @@ class Judgments:
     `vl.hold_out`. Pass their `queries` to `vl.run` as they are: they carry what it must know.
 
     >>> table = pd.DataFrame({"video_id": ["a", "b", "c"], "category": ["x", "x|y", "z"]})
-    >>> videos = Collection("three", "synthetic", conform("videos", table))
+    >>> videos = Collection.from_tables(table)
     >>> Judgments.by_category(videos).grades(["a", "a"], ["b", "c"])
     array([5., 1.])
     """

@@ -55,10 +55,9 @@ def test_every_user_counts_once(histories):
     assert set(means["queries"]) == {len({history[1] for history in histories})}
 
 
-def test_one_user_a_query_is_still_offered():
+def test_a_move_weighs_as_many_users_as_made_it():
     videos = of_histories(["ab", "ab", "ac", "de"])
     assert vl.hold_out(videos)[1].table["weight"].tolist() == [2, 1, 1]
-    assert vl.hold_out(videos, users="one")[1].table["query"].tolist() == ["a", "d"]
 
 
 def test_with_times_nothing_after_one_date_is_seen():

@@ -121,7 +121,7 @@ def test_categories_judge_as_their_pairs_would(tmp_path):
 def test_intervals_and_tests_agree_with_scipy():
     a, b = np.random.default_rng(0).exponential(size=(2, 300))
     theirs = stats.bootstrap([a], np.mean, method="BCa", rng=1).confidence_interval
-    assert np.ravel(statistics.interval(a[:, None])) == pytest.approx(theirs, abs=0.012)
+    assert np.ravel(statistics.estimate(a[:, None])[1:]) == pytest.approx(theirs, abs=0.012)
     assert statistics.paired_p(a - b) == pytest.approx(stats.ttest_rel(a, b).pvalue)
     assert np.ravel(statistics.wilson(21, 21)) == pytest.approx([21 / (21 + 1.96**2), 1], abs=1e-4)
     assert statistics.holm(np.array([0.04, 0.01, 0.03, 0.9])) == pytest.approx(

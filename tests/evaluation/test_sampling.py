@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import vidrec_lab as vl
-from vidrec_lab.evaluation.statistics import interval
+from vidrec_lab.evaluation.statistics import estimate
 
 QUERIES, SAMPLES = 4000, 400
 
@@ -39,7 +39,7 @@ def test_the_mean_is_unbiased_and_its_interval_holds_it(held_out, size):
             rows["weight"] / sample.chances[rows.index],
         )
     # What follows is what `summarise` gives, for all the samples at once.
-    means, (low, high) = np.average(values, 0, weights), interval(values, weights=weights)
+    means, low, high = estimate(values, weights=weights)
     last = vl.summarise(vl.evaluate(lists, sample, metrics=["hit"])).iloc[0]
     assert last[["mean", "low", "high"]].tolist() == pytest.approx([means[-1], low[-1], high[-1]])
     assert means.mean() == pytest.approx(truth, abs=3 * means.std() / SAMPLES**0.5)
@@ -48,7 +48,7 @@ def test_the_mean_is_unbiased_and_its_interval_holds_it(held_out, size):
 
 @pytest.mark.parametrize("size", [100, 1000, 3000])
 def test_the_interval_of_rare_hits_is_neither_too_narrow_nor_too_wide(size):
-    low, high = interval((np.random.default_rng(0).random((size, 1000)) < 0.065).astype(float))
+    _, low, high = estimate((np.random.default_rng(0).random((size, 1000)) < 0.065).astype(float))
     assert 0.92 <= ((low <= 0.065) & (high >= 0.065)).mean() <= 0.98
 
 

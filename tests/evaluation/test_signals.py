@@ -25,7 +25,7 @@ def test_an_experiment_runs_on_the_videos_that_have_its_signals():
 def test_looks_puts_pictures_before_words():
     videos = collection_of(USERS, title=TITLES)
     assert fusion.with_both_signals(videos, "looks")[1] == "text"
-    videos = videos.with_vectors("picture", pd.DataFrame(np.eye(3), index=list("abe")))
+    videos = videos.with_vectors("picture", pd.DataFrame(np.eye(3), index=list("abc")))
     assert [fusion.with_both_signals(videos, c)[1] for c in ("auto", "looks")] == [
         "text",
         "picture",

@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from collections import namedtuple
 from dataclasses import dataclass, field, replace
@@ -11,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vidrec_lab as vl
+from vidrec_lab.algorithms.zhou import fusion
 from vidrec_lab.fast import topk
-from vidrec_lab.recommenders import fusion
-from vidrec_lab.recommenders.communities import partition
 from vidrec_lab.recommenders.engine import Memory
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import DataWarning
@@ -192,10 +190,6 @@ def test_tuning_never_looks_at_a_reported_query(mine):
         vl.tune("my_methods:Near", {"target": [10, 100]}, videos, judged, cutoff=1)
     widened = vl.tune("my_methods:Near", {"target": [3, 100]}, videos, judged, cutoff=1, widen=2)
     assert (widened.tried["target"].tolist(), widened.on_edge) == ([3, 100, 300], ())
-    with pytest.warns(DataWarning, match="edge"):
-        grid = {"target": [3, 100]}
-        held = vl.tune("my_methods:Near", grid, videos, judged, cutoff=1, widen={"other": 2})
-    assert held.tried["target"].tolist() == [3, 100]
     with pytest.raises(vl.InputError, match="reporting part"):
         vl.tune("my_methods:Near", {"target": [10]}, videos, tuned.reported)
 
@@ -203,36 +197,6 @@ def test_tuning_never_looks_at_a_reported_query(mine):
 def test_the_end_of_a_settings_range_is_no_edge(small_demo):
     judged = vl.Judgments.stored(small_demo, "truth")
     assert vl.tune("CSF", {"omega": [0.0, 1.0]}, small_demo, judged).on_edge == ()
-
-
-def test_a_cached_fit_follows_the_code_that_it_reaches(monkeypatch):
-    runs = []
-
-    def compute():
-        runs.append(partition.partition.__name__)
-        return {"ones": np.ones(2)}
-
-    # A test module is editable too, so this function reaches all that the module imports.
-    for _ in range(2):
-        cached("test", "key", compute)
-    monkeypatch.setitem(partition.PARTITIONERS, "spectral", lambda *_: None)
-    cached("test", "key", compute)
-    assert len(runs) == 2
-
-
-@pytest.mark.slow
-def test_the_digest_is_the_same_in_another_process_and_after_use(small_demo):
-    start = "import sys, vidrec_lab as vl; from vidrec_lab.support.provenance import code_digest;"
-    use = (
-        "videos = vl.Collection.open(sys.argv[1]);"
-        "vl.run({name: vl.method(name) for name in ('CSF-SAR-H', 'CSF+')}, videos, videos.ids[:1]);"
-    )
-    end = "print(code_digest(vl.SAR, vl.Fusion, vl.CSFPlus, vl.Relevant))"
-    fresh, used = (
-        subprocess.check_output([sys.executable, "-c", script, small_demo.folder])
-        for script in (start + end, start + use + end)
-    )
-    assert fresh == used and len(fresh.strip()) == 16
 
 
 @pytest.mark.parametrize("keep", [None, 0, 140])

@@ -3,35 +3,24 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Array, Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.content import unit_vectors
 from vidrec_lab.recommenders.text import tfidf
 
 
-def list_means(lists: Ints, values: Array) -> Floats:
-    """Each list's mean of the `values` of its places; NaN for a list with no known value.
-
-    Both arguments have shape (queries, cut-off), and `lists` is padded with -1.
-    """
-    known = (lists >= 0) & ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.where(known, values, 0).sum(axis=1) / known.sum(axis=1))
+def coverage(lists: Ints, videos: Collection) -> float:
+    """The share of the videos that is in some list."""
+    return len(np.unique(lists[lists >= 0])) / len(videos)
 
 
-def coverage(lists: Ints, catalogue: int) -> float:
-    """The share of the catalogue that is in some list."""
-    return len(np.unique(lists[lists >= 0])) / catalogue
-
-
-def gini(lists: Ints, catalogue: int) -> float:
+def gini(lists: Ints, videos: Collection) -> float:
     """The Gini index of how often each video is listed: 0 if all equally, near 1 if one alone."""
-    listed = np.sort(np.unique(lists[lists >= 0], return_counts=True)[1])
-    times = np.pad(listed, (catalogue - len(listed), 0))
-    balance = 2 * np.arange(1, catalogue + 1) - catalogue - 1
-    return float(balance @ times / (catalogue * times.sum())) if times.any() else 0.0
+    times, size = np.sort(np.bincount(lists[lists >= 0], minlength=len(videos))), len(videos)
+    return float((2 * np.arange(size) + 1 - size) @ times / (size * max(times.sum(), 1)))
 
 
 def novelty(lists: Ints, videos: Collection) -> Floats:
@@ -43,7 +32,8 @@ def novelty(lists: Ints, videos: Collection) -> Floats:
         audience = np.diff(videos.incidence.indptr) + 1.0
     else:
         audience = videos.videos["views"].to_numpy() + 1
-    return list_means(lists, -np.log2(audience / np.nansum(audience))[lists])
+    surprise = np.append(-np.log2(audience / np.nansum(audience)), np.nan)
+    return np.asarray(pd.DataFrame(surprise[lists]).mean(axis=1))
 
 
 def _descriptions(videos: Collection) -> sparse.csr_array:
@@ -68,9 +58,9 @@ def diversity(lists: Ints, videos: Collection) -> Floats:
     return np.asarray(1 - ((total * total).sum(axis=1) - count) / pairs)
 
 
-QUERY_METRICS: dict[str, Callable[[Ints, Collection], Floats]] = {
+CATALOGUE_METRICS: dict[str, Callable[[Ints, Collection], Floats | float]] = {
     "novelty": novelty,
     "diversity": diversity,
+    "coverage": coverage,  # this and the next have one value for all of a method's lists together
+    "Gini": gini,
 }
-# These have one value for all of a method's lists together.
-RUN_METRICS: dict[str, Callable[[Ints, int], float]] = {"coverage": coverage, "Gini": gini}

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.algorithms.arrays import Array, Floats
-from vidrec_lab.evaluation.statistics import holm, interval, paired_p
+from vidrec_lab.algorithms.arrays import Floats
+from vidrec_lab.evaluation.statistics import estimate, holm, paired_p
 from vidrec_lab.support.errors import InputError
 
 ALPHA = 0.05
@@ -17,25 +17,11 @@ ALPHA = 0.05
 _APART = ("data", "judgments", "metric", "cutoff")
 
 
-def _starts_stretch(keys: pd.DataFrame) -> Array:
-    """Which rows differ from the row before them."""
-    starts = np.arange(len(keys)) == 0
-    for _, column in keys.items():
-        same = pd.array(column.array[1:] == column.array[:-1]).to_numpy(bool, na_value=False)
-        missing = column.isna().to_numpy()
-        starts[1:] |= ~(same | (missing[1:] & missing[:-1]))
-    return starts
-
-
 def _by_query(scores: pd.DataFrame) -> tuple[pd.DataFrame, Floats, Floats]:
     """The distinct keys, in order of appearance; the values and weights as (queries, keys)."""
     keys = [column for column in scores if column not in ("query", "value", "weight")]
-    # Rows with the same keys mostly follow each other, so only the first of them is grouped.
-    starts = np.flatnonzero(_starts_stretch(scores[keys]))
-    firsts = scores[keys].iloc[starts]
-    group = firsts.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
-    distinct = firsts.iloc[np.unique(group, return_index=True)[1]].reset_index(drop=True)
-    group = np.repeat(group, np.diff(starts, append=len(scores)))
+    group = scores.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    distinct = scores[keys].iloc[np.unique(group, return_index=True)[1]].reset_index(drop=True)
     query, queries = pd.factorize(scores["query"])
     cells = group * len(queries) + query
     if (twice := np.bincount(cells)[cells] > 1).any():
@@ -50,19 +36,10 @@ def _by_query(scores: pd.DataFrame) -> tuple[pd.DataFrame, Floats, Floats]:
     return distinct, values, weights
 
 
-def _estimates(values: Floats, weights: Floats, seed: int) -> tuple[Floats, Floats, Floats]:
-    """Each column's weighted mean, and the two ends of its interval."""
-    total = np.nansum(weights * ~np.isnan(values), axis=0)
-    mean = np.nansum(values * weights, axis=0) / np.where(total > 0, total, np.nan)
-    return mean, *interval(values, seed, weights)
-
-
 def _means(keys: pd.DataFrame, values: Floats, weights: Floats, seed: int) -> pd.DataFrame:
-    mean, low, high = _estimates(values, weights, seed)
+    mean, low, high = estimate(values, seed, weights)
     table = keys.assign(mean=mean, low=low, high=high, queries=(~np.isnan(values)).sum(axis=0))
-    if "judged" in table:
-        table["judged"] = table.pop("judged")
-    return table
+    return table[[*table.columns.drop("judged"), "judged"]] if "judged" in table else table
 
 
 def summarise(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
@@ -181,7 +158,7 @@ def compare(scores: pd.DataFrame, baseline: str | Mapping[str, Any], seed: int =
     family = _families(keys, is_base, name)
     base_column = family.map(pd.Series(keys.index[is_base], index=family[is_base]))
     differences = values - values[:, base_column]
-    difference, low, high = _estimates(differences, weights, seed)
+    difference, low, high = estimate(differences, seed, weights)
     tested = keys.index[~is_base]
     p = pd.Series([paired_p(differences[:, at], weights[:, at]) for at in tested], tested, float)
     table = _means(keys, values, weights, seed).assign(

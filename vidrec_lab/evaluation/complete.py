@@ -34,9 +34,6 @@ def content_signal(videos: Collection, content: Signal = "auto") -> Signal:
     return max(others, key=videos.signals.__getitem__, default="")
 
 
-telling_content = content_signal
-
-
 def with_signals(videos: Collection, content: Signal = "", commenters: bool = False) -> Collection:
     """The videos that have a content signal, or comments, or both.
 

@@ -11,7 +11,7 @@ import pandas as pd
 from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Array, Floats, Ints
 from vidrec_lab.algorithms.metrics import BEST, GOOD, LIST_METRICS, WORST, graded
-from vidrec_lab.evaluation.catalogue import QUERY_METRICS, RUN_METRICS
+from vidrec_lab.evaluation.catalogue import CATALOGUE_METRICS
 from vidrec_lab.evaluation.judgments import PAIRS, Judgments
 from vidrec_lab.evaluation.judgments.labels import Coded, places
 from vidrec_lab.evaluation.pairs import PAIR_METRICS
@@ -26,59 +26,67 @@ NO_CUTOFF = 0
 ALL_QUERIES = "(all)"
 
 
-class _Cases:
-    """What a list is judged against: its query, or under held-out comments each next video.
+class _Judge:
+    """Scores lists, which come as places in `ids`, of shape (queries, cut-off) and padded with -1.
 
-    Lists come as places in `ids`, of shape (queries, cut-off) and padded with -1.
+    A list is judged once for each case. A case is its query, or under held-out comments each video
+    that users went to next, with their number as its share.
     """
 
     def __init__(
         self, run: Run, judged: Judgments, queries: pd.Index, ids: pd.Index, depth: int
     ) -> None:
-        self.judged, self.queries, self.ids, self.weights = judged, queries, ids, None
-        if "weight" not in judged.table:
+        self.judged, self.queries, self.ids, self._target = judged, queries, ids, None
+        if "weight" in judged.table:
+            moves = judged.table[judged.table["query"].isin(queries)]
+            self._line, self._target = places(queries, moves["query"]), places(ids, moves["video"])
+            self._share = moves["weight"].to_numpy() / _chances(run, judged, queries)[self._line]
+            self._ideal = np.broadcast_to(np.r_[BEST, [WORST] * (depth - 1)], (len(moves), depth))
+            self._relevant = np.ones(len(moves), int)
+        else:
+            self._line, self._share = np.arange(len(queries)), np.ones(len(queries))
             least = np.nextafter(WORST, BEST) if judged.trec_eval else GOOD
             self._ideal = judged.ideal(queries, depth)
             self._relevant = judged.relevant_counts(queries, least)
-            return
-        moves = judged.table[judged.table["query"].isin(queries)]
-        self._line, self._target = places(queries, moves["query"]), places(ids, moves["video"])
-        self._share = moves["weight"].to_numpy() / _chances(run, judged, queries)[self._line]
         self.weights = np.bincount(self._line, self._share, len(queries))
-        self._ideal = np.broadcast_to(np.r_[BEST, [WORST] * (depth - 1)], (len(moves), depth))
-        self._relevant = np.ones(len(moves), int)
 
-    def grades(self, lists: Ints) -> Floats:
-        """The grade at each place of each case's list, and 1 in an empty place."""
-        if self.weights is not None:
-            found = (lists[self._line] == self._target[:, None]) & (self._target[:, None] >= 0)
-            return np.where(found, BEST, WORST)
+    def _grades(self, lists: Ints) -> Floats:
+        if self._target is not None:
+            met = (lists[self._line] == self._target[:, None]) & (self._target[:, None] >= 0)
+            return np.where(met, BEST, WORST)
         grades, filled = np.full(lists.shape, WORST), lists >= 0
-        lines = np.repeat(np.arange(len(lists)), filled.sum(axis=1))
-        pairs = Coded(lines, self.queries), Coded(lists[filled], self.ids)
-        grades[filled] = self.judged.grades(*pairs)
+        asked = Coded(np.repeat(self._line, filled.sum(axis=1)), self.queries)
+        grades[filled] = self.judged.grades(asked, Coded(lists[filled], self.ids))
         return grades
 
-    def score(self, grades: Floats, filled: Array, metrics: Sequence[Metric]) -> Iterator[Floats]:
+    def at_cutoffs(self, own: Run, cutoffs: Sequence[int]) -> Iterator[tuple[int, Ints, Floats]]:
+        """One method's lists and their grades at each cut-off. Its table holds numbers for ids."""
+        nested = "chosen" not in own.table or own.table["chosen"].isna().all()
+        for top in [max(cutoffs)] if nested else cutoffs:
+            table, lists = own.at_length(top).table, np.full((len(self.queries), top), -1)
+            lists[table["query"], table["rank"].to_numpy(int) - 1] = table["video"]
+            grades = self._grades(lists)
+            yield from ((n, lists[:, :n], grades[:, :n]) for n in (cutoffs if nested else [top]))
+
+    def scores(
+        self, lists: Ints, grades: Floats, metrics: Mapping[str, Metric], videos: Any
+    ) -> Iterator[tuple[str, Any]]:
         """Each metric for each query; NaN for a list in which nothing is judged."""
-        filled = filled if self.weights is None else filled[self._line]
-        ideal = self._ideal[:, : grades.shape[1]]
-        lists = graded(grades, ideal, self._relevant, filled, self.judged.trec_eval)
-        for metric in metrics:
+        ideal, filled = self._ideal[:, : lists.shape[1]], (lists >= 0)[self._line]
+        cases = graded(grades, ideal, self._relevant, filled, self.judged.trec_eval)
+        for name, metric in metrics.items():
+            if metric in CATALOGUE_METRICS:
+                rows = np.append(places(videos.ids, self.ids), -1)[lists]
+                yield name, CATALOGUE_METRICS[str(metric)](rows, videos)
+                continue
             if callable(metric):
-                each = zip(grades, lists.length, strict=True)
+                each = zip(grades, cases.length, strict=True)
                 values = np.array([metric(row[~np.isnan(row)]) if n else 0 for row, n in each])
             else:
-                values = LIST_METRICS[metric](lists)
-            yield self._by_query(
-                np.where((lists.length > 0) | (metric == "judged"), values, np.nan)
-            )
-
-    def _by_query(self, values: Floats) -> Floats:
-        if self.weights is None:
-            return values
-        totals = np.bincount(self._line, self._share * values, len(self.weights))
-        return np.asarray(totals / np.where(self.weights > 0, self.weights, np.nan))
+                values = LIST_METRICS[metric](cases)
+            values = np.where((cases.length > 0) | (metric == "judged"), values, np.nan)
+            totals = np.bincount(self._line, self._share * values, len(self.queries))
+            yield name, totals / np.where(self.weights > 0, self.weights, np.nan)
 
 
 def _chances(run: Run, judged: Judgments, queries: pd.Index) -> Floats:
@@ -88,75 +96,40 @@ def _chances(run: Run, judged: Judgments, queries: pd.Index) -> Floats:
     return np.asarray(np.min([np.ones(len(queries)), *known], axis=0))
 
 
-def _at_cutoffs(
-    own: Run, cases: _Cases, cutoffs: Sequence[int]
-) -> Iterator[tuple[int, Ints, Floats]]:
-    """One method's lists and their grades at each cut-off. Its table holds numbers for ids."""
-
-    def at_length(top: int) -> tuple[Ints, Floats]:
-        table, lists = own.at_length(top).table, np.full((len(cases.queries), top), -1)
-        lists[table["query"], table["rank"].to_numpy(int) - 1] = table["video"]
-        return lists, cases.grades(lists)
-
-    if "chosen" in own.table and own.table["chosen"].notna().any():
-        yield from ((cutoff, *at_length(cutoff)) for cutoff in cutoffs)
-    else:
-        lists, grades = at_length(max(cutoffs))
-        yield from ((cutoff, lists[:, :cutoff], grades[:, :cutoff]) for cutoff in cutoffs)
-
-
 def _of_lists(
-    methods: Mapping[str, Run], cases: _Cases, cutoffs: Sequence[int], metrics: Mapping[str, Metric]
+    methods: Mapping[str, Run], judge: _Judge, cutoffs: Sequence[int], metrics: Mapping[str, Metric]
 ) -> Iterator[Scored]:
-    of_grades = {name: m for name, m in metrics.items() if m not in QUERY_METRICS | RUN_METRICS}
-    by_people = cases.judged.kind in ("ratings", PAIRS) and not cases.judged.complete
-    rated = _rated_throughout(methods, cases, cutoffs) if by_people else {}
-    for method, own in methods.items():
-        for cutoff, lists, grades in _at_cutoffs(own, cases, cutoffs):
-            columns, filled = {"method": method, "cutoff": cutoff}, lists >= 0
-            scored = cases.score(grades, filled, list(of_grades.values()))
-            if by_people:
-                columns["judged"] = 1 - np.isnan(grades).sum() / max(filled.sum(), 1)
-            if own.videos is not None and len(of_grades) < len(metrics):
-                lists = np.append(places(own.videos.ids, cases.ids), -1)[lists]
-            for name, metric in metrics.items():
-                if own.videos is not None and metric in RUN_METRICS:
-                    values: Array = np.array([RUN_METRICS[metric](lists, len(own.videos))])
-                elif own.videos is not None and metric in QUERY_METRICS:
-                    values = QUERY_METRICS[metric](lists, own.videos)
-                elif by_people and metric != "judged":
-                    values = np.where(rated[method, cutoff], next(scored), np.nan)
-                else:
-                    values = next(scored)
-                yield columns | {"metric": name}, values
-
-
-def _rated_throughout(
-    methods: Mapping[str, Run], cases: _Cases, cutoffs: Sequence[int]
-) -> dict[tuple[str, int], Array]:
-    """For each method and cut-off, the queries on which every method's list is rated that far.
-
-    A method without one such list was not in the study. It gets no query, and costs others none.
-    """
-    shared, took_part = np.ones((max(cutoffs) + 1, len(cases.queries)), bool), {}
-    for method, own in methods.items():
-        for cutoff, lists, grades in _at_cutoffs(own, cases, cutoffs):
-            whole = ~np.isnan(grades).any(axis=1)
-            took_part[method, cutoff] = whole.all() or (lists[whole] >= 0).any()
-            shared[cutoff] &= whole | (not took_part[method, cutoff])
-    return {key: shared[key[1]] & took for key, took in took_part.items()}
+    found = [
+        (name, *one) for name, own in methods.items() for one in judge.at_cutoffs(own, cutoffs)
+    ]
+    by_people = judge.judged.kind in ("ratings", PAIRS) and not judge.judged.complete
+    rated: dict[int, dict[str, Array]] = {cutoff: {} for cutoff in cutoffs}
+    for method, cutoff, lists, grades in found if by_people else ():
+        whole = ~np.isnan(grades).any(axis=1)
+        # A method without one wholly rated list was not in the study, and costs the others nothing.
+        if whole.all() or (lists[whole] >= 0).any():
+            rated[cutoff][method] = whole
+    for method, cutoff, lists, grades in found:
+        columns = {"method": method, "cutoff": cutoff}
+        if by_people:
+            columns["judged"] = 1 - np.isnan(grades).sum() / max((lists >= 0).sum(), 1)
+        for name, values in judge.scores(lists, grades, metrics, methods[method].videos):
+            if by_people and metrics[name] not in ("judged", *CATALOGUE_METRICS):
+                shared = method in rated[cutoff] and np.all([*rated[cutoff].values()], axis=0)
+                values = np.where(shared, values, np.nan)
+            yield columns | {"metric": name}, values
 
 
 def _of_pairs(
-    methods: Mapping[str, Run], cases: _Cases, metrics: Mapping[str, Metric]
+    methods: Mapping[str, Run], judge: _Judge, metrics: Mapping[str, Metric]
 ) -> Iterator[Scored]:
     for method, own in methods.items():
         line, video, score = (own.table[name].to_numpy() for name in ("query", "video", "score"))
-        grades = cases.judged.grades(Coded(line, cases.queries), Coded(video, cases.ids))
+        grades = judge.judged.grades(Coded(line, judge.queries), Coded(video, judge.ids))
         known = ~np.isnan(grades)
-        pairs = score[known], grades[known] >= GOOD, line[known], len(cases.queries)
+        pairs = score[known], grades[known] >= GOOD, line[known], len(judge.queries)
         for name, metric in metrics.items():
-            columns = {"method": method, "metric": name, "cutoff": NO_CUTOFF}
+            columns = {"method": method, "cutoff": NO_CUTOFF, "metric": name}
             yield columns, PAIR_METRICS[str(metric)](*pairs)
 
 
@@ -207,25 +180,32 @@ def evaluate(
     if queries.empty:
         raise InputError(f"none of the run's queries has judgments from {judged.origin}")
     video, ids = pd.factorize(run.table["video"])
-    method, line = (
-        places(list(run.methods), run.table["method"]),
-        places(queries, run.table["query"]),
-    )
+    _warn_of_own_group(run, judged, Coded(video, ids))
+    method = places(list(run.methods), run.table["method"])
+    line = places(queries, run.table["query"])
     numbered = run.table.assign(method=method, query=line, video=video)
     methods = {
         name: replace(run, table=numbered[(method == at) & (line >= 0)])
         for at, name in enumerate(run.methods)
     }
-    _warn_of_own_group(run, judged, Coded(video, ids))
-    cases = _Cases(run, judged, queries, ids, max(cutoffs))
-    found = (
-        _of_pairs(methods, cases, named)
+    judge = _Judge(run, judged, queries, ids, max(cutoffs))
+    blocks = (
+        [*_of_pairs(methods, judge, named)]
         if run.of_pairs
-        else _of_lists(methods, cases, cutoffs, named)
+        else [*_of_lists(methods, judge, cutoffs, named)]
     )
-    varying = run.settings.columns[run.settings.nunique() > 1]
-    shown = run.settings.reindex(columns=list(dict.fromkeys([*settings, *varying])))
-    return _table(list(found), cases, named, shown)
+    shared = pd.DataFrame([columns for columns, _ in blocks]).assign(judgments=judged.kind)
+    if shown := list(dict.fromkeys([*settings, *run.settings.columns[run.settings.nunique() > 1]])):
+        shared = shared.join(run.settings.reindex(columns=shown), on="method")
+    # A metric of a whole run has one value, on a line after the queries'.
+    lines = [[len(queries)] if np.ndim(v) == 0 else np.arange(len(queries)) for _, v in blocks]
+    table = shared.take(np.repeat(shared.index, list(map(len, lines)))).reset_index(drop=True)
+    table.insert(1, "query", queries.append(pd.Index([ALL_QUERIES]))[np.concatenate(lines)])
+    table.insert(2, "metric", table.pop("metric"))
+    table.insert(4, "value", np.hstack([values for _, values in blocks]))
+    if "weight" in judged.table:
+        table.insert(5, "weight", np.append(judge.weights, 1.0)[np.concatenate(lines)])
+    return table
 
 
 def _warn_of_own_group(run: Run, judged: Judgments, listed: Coded) -> None:
@@ -240,36 +220,17 @@ def _warn_of_own_group(run: Run, judged: Judgments, listed: Coded) -> None:
             warnings.warn(message, DataWarning, stacklevel=3)
 
 
-def _table(
-    blocks: list[Scored], cases: _Cases, metrics: Mapping[str, Metric], settings: pd.DataFrame
-) -> pd.DataFrame:
-    shared = pd.DataFrame([columns for columns, _ in blocks]).assign(judgments=cases.judged.kind)
-    shared = shared.join(settings, on="method") if len(settings.columns) else shared
-    lengths, size = [len(values) for _, values in blocks], len(cases.queries)
-    of_run = (metrics[name] in RUN_METRICS for name in shared["metric"])
-    line = np.concatenate([[size] if whole else np.arange(size) for whole in of_run])
-    table = shared.take(np.repeat(shared.index, lengths)).reset_index(drop=True)
-    table["query"] = cases.queries.append(pd.Index([ALL_QUERIES]))[line]
-    table["value"] = np.concatenate([values for _, values in blocks])
-    if cases.weights is not None:
-        table["weight"] = np.append(cases.weights, 1.0)[line]
-    first = [
-        name for name in ("method", "query", "metric", "cutoff", "value", "weight") if name in table
-    ]
-    return table[[*first, *table.columns.drop(first)]]
-
-
 def _named(metrics: Metrics, run: Run) -> dict[str, Metric]:
     if not isinstance(metrics, Mapping):
         listed = [metrics] if isinstance(metrics, str) else list(dict.fromkeys(metrics))
         metrics = {getattr(metric, "__name__", str(metric)): metric for metric in listed}
         if len(metrics) < len(listed):
             raise InputError("two metrics have one name; pass a dict that names each")
-    known = list(PAIR_METRICS if run.of_pairs else [*LIST_METRICS, *QUERY_METRICS, *RUN_METRICS])
+    known = list(PAIR_METRICS if run.of_pairs else [*LIST_METRICS, *CATALOGUE_METRICS])
     for metric in metrics.values():
         if metric not in known and (run.of_pairs or not callable(metric)):
             hint = "; AUC needs judgments of the kind pairs" if metric in PAIR_METRICS else ""
             raise InputError(f"unknown metric {metric!r}; choose from {', '.join(known)}{hint}")
-        if run.videos is None and metric in QUERY_METRICS | RUN_METRICS:
+        if run.videos is None and metric in CATALOGUE_METRICS:
             raise InputError(f"{metric} needs the collection, which a run from a file lacks")
     return dict(metrics)

@@ -31,23 +31,19 @@ def _resampled_ratios(above: Floats, below: Floats, seed: int) -> Floats:
         dealt = sparse.csr_array((np.ones(size), (block, np.arange(size))))
         above, below = dealt @ above, dealt @ below
     times = _times_drawn(len(above), seed)
-    with np.errstate(invalid="ignore"):
-        return np.sort((times @ above) / (times @ below), axis=0)
+    return np.sort((times @ above) / (times @ below), axis=0)
 
 
-def interval(values: Floats, seed: int = 0, weights: Floats | None = None) -> tuple[Floats, Floats]:
-    """The 95% interval of each column's weighted mean, NaN left out; NaN under two values.
+@np.errstate(invalid="ignore", divide="ignore")
+def estimate(values: Floats, seed: int = 0, weights: Floats | float = 1.0) -> Floats:
+    """Each column's weighted mean and the ends of its 95% interval, shape (3, columns).
 
-    It is the bootstrap's BCa interval (Efron 1987), which allows for the skew of rare hits, with
-    Student's t in place of the normal quantile, which allows for few queries. One resampling serves
-    all columns, which is why SciPy's `bootstrap` is not used: a sweep has hundreds of them.
+    NaN is left out, and an interval needs two values. It is the bootstrap's BCa interval (Efron
+    1987), which allows for the skew of rare hits, with Student's t for few queries. One resampling
+    serves all columns, which is why SciPy's `bootstrap` is not used: a sweep has hundreds of them.
     """
-    count = (~np.isnan(values)).sum(axis=0)
-    bounds, enough = np.full((2, len(count)), np.nan), count >= 2
-    if not enough.any():
-        return bounds[0], bounds[1]
-    weights = np.where(np.isnan(values), 0.0, 1.0 if weights is None else weights)[:, enough]
-    totals, count = weights * np.nan_to_num(values[:, enough]), count[enough]
+    count, weights = (~np.isnan(values)).sum(axis=0), np.where(np.isnan(values), 0.0, weights)
+    totals = weights * np.nan_to_num(values)
     mean = totals.sum(axis=0) / weights.sum(axis=0)
     # Resampling the deviations keeps the rounding of large values from hiding ties with the mean.
     influence = totals - mean * weights
@@ -58,9 +54,8 @@ def interval(values: Floats, seed: int = 0, weights: Floats | None = None) -> tu
     skew = (squares * influence).sum(axis=0) / np.maximum(6 * squares.sum(axis=0) ** 1.5, 1e-300)
     z = bias + np.array([[-1], [1]]) * np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.975)
     level = ndtr(bias + z / np.maximum(1 - skew * z, 1e-3))
-    places = np.rint(level * (drawn - 1)).astype(int)
-    bounds[:, enough] = mean + np.take_along_axis(shifts, places, axis=0)
-    return bounds[0], bounds[1]
+    ends = np.take_along_axis(shifts, np.nan_to_num(np.rint(level * (drawn - 1))).astype(int), 0)
+    return np.vstack([mean, np.where(count > 1, mean + ends, np.nan)])
 
 
 def with_interval(value: float, low: float, high: float, form: str = ".3f") -> str:

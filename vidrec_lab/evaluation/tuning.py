@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -24,9 +25,8 @@ from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
 Build = Callable[..., Recommender]
 Grid = Mapping[str, Sequence[Any]]
 Point = dict[str, Any]
-Widen = int | Mapping[str, int]
 MAX_POINTS = 10_000
-_WIDER = 3
+_WIDER = 3.0
 _MEASURED = ["judgments", "metric", "cutoff", "mean", "low", "high", "queries"]
 
 
@@ -45,44 +45,21 @@ class Tuned:
     reported: Judgments | None  # the other queries; None if the judgments came already split
 
 
-def _accepts(build: Build, point: Point) -> bool:
-    try:
-        build(**point)
-    except ValueError:
-        return False
-    return True
-
-
-def _is_open_edge(build: Build, point: Point, name: str, values: Sequence[Any]) -> bool:
-    """Whether a value is the grid's least or greatest, and the method accepts one beyond it."""
-    if not all(type(one) in (int, float) for one in values) or len(set(values)) < 2:
-        return False
-    if min(values) < (value := point[name]) < max(values):
-        return False
-    step = 1 if all(isinstance(one, int) for one in values) else 1e-6
-    return _accepts(build, point | {name: value + (step if value == max(values) else -step)})
-
-
-def _winner(build: Build, points: list[Point], means: pd.Series) -> tuple[int, tuple[str, ...]]:
-    """The place of the best point, and the settings in which it lies on an open edge."""
-    tried = {name: [point[name] for point in points] for name in points[0]}
-    edges = {
-        int(at): tuple(
-            name for name in tried if _is_open_edge(build, points[at], name, tried[name])
-        )
-        for at in np.flatnonzero(means == means.max())
-    }
-    # Of points that tie, one inside the grid shows that the grid was wide enough.
-    return min(edges.items(), key=lambda entry: len(entry[1]))
-
-
-def _beyond(build: Build, points: list[Point], best: int, name: str) -> Point | None:
-    """The best point with one setting moved past the grid's edge, if the method accepts that."""
-    value, values = points[best][name], [point[name] for point in points]
-    moved = value * _WIDER if (value == max(values)) == (value > 0) else value / _WIDER
-    moved = (round(moved) or value) if isinstance(value, int) else moved
-    point = points[best] | {name: moved}
-    return point if moved not in values and _accepts(build, point) else None
+def _outward(build: Build, points: list[Point], best: Point, far: bool = False) -> dict[str, Point]:
+    """For each setting in which `best` is on the edge, a valid point just or `far` beyond it."""
+    beyond = {}
+    for name, value in best.items():
+        values = sorted({point[name] for point in points if type(point[name]) in (int, float)})
+        if len(values) > 1 and value in (values[0], values[-1]):
+            whole = all(isinstance(one, int) for one in values)
+            way = 1 if value == values[-1] else -1
+            near = value + way * (1 if whole else 1e-6)
+            moved = value * _WIDER ** (way * np.sign(value)) if far else near
+            point = best | {name: round(moved) if whole else float(moved)}
+            with suppress(ValueError):
+                build(**point)
+                beyond[name] = point
+    return beyond
 
 
 def tune(
@@ -94,7 +71,7 @@ def tune(
     metric: Metric | None = None,
     cutoff: int = 10,
     queries: int = 2000,
-    widen: Widen = 0,
+    widen: int = 0,
     seed: int = 0,
 ) -> Tuned:
     """Try each point of a grid on the tuning queries, and keep the best.
@@ -111,8 +88,7 @@ def tune(
             and groups, and AUC for scattered pairs.
         cutoff: The list length that the metric looks at.
         queries: The most tuning queries to use; 0 for all.
-        widen: How many times a winner on an edge may be followed outward, by a factor of 3. A
-            dictionary gives a number for each setting that may be followed.
+        widen: How many times a winner on an edge may be followed outward, by a factor of 3.
         seed: Draws the queries.
     """
     tuning, reported = (judged, None) if judged.role == "tuning" else judged.split()
@@ -134,18 +110,23 @@ def tune(
     measured = measure(points)
     if measured["mean"].isna().all():
         raise Untunable("no point of the grid has judged results on the tuning queries")
-    best, edges = _winner(make, points, measured["mean"])
-    times = dict.fromkeys(grid, widen) if isinstance(widen, int) else widen
-    for step in range(max(times.values(), default=0)):
-        followed = [name for name in edges if step < times.get(name, 0)]
-        if not (further := [p for name in followed if (p := _beyond(make, points, best, name))]):
+    for step in range(widen + 1):
+        # Of points that tie, one inside the grid shows that the grid was wide enough.
+        ties = np.flatnonzero(measured["mean"] == measured["mean"].max())
+        best = min(ties, key=lambda at: len(_outward(make, points, points[at])))
+        further = [
+            one
+            for one in _outward(make, points, points[best], far=True).values()
+            if one not in points
+        ]
+        if step == widen or not further:
             break
         try:
             measured = pd.concat([measured, measure(further)], ignore_index=True)
         except Unsupported:  # such as more sub-communities than users
             break
         points += further
-        best, edges = _winner(make, points, measured["mean"])
+    edges = tuple(_outward(make, points, points[best]))
     winner = make(**points[best])
     if edges:
         where = ", ".join(f"{name}={points[best][name]}" for name in edges)

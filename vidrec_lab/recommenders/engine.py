@@ -7,15 +7,8 @@ import pandas as pd
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.recommenders.base import (
-    Lists,
-    Ranker,
-    Recommender,
-    batches,
-    checked_scores,
-    notes_of,
-    top_lists,
-)
+from vidrec_lab.recommenders import base
+from vidrec_lab.recommenders.base import Lists, Ranker, Recommender, batches, notes_of, top_lists
 from vidrec_lab.recommenders.runs import Queries, Run
 from vidrec_lab.recommenders.settings import settings_of
 from vidrec_lab.recommenders.sharing import Memory, sharing_groups
@@ -36,7 +29,7 @@ def _ranked_pairs(
     ranker: Ranker, queries: Ints, candidates: dict[int, Ints], depth: int, videos: int
 ) -> Lists:
     rows, best = np.full((len(queries), depth), -1), np.zeros((len(queries), depth))
-    for line, scores in enumerate(checked_scores(ranker, queries, videos)):
+    for line, scores in enumerate(base.checked_scores(ranker, queries, videos)):
         paired = candidates[queries[line]]
         paired = paired[np.argsort(-scores[paired], kind="stable")]
         rows[line, : len(paired)], best[line, : len(paired)] = paired, scores[paired]

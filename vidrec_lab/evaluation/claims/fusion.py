@@ -5,17 +5,8 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.evaluation.claims.claim import Claim, Finding, NotTestable, Tables
-from vidrec_lab.evaluation.claims.reasoning import (
-    LEADS,
-    SMALLEST_GAIN,
-    above_chance,
-    deciding,
-    kindest,
-    lead,
-    weakest,
-    where,
-)
+from vidrec_lab.evaluation.claims import LEADS, Claim, Finding, NotTestable, Tables, deciding, lead
+from vidrec_lab.evaluation.claims.reasoning import SMALLEST_GAIN, above_chance, kindest, weakest
 from vidrec_lab.evaluation.complete import VISUAL
 from vidrec_lab.evaluation.judgments import ORIGINS
 
@@ -47,7 +38,7 @@ def _either_reading(
         else:
             stand_in = f"The run did not use the paper's k of {papers.K}."
         for (social, _), some in rows.groupby(["social", "content"], sort=False):
-            one, ours = decide(some), where(some, method=some["baseline"].iloc[0]).iloc[0]
+            one, ours = decide(some), some.query("method == baseline").iloc[0]
             about = (
                 f"With {social} overlap and ω = {ours['omega']:g}, on {ours['queries']:,} queries"
             )
@@ -64,15 +55,15 @@ def _rises_and_falls(rows: pd.DataFrame) -> Finding:
     parts = [lead(rows, curve.loc[end, "method"]) for end in (0, 1)]
     if 0 < peak < 1 and abs(peak - papers.OMEGA) > NEAR_THE_PEAK:
         behind = lead(rows, curve.loc[peak, "method"])
-        clearly = behind.high < 0 and -behind.value >= SMALLEST_GAIN * curve["mean"][papers.OMEGA]
-        parts += [behind] * bool(clearly)
+        if behind.high < 0 and -behind.value >= SMALLEST_GAIN * curve["mean"][papers.OMEGA]:
+            parts.append(behind)
     return weakest(parts).adding(f"The curve is highest at {peak:g}.")
 
 
 def _settings(tables: Tables) -> list[pd.DataFrame]:
     """The comparison at the paper's ω, and the one at a tuned ω if it has enough queries."""
     paper, tuned = tables["paper_methods"], tables.get("tuned")
-    if not where(paper, method="CSF")["omega"].eq(papers.OMEGA).all():
+    if not paper["omega"].eq(papers.OMEGA).any():
         raise NotTestable(f"the run did not use the paper's omega of {papers.OMEGA}")
     enough = tuned is not None and tuned["queries"].max() >= papers.QUERIES
     return [paper, tables["tuned"]] if enough else [paper]

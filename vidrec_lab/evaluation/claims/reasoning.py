@@ -18,12 +18,7 @@ LEADS = (
     " whole interval is below that. It decides nothing if the rival is too near the ceiling, or if"
     " neither method is clearly above a random list."
 )
-_KINDEST_FIRST = (
-    Verdict.SUPPORTED,
-    Verdict.OBSERVATION,
-    Verdict.INCONCLUSIVE,
-    Verdict.NOT_REPRODUCED,
-)
+_KINDEST_FIRST = ("supported", "observation", "inconclusive", "not reproduced")
 
 
 def where(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
@@ -108,14 +103,11 @@ def lead(rows: pd.DataFrame, rival: str, gain: float = SMALLEST_GAIN) -> Finding
     )
 
 
-def _kindness(finding: Finding) -> tuple[int, float]:
-    return -_KINDEST_FIRST.index(finding.verdict), finding.value
-
-
 def weakest(parts: Iterable[Finding]) -> Finding:
     """For a claim that needs all its parts: the part that does worst, with the words of all."""
     parts = list(parts)
-    return min(parts, key=_kindness)._replace(details=" ".join(one.details for one in parts))
+    worst = max(parts, key=lambda one: (_KINDEST_FIRST.index(one.verdict), -one.value))
+    return worst._replace(details=" ".join(one.details for one in parts))
 
 
 def kindest(readings: Iterable[Finding]) -> Finding:

@@ -9,14 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from vidrec_lab.evaluation.claims.claim import (
-    Claim,
-    Finding,
-    MissingTable,
-    NotTestable,
-    Tables,
-    Verdict,
-)
+from vidrec_lab.evaluation.claims import Claim, Finding, MissingTable, NotTestable, Tables, Verdict
 from vidrec_lab.evaluation.statistics import with_interval
 
 EXPLORATORY = (

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -55,16 +55,12 @@ def _date_to_split_at(moments: Array) -> np.datetime64 | None:
 
 
 def hold_out(
-    videos: Collection,
-    seed: int = 0,
-    *,
-    split: Split = "auto",
-    users: Literal["all", "one"] = "all",
+    videos: Collection, seed: int = 0, *, split: Split = "auto"
 ) -> tuple[Collection, Judgments]:
     """Hide some comments, and judge a list by whether it has the video that a user went to next.
 
-    The query is the video that the user commented on just before. Order comes from the times, where
-    most comments have one, or from rows that are histories. Where it is unknown, the seed draws it.
+    The query is the video that the user commented on just before, and every user counts once.
+    Order comes from the times, where most comments have one, or from rows that are histories.
 
     Vectors that were trained on the comments would foresee the hidden ones. So a set is left out,
     with a warning, unless `vidrec-lab embed` made it or it was declared independent.
@@ -75,15 +71,13 @@ def hold_out(
         split: "date" hides the latest fifth of all comments, and asks for each move to a video
             after that date. "last" hides only each user's last video, so the methods still see
             later comments by other users. "auto" is "date" where the times allow it.
-        users: With "all", every user counts once, however many moves they made. With "one", one
-            move is drawn for each query, so that queries count equally.
 
     Returns:
         The collection that the methods must be run on, and the judgments.
     """
-    if split not in ("auto", "date", "last") or users not in ("all", "one"):
-        raise InputError("split must be auto, date or last, and users must be all or one")
-    found = split_comments(videos, seed, split, users)
+    if split not in get_args(Split):
+        raise InputError(f"split must be auto, date or last, not {split!r}")
+    found = split_comments(videos, seed, split)
     warn_of_vectors(videos)
     return found
 
@@ -99,7 +93,7 @@ def warn_of_vectors(videos: Collection) -> None:
 
 
 def split_comments(
-    videos: Collection, seed: int, split: Split = "auto", users: str = "all"
+    videos: Collection, seed: int, split: Split = "auto"
 ) -> tuple[Collection, Judgments]:
     """`hold_out` without its warning, for callers that only ask what a collection offers."""
     spans = _spans(videos)
@@ -111,10 +105,8 @@ def split_comments(
     # A stored count would still include the hidden comments.
     unknown = {"comment_count": np.nan}
     if date is not None and len(cases := steps[steps["start"] >= date]):
-        hidden, how = (
-            (spans["end"] > date).to_numpy(),
-            f"from {np.datetime_as_string(date, 'D')} on",
-        )
+        hidden = (spans["end"] > date).to_numpy()
+        how = f"from {np.datetime_as_string(date, 'D')} on"
         unknown["views"] = np.nan  # they were counted after the date
     elif split == "date":
         raise Unsupported(f"the times in {videos.name} allow no split at a date")
@@ -125,7 +117,7 @@ def split_comments(
     shown = conform("comments", videos.comments[~hidden])
     visible = replace(videos, comments=shown, videos=videos.videos.assign(**unknown))
     visible = visible.without(videos.may_know_comments)
-    return visible, _judgments(visible, cases, how, users, seed)
+    return visible, _judgments(visible, cases, how)
 
 
 def _among(comments: pd.DataFrame, cases: pd.DataFrame) -> Array:
@@ -134,21 +126,13 @@ def _among(comments: pd.DataFrame, cases: pd.DataFrame) -> Array:
     return np.asarray(ours.isin(theirs))
 
 
-def _judgments(
-    visible: Collection, cases: pd.DataFrame, how: str, users: str, seed: int
-) -> Judgments:
-    if users == "one":
-        cases = cases.sort_values("moment", kind="stable").sample(frac=1, random_state=seed)
-        cases = cases.drop_duplicates("query").assign(weight=1.0)
-    else:
-        cases = cases.assign(weight=1 / cases.groupby("user")["video"].transform("size"))
+def _judgments(visible: Collection, cases: pd.DataFrame, how: str) -> Judgments:
+    cases = cases.assign(weight=1 / cases.groupby("user")["video"].transform("size"))
     origin = f"{ORIGINS[HELD_OUT]} ({how})"
     if (tied := np.average(cases["tied"], weights=cases["weight"])) >= 0.01:
         origin += f", {tied:.0%} of them in unknown order"
     moves = cases.groupby(["query", "video"], as_index=False)["weight"].sum()
     ids = {side: visible.ids[moves[side]] for side in ("query", "video")}
-    table = conform("judged", pd.DataFrame(ids).assign(grade=BEST))
-    if users == "all":
-        table["weight"] = moves["weight"]
+    table = conform("judged", pd.DataFrame(ids).assign(grade=BEST)).assign(weight=moves["weight"])
     queries, seen = list(table["query"].unique()), visible.blind.fingerprint
     return Judgments(HELD_OUT, origin, queries, table, complete=True, valid_for=seen)

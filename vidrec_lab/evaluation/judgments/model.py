@@ -92,11 +92,11 @@ class Judgments:
             seed: Draws that sample, and the order of tied comments.
             barred: Kinds that the experiment cannot use.
         """
-        from vidrec_lab.evaluation.judgments.kinds import (
-            chosen_judgments,
-        )  # it builds on this class
+        from vidrec_lab.evaluation.judgments import held_out, kinds  # they build on this class
 
-        visible, judged = chosen_judgments(videos, kind, seed, barred)
+        visible, judged = kinds.chosen(videos, kind, seed, barred)
+        if judged.kind == HELD_OUT:
+            held_out.warn_of_vectors(videos)
         return visible, judged.sample(queries, seed)
 
     @classmethod

@@ -3,6 +3,7 @@ import sys
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from builders import fill, vidrec_lab, write_clip
 from PIL import Image
@@ -115,6 +116,15 @@ def test_vectors_are_stored_with_their_model_and_no_local_path(collection, tiny)
     assert not videos.may_know_comments
     assert videos.vector_notes["picture"].startswith("eyes@")
     assert videos.vector_notes["sentence"].startswith("ears@")
+
+
+@pytest.mark.torch
+def test_a_users_own_set_is_never_replaced(collection, tiny):
+    own = pd.DataFrame([[1.0]], ["plain"])
+    vl.Collection.open(collection).store_vectors("frames", own)
+    assert "vectors of your own" in vidrec_lab("embed", collection, *tiny).output
+    videos = vl.Collection.open(collection)
+    assert videos.vectors["frames"].shape == (1, 1) and videos.has("picture")
 
 
 @pytest.mark.torch

@@ -67,9 +67,15 @@ def test_what_may_be_a_list_is_named(load):
 
 @pytest.mark.parametrize(
     ("top", "between", "within"),
-    [("", "\t", " "), ("My films\n\n", "\t", ","), ("", ",", " "), ("", ";", "|"), ("", " ", ";")],
+    [
+        ("", " \t ", " "),
+        ("My films\n\n", "\t", ","),
+        ("", ",", " "),
+        ("", ";", "|"),
+        ("", " ", ";"),
+    ],
 )
-@pytest.mark.parametrize("case", [str.lower, str.upper])
+@pytest.mark.parametrize("case", [str.lower, str.upper, str.title])
 def test_recbole_as_its_settings_allow(load, top, between, within, case):
     rows = [[case("item_id:token"), case("class:token_seq")], ["1", f"War{within}Drama"]]
     videos = load({"a.item": top + "\n".join(map(between.join, rows))})

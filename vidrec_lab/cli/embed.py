@@ -53,6 +53,9 @@ def embed(
         for name, made in step(Embedder(Model.named(model), jobs, scheduler), videos).items():
             if only not in (None, name) or (name == "frames" and made.table.empty and not only):
                 continue
+            if name in videos.sets and videos.sets[name].origin != "embed":
+                click.echo(f"Warning: {name!r} names vectors of your own, so they stay", err=True)
+                continue
             if done := made.table.index.nunique():
                 videos = videos.store_set(name, made)
             click.echo(f"{name}: {done:,} of {len(videos):,} videos, by {made.note}")

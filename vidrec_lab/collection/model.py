@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -72,6 +72,8 @@ class Collection(Tables):
         """
         from vidrec_lab.collection.intake import draft, readers
 
+        if origin not in get_args(Origin):
+            raise InputError(f"the origin {origin!r} is none of {', '.join(get_args(Origin))}")
         frames = {"videos": videos, "comments": comments, "links": links}
         given = readers.read_frames(frames | {"ratings": ratings, "features": features})
         if series is not None:

@@ -105,11 +105,7 @@ def _write(videos: Tables, folder: Path, key: bytes | None) -> None:
         tables[table] = conform(table, tables[table].assign(path=paths))
     about = {field: getattr(videos, field) for field in _ABOUT} | {"sets": {}}
     for kind, held in videos.sets.items():
-        about["sets"][kind] = {
-            "note": held.note,
-            "origin": held.origin,
-            "is_series": held.is_series,
-        }
+        about["sets"][kind] = {said: value for said, value in vars(held).items() if said != "table"}
         tables[f"vectors-{kind}"] = held.table
     with files.atomic_folder(folder / name) as partial:
         for file, rows in tables.items():
@@ -147,9 +143,8 @@ def _fields(folder: Path, about: dict[str, Any]) -> dict[str, Any]:
     fields = {name: about[name] for name in _ABOUT if name in about}
     first = about["format"] == 1  # It has no pictures, and one set of vectors, perhaps empty.
     fields |= {n: conform(n, None if first and n == "pictures" else table(n)) for n in TABLES}
-    fields["sets"] = (
-        {FEATURES: VectorSet(table(FEATURES))} if first and len(table(FEATURES)) else {}
-    )
+    features = table(FEATURES) if first else pd.DataFrame()
+    fields["sets"] = {FEATURES: VectorSet(features)} if len(features) else {}
     for name, said in about.get("sets", _sets_of_format_2(about)).items():
         check_name(name)
         fields["sets"][name] = VectorSet(table(f"vectors-{name}"), **said)

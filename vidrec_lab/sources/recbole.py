@@ -11,7 +11,7 @@ from vidrec_lab.sources.mapping import TableFile
 from vidrec_lab.sources.tables.sheet import HEADER_WITHIN, Sheet, check_size, open_text, read_sheet
 
 KINDS = {".inter": "comments", ".item": "videos"}
-_HEADER = r'([^\s,;|":]+):(?:token|float)(_seq)?\b'
+_HEADER = r'([^\t\n,;|":]+):(?:token|float)(?:[_ ]seq)?\b'
 _EARLIER = "earlier"  # the videos before a row's own, in files made for sequential models
 # The names that RecBole's published data sets use. Where a file has several, the first counts.
 _FIELDS = {
@@ -32,7 +32,7 @@ class AtomicFile(TableFile):
         check_size(self.path)
         with open_text(self.path) as file:
             top = "".join(islice(iter(lambda: file.readline(1 << 20), ""), HEADER_WITHIN))
-        headers = {found[1]: found[0] for found in re.finditer(_HEADER, top.lower())}
+        headers = {"_".join(name[1].split()): name[0] for name in re.finditer(_HEADER, top.lower())}
         by_user = "user_id" in required
         optional = optional and [*optional, *[_EARLIER] * by_user]
         wanted = [*required, *(optional or ())]
@@ -49,7 +49,7 @@ class AtomicFile(TableFile):
                 chosen[name] = ours
         aliases = {headers[name]: ours for name, ours in chosen.items()}
         sheet = read_sheet(self.path, required, optional, aliases=aliases, atomic=True)
-        lists = {ours for header, ours in aliases.items() if header.endswith("_seq")}
+        lists = {ours for header, ours in aliases.items() if header.endswith("seq")}
         bars = {name: _with_bars(sheet[name].lists()) for name in lists & {"category", "tags"}}
         cells = sheet.cells.assign(**bars)
         return replace(sheet, cells=_a_video_a_row(cells) if by_user and lists - {""} else cells)

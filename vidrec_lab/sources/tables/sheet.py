@@ -106,7 +106,8 @@ def _find_header(
     lines = iter(lambda: file.readline(_LONGEST_HEADER), "")
     for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
         # `video_id;;` also reads as one name between commas, so the most cells come first.
-        splits = {separator: _names(line, separator, known) for separator in separators}
+        marks = separators.strip() if set(line) & set(_SEPARATORS) else separators
+        splits = {separator: _names(line, separator, known) for separator in marks}
         for separator, names in sorted(splits.items(), key=lambda split: -len(split[1])):
             found = len(set(required).intersection(_aliased(names, aliases)))
             if found == len(required) and any(names):

@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from builders import fill
+from builders import fill, write_clip
 
 import vidrec_lab as vl
+from vidrec_lab.collection.media import decode
 from vidrec_lab.collection.vectors import VectorSet
+from vidrec_lab.sources.copies import add_copies
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.sources.share import share
 from vidrec_lab.support.errors import DataWarning
@@ -89,6 +91,15 @@ def test_a_series_keeps_its_order_and_its_declaration_wherever_it_goes(tmp_path)
         assert videos.signals["mine"] == 2 and videos.may_know_comments == ["features"]
     assert len(updated.subset(updated.rows(["1"])).series["mine"]) == 2
     assert updated.without(["mine"]).fingerprint != updated.fingerprint
+
+
+def test_a_shifted_copy_moves_the_picture_and_leaves_the_series_alone(tmp_path):
+    clip = write_clip(tmp_path / "in" / "a.mp4", (2,))
+    videos = import_folder(clip.parent, tmp_path / "c").with_series("mine", {"a": [[1], [2]]})
+    edited = add_copies(videos, tmp_path / "edited", ["shifted"])
+    original, copy = (next(decode.frames(path))[1].astype(int) for path in edited.media["path"])
+    assert np.abs(copy[:, 10:] - original[:, :-10]).mean() < 5 and copy[:, :8].mean() < 10
+    assert edited.series["mine"].equals(videos.series["mine"])
 
 
 def test_vectors_are_independent_only_if_all_their_rows_are_declared_so(tmp_path):

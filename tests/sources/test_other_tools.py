@@ -69,7 +69,7 @@ def test_what_may_be_a_list_is_named(load):
     ("top", "between", "within"),
     [
         ("", " \t ", " "),
-        ("My films\n\n", "\t", ","),
+        ("Films\n\n", "\t", ","),
         ("", ",", " "),
         ("", ";", "|"),
         ("", " ", ";"),

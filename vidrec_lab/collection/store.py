@@ -103,7 +103,7 @@ def _write(videos: Tables, folder: Path, key: bytes | None) -> None:
             for path in tables[table]["path"]
         ]
         tables[table] = conform(table, tables[table].assign(path=paths))
-    about = {field: getattr(videos, field) for field in _ABOUT} | {"sets": {}}
+    about: dict[str, Any] = {field: getattr(videos, field) for field in _ABOUT} | {"sets": {}}
     for kind, held in videos.sets.items():
         about["sets"][kind] = {said: value for said, value in vars(held).items() if said != "table"}
         tables[f"vectors-{kind}"] = held.table

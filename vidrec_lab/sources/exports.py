@@ -296,10 +296,10 @@ class JsonExports:
 
         `ids` are the videos that tables name, and `clips` the names of the video files.
         """
-        for (video, one, first), (again, other, second) in pairwise(sorted(self.origins)):
-            if video == again and one != other:
+        for (id_, one, first), (again, other, second) in pairwise(sorted(self.origins)):
+            if id_ == again and one != other:
                 raise InputError(
-                    f"{first} and {second} both have the id {video!r}, but are from {one} and"
+                    f"{first} and {second} both have the id {id_!r}, but are from {one} and"
                     f' from {other}; give one of them another "id"'
                 )
         ids = ids | {video["video_id"] for video in self.videos}

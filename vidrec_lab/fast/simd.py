@@ -8,14 +8,15 @@ Arrays must be contiguous, and as wide as a whole number of vectors.
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 
 from vidrec_lab.fast.loops import LANES, RUNS, SHORT_LANES, SKETCH_ONE
 
 # Signatures compared with a panel at once: as many as there are registers for their totals.
-_DEPTH = 8 if binding.get_host_cpu_features().get("avx512f") else 5
+_DEPTH = 8 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 5
 _index, _short, _single = ir.IntType(64), ir.IntType(16), ir.FloatType()
 _FLOATS, _INTS = ir.VectorType(_single, LANES), ir.VectorType(ir.IntType(32), LANES)
 _SHORTS = ir.VectorType(_short, SHORT_LANES)

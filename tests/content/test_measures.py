@@ -16,8 +16,7 @@ from scipy.spatial.distance import cdist
 from vidrec_lab.algorithms.zhou import cuboids, measures
 from vidrec_lab.algorithms.zhou.emd import emd, transport
 from vidrec_lab.fast import assignment
-from vidrec_lab.fast import cuboids as fast_cuboids
-from vidrec_lab.fast.emd import emd_matrix
+from vidrec_lab.fast.kappa_j import emd_matrix
 from vidrec_lab.fast.scan import (
     DISTANCES,
     MEASURES,
@@ -51,8 +50,8 @@ def test_blocks_merge_as_connected_components(seed):
 def test_stored_signatures_give_the_emd_of_their_cuboids(seed, q):
     blocks = keyframes(np.random.default_rng(seed), q + 1)
     expected = transport(*cuboids.cuboids(blocks[:q]), *cuboids.cuboids(blocks[1:]))
-    plain, fast = (form.signatures(blocks, np.arange(2), q) for form in (cuboids, fast_cuboids))
-    assert emd(plain, fast) == pytest.approx(np.array([[0, 1], [1, 0]]) * expected, abs=1e-3)
+    stored = cuboids.signatures(blocks, np.arange(2), q)
+    assert emd(stored, stored) == pytest.approx(np.array([[0, 1], [1, 0]]) * expected, abs=1e-3)
 
 
 def test_no_signature_crosses_a_cut():
@@ -155,7 +154,9 @@ def test_the_scan_agrees_with_the_plain_form(seed, name, scale, threshold):
     assert similarity(series[5], series[0], measure) == pytest.approx(plain[5])
     assert (plain <= length_bound(series[0], series, measure) + 1e-9).all()
     # A bound must never rule out a video whose score is just enough.
-    assert scan(series[0], series, measure, enough=plain) == pytest.approx(plain, abs=1e-5)
+    assert Scanner(series[0], series, measure).scores(np.arange(6), plain) == pytest.approx(
+        plain, abs=1e-5
+    )
 
 
 @given(

@@ -1,7 +1,5 @@
 """An edited equation changes the results, and each fast form has a plain one that agrees."""
 
-import json
-import os
 import re
 import shutil
 import subprocess
@@ -14,9 +12,8 @@ from builders import random_series
 import vidrec_lab as vl
 from vidrec_lab.algorithms.zhou import emd, fusion, measures, shots
 from vidrec_lab.collection.media.keyframes import keyframes
-from vidrec_lab.fast import exact, loops, sketch, tested
-from vidrec_lab.fast.emd import emd_matrix
-from vidrec_lab.fast.scan import Measure, Scanner
+from vidrec_lab.fast import exact, tested
+from vidrec_lab.fast.scan import Measure
 from vidrec_lab.support.provenance import PACKAGE
 
 
@@ -91,42 +88,3 @@ def test_the_lists_follow_an_edit_on_a_warm_cache(
     command = [sys.executable, "-c", LISTS, small_demo.folder, method]
     after = subprocess.check_output(command, cwd=tmp_path, text=True).split()
     assert (after != list(before)) == differs
-
-
-def test_the_plain_loops_give_the_bound_and_the_emd_of_the_vector_loops():
-    series = random_series([7, 35])
-    panels = series.sketches.panels
-    arguments = panels[:1], panels[1:], 7, 35, 1.0, 4.0, 0.0
-    assert sketch.price_bound.py_func(*arguments)[0] == pytest.approx(
-        sketch.price_bound(*arguments)[0], rel=2e-3
-    )
-    out = np.empty((7, loops.LANES), np.float32)
-    loops.emd_panel(series[0], series[1][: loops.LANES].T[None], out, 0)
-    assert (out == emd_matrix(series[0], series[1])[:, : loops.LANES]).all()
-
-
-WITHOUT_VECTOR_LOOPS = """
-import sys, pathlib, platformdirs
-platformdirs.user_cache_path = lambda _: pathlib.Path(sys.argv[1])
-sys.modules["vidrec_lab.fast.simd"] = None
-from builders import random_series
-from vidrec_lab.fast.scan import Measure, Scanner
-series = random_series([70, 3, 64, 100])
-scanner = Scanner(series[0], series, Measure())
-rows = series.lengths.nonzero()[0][1:]
-print([scanner.bounds(rows, 0.0 * rows).tolist(), scanner.scores(rows).tolist()])
-"""
-
-
-@pytest.mark.slow
-def test_where_the_vector_loops_do_not_compile_the_answers_are_the_same(tmp_path):
-    command = [sys.executable, "-c", WITHOUT_VECTOR_LOOPS, tmp_path]
-    paths = {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | paths)
-    assert done.returncode == 0, done.stderr
-    assert done.stderr.count("using the slower, plain") >= 4
-    series = random_series([70, 3, 64, 100])
-    scanner, rows = Scanner(series[0], series, Measure()), np.arange(1, 4)
-    bounds, scores = json.loads(done.stdout)
-    assert bounds == pytest.approx(scanner.bounds(rows, np.zeros(3)), rel=2e-3)
-    assert scores == pytest.approx(scanner.scores(rows), abs=1e-6)

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from sklearn.metrics.pairwise import cosine_similarity
 
 import vidrec_lab as vl
-from vidrec_lab.algorithms.zhou.jaccard import social_relevance
 from vidrec_lab.evaluation.clicks import with_feedback
 from vidrec_lab.fast.scan import Measure, scan
 from vidrec_lab.fast.topk import best_rows
@@ -31,12 +30,6 @@ def scores(method, videos):
 
 def of_sets(sets):
     return collection_of({f"v{at}": sorted(users) for at, users in enumerate(sets)})
-
-
-@given(user_sets)
-def test_jaccard_through_the_index_is_equation_5(sets):
-    expected = np.array([[social_relevance(a, b) for b in sets] for a in sets])
-    assert scores(vl.Social(), of_sets(sets)) == pytest.approx(expected)
 
 
 @given(user_sets, st.integers(1, 9), st.sampled_from([vl.Social(), vl.ItemKNN(3, 0.3)]))

@@ -50,4 +50,4 @@ def test_damaged_machine_code_is_compiled_again(tmp_path, monkeypatch, suffix, s
     os.truncate(file, int(share * file.stat().st_size))
     assert compiled.kernel()(double)(2) == 4
     mended = compiled.kernel()(double)
-    assert mended(3) == 6 and mended.stats.cache_hits
+    assert mended(3) == 6 and mended._dispatcher.stats.cache_hits

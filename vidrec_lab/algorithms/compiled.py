@@ -13,7 +13,6 @@ import platformdirs
 
 from vidrec_lab.support.threads import in_threads, thread_count, threads  # noqa: F401
 
-PLAIN = ()
 _IMPORT = re.compile(r"^ *from (vidrec_lab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _configuring = Lock()
 

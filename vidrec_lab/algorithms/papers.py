@@ -7,7 +7,6 @@ CUTOFFS = (5, 10, 20)  # the list lengths of Figures 7 to 11
 METRICS = ("AR", "AC", "MAP")  # Eq. 10 to 12
 METHODS = ("AFFRF", "CR", "SR", "CSF")  # the four of Figure 10
 QUERIES = 10  # the source videos of the user study; Wu et al. had as many
-HOURS = 200  # the size of the collection
 SILHOUETTES = {"figure3": 0.498, "spectral": 0.242}  # section 4.2.2
 SILHOUETTE_VIDEOS = 2000
 

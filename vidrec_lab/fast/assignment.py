@@ -8,7 +8,7 @@ import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.compiled import kernel
-from vidrec_lab.fast.loops import aligned, relax
+from vidrec_lab.fast.simd import aligned, relax
 
 ONE = 1 << 28  # a SimC of 1; sums of seven still fit
 _NEVER = (1 << 31) - 1

@@ -1,4 +1,4 @@
-"""kJ between one video and many, compiled."""
+"""The EMD and kJ between one video and many, compiled."""
 
 from typing import NamedTuple
 
@@ -7,14 +7,36 @@ import numpy as np
 from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of, read_only
 from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.fast.assignment import assign, weights_of
-from vidrec_lab.fast.emd import emd_padded
-from vidrec_lab.fast.loops import LANES
 from vidrec_lab.fast.series import Series
+from vidrec_lab.fast.simd import LANES, aligned, emd_panel
 from vidrec_lab.fast.sketch import Sketches, price_bound, sketches_of
 from vidrec_lab.support.threads import in_threads
 
+_ROWS_IN_CACHE = 80
 _ROUNDING = 1 + 1e-4  # keeps a bound that was summed in 32 bits on the safe side
 _WORTH_PRICING = 64  # signatures, from which a bound's prices shorten the matching by their cost
+
+
+@kernel()
+def emd_padded(first: Floats, second: Floats) -> Floats:
+    """`emd_matrix`, with its last column repeated up to a multiple of `LANES`."""
+    count, blocks = -(-len(second) // LANES), second.shape[1]
+    out = aligned(len(first) * count * LANES, np.float32).reshape(len(first), count * LANES)
+    panels = aligned(count * blocks * LANES, np.float32).reshape(count, blocks, LANES)
+    for row in range(count * LANES):
+        for block in range(blocks):
+            panels[row // LANES, block, row % LANES] = second[min(row, len(second) - 1), block]
+    for start in range(0, len(first), _ROWS_IN_CACHE):
+        rows, lines = first[start : start + _ROWS_IN_CACHE], out[start:]
+        for panel in range(count):
+            emd_panel(rows, panels, lines, panel)
+    return out
+
+
+def emd_matrix(first: Floats, second: Floats) -> Floats:
+    """What `emd.mean_difference` gives, in 32 bits."""
+    padded = emd_padded(read_only(first, np.float32), read_only(second, np.float32))
+    return np.asarray(padded[:, : len(second)])
 
 
 @kernel()
@@ -103,7 +125,7 @@ def _kappa_j_above(
 
 
 class Bounded:
-    """kJ between one query and the videos of a series, or bounds on it, on threads."""
+    """The EMD and kJ between one query and the videos of a series, or bounds on it, on threads."""
 
     def __init__(self, query: Floats, series: Series, scale: float, threshold: float) -> None:
         query, self.lengths, self.size = read_only(query, np.float32), series.lengths, len(query)

@@ -3,7 +3,6 @@
 This is where the fast forms of EMD and kJ are chosen. They import Numba, and so load when needed.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -47,8 +46,8 @@ class Measure:
 
     @cached_property
     def _has_fast_distance(self) -> bool:
-        return stands_in(self._distance, "zhou.emd.emd@5053f9fb5475") or stands_in(
-            self._distance, "zhou.emd.mean_difference@5053f9fb5475"
+        return stands_in(self._distance, "zhou.emd.emd@9e9e5f4c2c02") or stands_in(
+            self._distance, "zhou.emd.mean_difference@9e9e5f4c2c02"
         )
 
     def is_mean_difference(self, width: int) -> bool:
@@ -58,7 +57,7 @@ class Measure:
     @cached_property
     def has_fast_matching(self) -> bool:
         return self.name in ("kj", "excerpt") and stands_in(
-            measures.kappa_j, "zhou.measures.kappa_j@4cfcc0b0710e"
+            measures.kappa_j, "zhou.measures.kappa_j@36729361bc42"
         )
 
     def gain(self, first: Any, second: Any) -> Any:
@@ -126,7 +125,9 @@ class Scanner:
         if self.is_bounded:
             return self.bounds(rows, np.zeros(len(rows)) if enough is None else enough, solve=True)
         scores, rows = np.zeros(len(rows)), np.asarray(rows, np.int64)
-        for places in self._batches(self.series.lengths[rows] * len(self.query)):
+        usable = np.flatnonzero(pairs := self.series.lengths[rows] * len(self.query))
+        starts = np.flatnonzero(np.diff(np.cumsum(pairs[usable]) // _PAIRS_AT_ONCE)) + 1
+        for places in filter(len, np.split(usable, starts)):
             scores[places] = self._scores(rows[places])
         return scores
 
@@ -135,16 +136,10 @@ class Scanner:
         gain = self.measure.gain(len(self.query), self.series.lengths[rows])
         return np.asarray(gain * self._bounded(rows, enough / gain, solve))
 
-    @staticmethod
-    def _batches(pairs: Ints) -> Iterator[Ints]:
-        places = np.flatnonzero(pairs)
-        starts = np.flatnonzero(np.diff(np.cumsum(pairs[places]) // _PAIRS_AT_ONCE)) + 1
-        return (batch for batch in np.split(places, starts) if len(batch))
-
     def _distances(self, ours: Floats, videos: list[Floats], edges: Ints) -> Floats:
         """From `ours` to all these videos' signatures, side by side."""
         if self._in_vectors:
-            from vidrec_lab.fast.emd import emd_matrix
+            from vidrec_lab.fast.kappa_j import emd_matrix
 
             return emd_matrix(ours, np.concatenate(videos))
         if isinstance(distance := self.measure.distance, str):
@@ -182,19 +177,9 @@ class Scanner:
         return checked("measure", measure.name, found, (len(rows),))
 
 
-def scan(
-    query: Floats,
-    series: Series,
-    measure: Measure,
-    rows: Ints | None = None,
-    enough: Floats | None = None,
-) -> Floats:
-    """`similarity` of the signatures `query` to each video of `series`, or to those at `rows`.
-
-    A video may get 0 in place of its score where a bound proves that score below its `enough`.
-    """
-    rows = np.arange(len(series)) if rows is None else rows
-    return Scanner(query, series, measure).scores(rows, enough)
+def scan(query: Floats, series: Series, measure: Measure) -> Floats:
+    """`similarity` of the signatures `query` to each video of `series`."""
+    return Scanner(query, series, measure).scores(np.arange(len(series)))
 
 
 def length_bound(query: Floats, series: Series, measure: Measure) -> Floats:

@@ -1,4 +1,4 @@
-"""The loops of `loops.py`, written as vector instructions. Only that module imports this one.
+"""The four innermost loops of kJ, written as vector instructions for kernels to call.
 
 LLVM maps the vectors to whatever the processor has. Its own vectoriser spends about as long on
 remainders, overlap checks and adding up lanes as on the work, since the rows here are short.
@@ -8,19 +8,34 @@ Arrays must be contiguous, and as wide as a whole number of vectors.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic
 
-from vidrec_lab.fast.loops import LANES, RUNS, SHORT_LANES, SKETCH_ONE
+from vidrec_lab.algorithms.arrays import Array
+from vidrec_lab.algorithms.compiled import kernel
 
+LANES = 16  # 32-bit numbers in a vector
+SHORT_LANES = 32  # 16-bit numbers in a vector
+RUNS = 16  # numbers in the sketch of a signature
+SKETCH_ONE = 2046 * SHORT_LANES  # a SimC of 1 in 16 bits, of which the lowest five hold a place
 # Signatures compared with a panel at once: as many as there are registers for their totals.
 _DEPTH = 8 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 5
 _index, _short, _single = ir.IntType(64), ir.IntType(16), ir.FloatType()
 _FLOATS, _INTS = ir.VectorType(_single, LANES), ir.VectorType(ir.IntType(32), LANES)
 _SHORTS = ir.VectorType(_short, SHORT_LANES)
 _NAMES = {_FLOATS: "v16f32", _INTS: "v16i32", _SHORTS: "v32i16"}
+
+
+@kernel()
+def aligned(size: int, kind: Any) -> Array:
+    """An empty array that starts on a cache line, so that no vector straddles two."""
+    spare = np.empty(size + 64, kind)
+    start = np.int64(-np.int64(spare.ctypes.data) & 63) // spare.itemsize
+    return spare[start : start + size]
 
 
 class _Table:
@@ -90,7 +105,10 @@ def _fold(join: Callable[[Any, Any], Any], values: list[Any]) -> Any:
     return join(_fold(join, values[:half]), _fold(join, values[half:])) if half else values[0]
 
 
+@intrinsic
 def emd_panel(_: Any, rows: Any, panels: Any, out: Any, panel: Any) -> Any:
+    """Write the mean absolute difference of each row from each signature of one panel."""
+
     def body(builder: Any, rows: _Table, panels: _Table, out: _Table, panel: Any) -> None:
         count, blocks = rows.shape
         share = _spread(builder, builder.fdiv(_single(1), builder.sitofp(blocks, _single)))
@@ -113,7 +131,10 @@ def emd_panel(_: Any, rows: Any, panels: Any, out: Any, panel: Any) -> Any:
     return types.void(rows, panels, out, types.int64), _emitted(body)
 
 
+@intrinsic
 def relax(_: Any, weights: Any, prices: Any, reach: Any, closed: Any, row: Any, base: Any) -> Any:
+    """Lower `reach` to `base - weights[row] + prices`, and give `(reach | closed).min()`."""
+
     def body(builder: Any, *arguments: Any) -> Any:
         weights, prices, reach, closed, row, base = arguments
         base, width = _spread(builder, base), weights.shape[1]
@@ -129,9 +150,15 @@ def relax(_: Any, weights: Any, prices: Any, reach: Any, closed: Any, row: Any, 
     return types.int64(weights, prices, reach, closed, types.int64, types.int32), _emitted(body)
 
 
+@intrinsic
 def weigh(
     _: Any, goods: Any, buyers: Any, weights: Any, good: Any, scale: Any, slack: Any, limit: Any
 ) -> Any:
+    """Write SimC, rounded up, between one sketch of `goods` and all `buyers`; give the largest.
+
+    The distance of two sketches is their L1 distance, capped at 16 bits, less `slack`.
+    """
+
     def body(builder: Any, *arguments: Any) -> Any:
         goods, buyers, weights, good, scale, slack, limit = arguments
         size, lines = RUNS * SHORT_LANES, range(0, RUNS * SHORT_LANES, SHORT_LANES)
@@ -165,7 +192,13 @@ def weigh(
     return types.int64(goods, buyers, weights, *numbers), _emitted(body)
 
 
+@intrinsic
 def best_buys(_: Any, weights: Any, prices: Any, gains: Any, panels: Any) -> Any:
+    """For each buyer, write the most that a good's weight exceeds its price, and the good's panel.
+
+    Each price is given twice, in the two halves of 32 bits.
+    """
+
     def body(builder: Any, weights: _Table, prices: _Table, gains: _Table, panels: _Table) -> None:
         groups, goods, _ = weights.shape
         with _steps(builder, groups, 1) as (group, _):

@@ -10,7 +10,6 @@ from vidrec_lab.algorithms.zhou import cuboids
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.media import extraction
 from vidrec_lab.collection.media.keyframes import Keyframes, keyframes, pictures
-from vidrec_lab.fast.cuboids import signatures
 from vidrec_lab.fast.series import Series
 from vidrec_lab.support.cache import cached, digest
 from vidrec_lab.support.errors import InputError
@@ -25,7 +24,7 @@ def by_cuboids(
     frames: Keyframes, q: int, tolerance: float, still: float, normalise: bool
 ) -> Described:
     starts = cuboids.gram_starts(frames.shots, q)
-    found = signatures(frames.blocks, starts, q, tolerance)
+    found = cuboids.signatures(frames.blocks, starts, q, tolerance)
     moving = np.abs(found).mean(axis=1) >= still
     return cuboids.normalised(found[moving]) if normalise else found[moving], starts[moving]
 
@@ -64,26 +63,25 @@ def _series(
     """`name` stands for `how` in a message, and `key`, unless it is None, in the cache."""
 
     def pack() -> Arrays:
-        values, times, shots = [], [np.empty(0, np.float32)], [np.empty(0, np.int32)]
-        lengths = np.zeros(len(videos), np.int64)
+        found, lengths = [], np.zeros(len(videos), np.int64)
         for row, frames in enumerate(keyframes_of(videos, step)):
-            if frames is not None and len((described := how(frames))[0]):
-                values.append(described[0])
-                times.append(frames.times[described[1]].astype(np.float32))
-                shots.append(frames.shots[described[1]])
-                lengths[row] = len(values[-1])
-        if len(widths := sorted({one.shape[1] for one in values})) > 1:
+            if frames is not None:
+                values, starts = how(frames)
+                lengths[row] = len(values)
+                found += [(values, frames.times[starts], frames.shots[starts])] * bool(len(values))
+        if len(widths := sorted({values.shape[1] for values, _, _ in found})) > 1:
             raise InputError(f"describe={name} gave rows of {widths[0]} and {widths[1]} numbers")
-        parts = {"values": values or [np.empty((0, cuboids.BLOCKS), np.float32)], "times": times}
-        packed = {name: np.concatenate(one) for name, one in (parts | {"shots": shots}).items()}
-        return packed | {"offsets": offsets_of(lengths)}
+        nothing = np.empty((0, cuboids.BLOCKS), np.float32), np.empty(0), np.empty(0, int)
+        values, times, shots = map(np.concatenate, zip(*found, strict=True)) if found else nothing
+        return {"values": values, "offsets": offsets_of(lengths), "times": times, "shots": shots}
 
     def load() -> Series:
-        whole = digest(keyframes(step).key(videos), key) if known else None
+        whole = digest(keyframes(step).key(videos), key)
         return Series(**cached("signatures", whole, pack), key=whole)
 
-    known = key is not None and package_digest() is not None
-    return videos.memo(("series", step, key), load) if known else load()
+    if key is None or package_digest() is None:
+        return Series(**cached("signatures", None, pack), key=None)
+    return videos.memo(("series", step, key), load)
 
 
 def series_of(

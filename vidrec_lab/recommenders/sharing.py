@@ -3,8 +3,7 @@
 A method that is built of others names their fields in `parts`, as `Fusion` does.
 """
 
-from collections import Counter, OrderedDict
-from collections.abc import Collection as Some
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import lru_cache
@@ -76,16 +75,13 @@ class _Remembered:
     memory: "Memory"
 
     def fit(self, videos: Collection) -> Ranker:
-        return (
-            self.memory.ranker(self.method)
-            if self.memory.holds(videos)
-            else self.method.fit(videos)
-        )
+        known = self.memory.holds(videos)
+        return self.memory.ranker(self.method) if known else self.method.fit(videos)
 
 
 @dataclass
 class _Fit:
-    method: Recommender  # holding it keeps its id from passing to another
+    method: Recommender | None = None  # holding it keeps its id from passing to another
     ranker: _Remembering | None = None
     lock: Lock = field(default_factory=Lock)
 
@@ -98,15 +94,10 @@ class Memory:
     """
 
     def __init__(
-        self,
-        videos: Collection,
-        fits: int = 32,
-        batches: int = 64,
-        only: Some[Hashable] | None = None,
+        self, videos: Collection, fits: int = 32, batches: int = 64, only: set[Any] | None = None
     ) -> None:
-        self._videos, self._most, self._batches, self._only = videos.blind, fits, batches, only
-        self._fits: OrderedDict[Hashable, _Fit] = OrderedDict()
-        self._lock = Lock()
+        self._videos, self._batches, self._only = videos.blind, batches, only
+        self._place, self._lock = lru_cache(fits)(lambda _key: _Fit()), Lock()
 
     def holds(self, videos: Collection) -> bool:
         """Whether the fits are of this collection."""
@@ -118,10 +109,8 @@ class Memory:
         if self._only is not None and key not in self._only:
             return self._fit(method)
         with self._lock:
-            fit = self._fits.setdefault(key, _Fit(method))
-            self._fits.move_to_end(key)
-            if len(self._fits) > self._most:
-                self._fits.popitem(last=False)
+            fit = self._place(key)
+            fit.method = method
         with fit.lock:  # a slow fit holds up only the threads that need it
             fit.ranker = fit.ranker or _Remembering(self._fit(method), self._batches)
             return fit.ranker

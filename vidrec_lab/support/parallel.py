@@ -5,11 +5,9 @@ import os
 import sys
 import threading
 import time
-import uuid
-import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import BrokenExecutor, as_completed
-from contextlib import closing, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain, repeat
 from typing import Any, TypeVar
@@ -20,10 +18,6 @@ from vidrec_lab.support.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# A process has one pool in joblib, so threads, such as the explorer's, take turns with it.
-_POOL_IN_USE = threading.RLock()
-
-
 # A widget sets this to receive, as text, the progress of the work that it starts.
 watcher: ContextVar[Callable[[str], None] | None] = ContextVar("watcher", default=None)
 
@@ -71,13 +65,9 @@ def progress(
     return tqdm(iterable, label, total, **options)
 
 
-def _start_worker(parent: int, environment: dict[str, str], _call: str) -> None:
+def _end_with(parent: int) -> None:
     """Make this worker end when its parent ends, even if the parent is killed outright."""
     import psutil
-
-    # joblib limits a worker's threads, which would slow the last notebook of a run.
-    os.environ.clear()
-    os.environ.update(environment)
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
@@ -89,41 +79,19 @@ def _start_worker(parent: int, environment: dict[str, str], _call: str) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _numbered(function: Callable[[Item], Result], at: int, item: Item) -> tuple[int, Result]:
-    return at, function(item)
+@contextmanager
+def _processes(jobs: int) -> Iterator[Executor]:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(jobs, initializer=_end_with, initargs=(os.getpid(),))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
-def _locally(
-    function: Callable[[Item], Result], items: Sequence[Item], jobs: int | None
-) -> Generator[tuple[int, Result]]:
-    import joblib
-
-    # joblib would reuse the last call's workers, with their old folder and code.
-    call = uuid.uuid4().hex
-    pool = joblib.Parallel(
-        min(jobs or joblib.cpu_count(), len(items)),
-        backend="loky",
-        return_as="generator_unordered",
-        batch_size=1,
-        max_nbytes=None,
-        idle_worker_timeout=10,
-        initializer=_start_worker,
-        initargs=(os.getpid(), dict(os.environ), call),
-    )
-    with _POOL_IN_USE if pool.n_jobs > 1 else nullcontext():
-        results = pool(joblib.delayed(_numbered)(function, *pair) for pair in enumerate(items))
-        try:
-            for result in results:  # noqa: UP028, since `yield from` would close it with a warning
-                yield result
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # that the rest was cancelled
-                results.close()
-
-
-def _on_cluster(
-    function: Callable[[Item], Result], items: Sequence[Item], address: str
-) -> Generator[tuple[int, Result]]:
-    # joblib's Dask backend would do the work on this machine if the cluster has a single thread.
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
@@ -133,11 +101,8 @@ def _on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
     with client:
-        pool = client.get_executor(pure=False)
-        futures = {pool.submit(function, item): at for at, item in enumerate(items)}
         try:
-            for future in as_completed(futures):
-                yield futures[future], future.result()
+            yield client.get_executor(pure=False)
         except KilledWorker as error:
             raise BrokenExecutor from error
 
@@ -160,12 +125,17 @@ def each(
     """
     if not items:
         return
-    done = _on_cluster(function, items, scheduler) if scheduler else _locally(function, items, jobs)
-    with closing(done), progress(total=len(items), label=label) as bar:
-        try:
-            for at, result in done:
-                yield items[at], result
-                bar.update()
-        except BrokenExecutor as error:
-            cause = "a worker died, perhaps for lack of memory; try again with fewer jobs"
-            raise ChildProcessError(f"{label}: {cause}" if label else cause) from error
+    from joblib import cpu_count
+
+    jobs = min(jobs or cpu_count(), len(items))
+    if jobs == 1 and not scheduler:
+        yield from ((item, function(item)) for item in progress(items, label=label))
+        return
+    try:
+        with _cluster(scheduler) if scheduler else _processes(jobs) as pool:
+            futures = {pool.submit(function, item): item for item in items}
+            for future in progress(as_completed(futures), total=len(items), label=label):
+                yield futures.pop(future), future.result()
+    except BrokenExecutor as error:
+        cause = "a worker died, perhaps for lack of memory; try again with fewer jobs"
+        raise ChildProcessError(f"{label}: {cause}" if label else cause) from error

@@ -26,13 +26,8 @@ def merge_blocks(reference: Floats, tolerance: float) -> Ints:
         while count:
             count -= 1
             block = waiting[count]
-            row, column = block // GRID, block % GRID
-            for r, c in (
-                (row - 1, column),
-                (row + 1, column),
-                (row, column - 1),
-                (row, column + 1),
-            ):
+            for down, right in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+                r, c = block // GRID + down, block % GRID + right
                 other = r * GRID + c
                 if not (0 <= r < GRID and 0 <= c < GRID) or labels[other] >= 0:
                     continue
@@ -64,8 +59,8 @@ def cuboids(gram: Floats, tolerance: float = 3.0) -> tuple[Floats, Floats]:
     """
     labels = merge_blocks(np.ascontiguousarray(gram[0], dtype=np.float32), tolerance)
     changes = np.diff(gram, axis=0)
-    values = [changes[:, labels == region].mean(axis=1) for region in range(labels.max() + 1)]
-    return np.array(values), np.bincount(labels) / BLOCKS
+    sizes = np.bincount(labels)
+    return np.array([np.bincount(labels, step) / sizes for step in changes]).T, sizes / BLOCKS
 
 
 def gram_starts(shot: Ints, q: int) -> Ints:
@@ -93,9 +88,10 @@ def signatures(blocks: Floats, starts: Ints, q: int = 2, tolerance: float = 3.0)
     [0.0, 0.0, 4.0, 4.0]
     """
     rows = np.empty((len(starts), q - 1, BLOCKS), np.float32)
+    places = (np.arange(BLOCKS) + 0.5) / BLOCKS
     for row, start in zip(rows, starts, strict=True):
-        v, mu = cuboids(blocks[start : start + q], tolerance)
-        row[:] = v[np.searchsorted(np.cumsum(mu) / mu.sum(), (np.arange(BLOCKS) + 0.5) / BLOCKS)].T
+        v, mu = cuboids(blocks[start : start + q], float(tolerance))
+        row[:] = v[mu.cumsum().searchsorted(places * mu.sum())].T
     return np.sort(rows[:, 0]) if q == 2 else rows.reshape(len(starts), (q - 1) * BLOCKS)
 
 

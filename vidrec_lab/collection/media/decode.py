@@ -16,25 +16,8 @@ from av.video.reformatter import VideoReformatter
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.support.errors import MediaError
 
-VIDEO_SUFFIXES = frozenset(
-    [
-        ".3gp",
-        ".avi",
-        ".flv",
-        ".m2ts",
-        ".m4v",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".ogv",
-        ".ts",
-        ".webm",
-        ".wmv",
-    ]
-)
+_SUFFIXES = ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv"
+VIDEO_SUFFIXES = frozenset(_SUFFIXES.split())
 # Containers only: a playlist under a video's name must not make FFmpeg open other files.
 _CONTAINERS = "mov,matroska,avi,flv,mpeg,mpegts,mpegvideo,m4v,ogg,asf,h264,hevc,gif,mp3,aac,wav"
 _OPEN = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}

@@ -1,1 +1,0 @@
-from vidrec_lab.support.stages import *  # noqa: F403

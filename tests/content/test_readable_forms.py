@@ -72,7 +72,7 @@ print(*vl.run({"": vl.method(sys.argv[2])}, videos, videos.ids[:6], top=8).table
         ("emd", "return 1 / (1 + distance / scale)", "return 1 + distance", "CR", True),
         ("measures", "float(matched / (sum(distances.shape) - len(rows)))", "matched", "CR", True),
         ("jaccard", "return shared / ", "return shared * ", "SR", True),
-        ("shots", "RATIO = 2.5", "RATIO = 0.5", "CR", True),
+        ("shots", "SHORTEST = 0.25", "SHORTEST = 99", "CR", True),
         ("emd", "return distances.reshape(", "return 1 * distances.reshape(", "CR", False),
     ],
 )

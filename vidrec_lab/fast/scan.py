@@ -177,9 +177,9 @@ class Scanner:
         return checked("measure", measure.name, found, (len(rows),))
 
 
-def scan(query: Floats, series: Series, measure: Measure) -> Floats:
-    """`similarity` of the signatures `query` to each video of `series`."""
-    return Scanner(query, series, measure).scores(np.arange(len(series)))
+def scan(query: Floats, series: Series, measure: Measure, rows: Ints | None = None) -> Floats:
+    """`similarity` of the signatures `query` to each video of `series`, or to those at `rows`."""
+    return Scanner(query, series, measure).scores(np.arange(len(series)) if rows is None else rows)
 
 
 def length_bound(query: Floats, series: Series, measure: Measure) -> Floats:

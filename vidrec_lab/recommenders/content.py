@@ -158,8 +158,6 @@ class Content:
             raise Unsupported(f"{stage} needs cuboids or another series, not content={signal}")
         return signal
 
-    _signal = signal_in
-
     def _warn_of_unused(self, signal: Signal, is_series: bool) -> None:
         used = {"cuboid": ["step", *self._of_cuboids], _DESCRIBED: ["step"], "text": ["phrases"]}
         taken = {"signal", "measure", "describe", "distance", *used.get(signal, ())}

@@ -64,6 +64,7 @@ def stacked(*runs):
         ("P1-8", methods(), YES),
         ("P1-8", methods(SR=0.6), NO),
         ("P1-8", methods(SR=0.6) | methods("tuned", omega=0.9), YES),
+        ("P1-8", methods(SR=0.6) | methods("tuned", omega=0), NO),
         ("P1-8", methods(SR=0.97, CSF=0.99), SEEN),
         ("P1-8", stacked(methods(SR=0.6), methods(SR=0.05, social="sar")), NO),
         ("P1-8", methods(omega=0.3), "not testable here"),
@@ -89,6 +90,12 @@ def test_each_rule_can_pass_and_fail(claim, tables, verdict):
 def test_the_thesis_gives_the_lead_over_the_better_signal_at_the_papers_weight():
     tables = methods(SR=0.3) | methods("tuned", omega=0.5, CSF=0.9)
     assert judge(BY_ID["P1-20"], Tables(tables)).value == pytest.approx(0.2)
+
+
+def test_a_reading_that_nobody_rated_does_not_hide_the_other():
+    table = stacked(methods(), methods(social="sar"))["paper_methods"]
+    table["queries"] *= (table["social"] == "exact") | (table["method"] != "CSF")
+    assert judge(BY_ID["P1-8"], Tables({"paper_methods": table})).verdict == YES
 
 
 def test_a_lead_that_is_clear_but_tiny_is_not_reproduced():

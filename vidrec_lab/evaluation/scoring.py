@@ -105,7 +105,7 @@ def _of_lists(
     by_people = judge.judged.kind in ("ratings", PAIRS) and not judge.judged.complete
     rated: dict[int, dict[str, Array]] = {cutoff: {} for cutoff in cutoffs}
     for method, cutoff, lists, grades in found if by_people else ():
-        whole = ~np.isnan(grades).any(axis=1)
+        whole: Array = np.asarray(~np.isnan(grades).any(axis=1))
         # A method without one wholly rated list was not in the study, and costs the others nothing.
         if whole.all() or (lists[whole] >= 0).any():
             rated[cutoff][method] = whole

@@ -15,7 +15,8 @@ FAR_AHEAD = 0.1  # of the rival's mean
 _METRIC = "in MAP@10 (AUC on scattered pairs)"
 _EITHER = (
     "The paper's social relevance is read as exact Jaccard and as SAR, and the claim stands if it"
-    " holds under either. Held-out comments, copies and groups favour one signal, and never decide."
+    " holds under either. The number is that of the first reading with the best verdict."
+    " Held-out comments, copies and groups favour one signal, and never decide."
 )
 
 
@@ -28,6 +29,10 @@ def _either_reading(
     found, stand_in = [], ""
     for table in tables:
         rows = deciding(table)
+        # A reading whose fusion has no judged lists, as in a study that left it out, says nothing.
+        rows = rows[rows["social"].isin(rows.query("method == baseline")["social"])]
+        if rows.empty:
+            raise NotTestable("the fusion's lists are not judged")
         as_stated = rows["content"].isin(signals) & (
             rows["social"].eq("exact") | rows["k"].eq(papers.K)
         )
@@ -42,7 +47,7 @@ def _either_reading(
             about = (
                 f"With {social} overlap and ω = {ours['omega']:g}, on {ours['queries']:,} queries"
             )
-            found.append(one._replace(details=f"{about}: {one.details}"))
+            found.append(one._replace(details=f"{about} ({one.verdict}): {one.details}"))
     basis = f"Judged by {ORIGINS[ours['judgments']]}, in {ours['metric']}."
     return kindest(found).adding(basis).observed_if(stand_in, stand_in)
 
@@ -70,10 +75,9 @@ def _settings(tables: Tables) -> list[pd.DataFrame]:
 
 
 def _beats_social(rows: pd.DataFrame) -> Finding:
+    found = lead(rows, "SR").observed_if(rows["omega"].eq(0).any(), "Nothing is fused at ω = 0.")
     # Any content signal would beat an SR that knows nothing, as after a collapsed clustering.
-    return lead(rows, "SR").observed_if(
-        not above_chance(rows, "SR"), "SR is no better than chance."
-    )
+    return found.observed_if(not above_chance(rows, "SR"), "SR is no better than chance.")
 
 
 def _far_ahead(rows: pd.DataFrame) -> Finding:

@@ -1,7 +1,6 @@
 """Made-up repositories in a folder that `fetch --mirror` can read."""
 
 import subprocess
-from dataclasses import replace
 
 from builders import fill
 
@@ -17,7 +16,7 @@ def git(folder, *arguments):
 def publish(root, monkeypatch, name, *trees):
     """Give each source of a recipe these {path: content}, and return the mirror's address."""
     sources = []
-    for source, files in zip(RECIPES[name].sources, trees, strict=True):
+    for source, files in zip(RECIPES[name]["sources"], trees, strict=True):
         (home := root / source["repository"]).mkdir(parents=True, exist_ok=True)
         git(home, "init")
         git(home, "config", "uploadpack.allowFilter", "true")
@@ -25,5 +24,5 @@ def publish(root, monkeypatch, name, *trees):
         git(fill(home, files), "add", "--all", "--force")
         git(home, "commit", "--message", "Add files")
         sources.append(source | {"commit": git(home, "rev-parse", "HEAD").strip()})
-    monkeypatch.setitem(RECIPES, name, replace(RECIPES[name], sources=sources))
+    monkeypatch.setitem(RECIPES[name], "sources", sources)
     return root.as_uri()

@@ -4,9 +4,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from builders import fill
 
-from vidrec_lab.sources import crawl, download, fetch
+from vidrec_lab.sources import crawl, download, fetch, recipes
 from vidrec_lab.sources.folder import import_folder
-from vidrec_lab.sources.recipes import git
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +13,7 @@ def no_live_site(monkeypatch):
     """Take away the real addresses, so that no test can reach them by mistake."""
     monkeypatch.setattr(crawl, "youtube_dl", None)
     monkeypatch.setattr(fetch, "PUBLISHER", "")
-    monkeypatch.setattr(git, "PUBLIC_HOST", "")
+    monkeypatch.setattr(recipes, "PUBLIC_HOST", "")
     monkeypatch.setattr(download, "FIRST_WAIT", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 

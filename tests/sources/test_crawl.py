@@ -18,8 +18,8 @@ from vidrec_lab.collection.media.audio import read_sound
 from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.sources import crawl as crawling
 from vidrec_lab.sources.crawl import Plan, crawl, refresh
-from vidrec_lab.sources.crawl.files import file_stem
 from vidrec_lab.sources.crawl.plan import PAPER_QUERIES
+from vidrec_lab.sources.crawl.site import file_stem
 from vidrec_lab.sources.download import only_one
 from vidrec_lab.support.errors import DataWarning
 
@@ -251,17 +251,14 @@ def test_short_ages_have_their_own_precision(site, tmp_path, age, precision):
     assert set(videos.comments["time_precision"]) == {precision}
 
 
-def test_a_trial_takes_few_comments_and_a_larger_crawl_the_rest(site, tmp_path, monkeypatch):
-    monkeypatch.setattr("vidrec_lab.sources.crawl.plan.TRIAL_COMMENTS", 3)
+def test_a_trial_takes_few_comments_and_a_refresh_the_rest(site, tmp_path):
     site.videos[C].users = list(range(20))
-    words = ["crawl", f"youtu.be/{C}", f"youtu.be/{E}", "--to", tmp_path, "--pause", 0]
-    assert "This is a trial" in vidrec_lab(*words, "--hours", 1, "--no-extract").stderr
+    words = ["crawl", "--to", tmp_path, "--pause", 0, "--no-extract"]
+    trial = vidrec_lab(*words, f"youtu.be/{C}", f"youtu.be/{E}", "--max-comments", 3)
+    assert "1 with only part of their comments; --refresh" in trial.stdout
     assert commenters(Collection.open(tmp_path)) == {C: 3, E: 2}
     assert f"next {C}|4" not in site.asked
-    for revisited in ([f"watch {C}"], []):
-        site.asked.clear()
-        vidrec_lab(*words, "--no-extract")
-        assert [name for name in site.asked if name.startswith("watch")] == revisited
+    vidrec_lab(*words, "--refresh")
     videos = Collection.open(tmp_path)
     assert commenters(videos) == {C: 20, E: 2} and states(videos)[C] == "complete"
 

@@ -13,14 +13,15 @@ import pytest
 import truststore
 from builders import vidrec_lab, write_clip
 
-from vidrec_lab import Collection, InputError
+from vidrec_lab import Collection
 from vidrec_lab.collection.media import audio, decode, extraction, shrink
 from vidrec_lab.collection.media.encode import write_video
-from vidrec_lab.sources import download, fetch, split_zip
+from vidrec_lab.sources import download, fetch
 from vidrec_lab.sources.copies import add_copies
 from vidrec_lab.sources.share import EXTRACTORS
 
 ARCHIVE = "MicroLens-50k_videos.zip"
+CATEGORIES = "/MicroLens-100k-Dataset/tags_to_summary.csv"
 PAIRS, TITLES, VIEWS = fetch.SHA256
 # Video 1 has the most commenters, but 2, 3 and 4 share theirs.
 USERS = {1: range(10, 30), 2: [1, 2, 3], 3: [1, 2, 3], 4: [1, 2, 10], 5: [40]}
@@ -126,7 +127,7 @@ def test_a_file_that_is_no_video_or_too_large(publisher, monkeypatch):
     publisher.clips["2.mp4"] = b"<html>Sign in</html>"
     publisher.clips["3.mp4"] *= 99
     publisher.pack()
-    monkeypatch.setattr(split_zip, "MAX_MEMBER_BYTES", len(publisher.clips["4.mp4"]))
+    monkeypatch.setattr(download, "MAX_FILE_BYTES", len(publisher.clips["4.mp4"]))
     said = publisher.run("--videos", 3, "--no-extract").stderr
     assert "not a video" in said and "GiB, the limit" in said
     assert [path.name for path in publisher.to.rglob("*.mp4")] == ["4.mp4"]
@@ -150,8 +151,7 @@ def test_a_remote_id_or_a_wrong_option_is_refused(publisher):
     fetch.SHA256[PAIRS] = hashlib.sha256(publisher.files[PAIRS]).hexdigest()
     assert "not a MicroLens id" in publisher.run("--videos", "all").stderr
     assert "a number or 'all'" in publisher.run("--videos", "-1").stderr
-    with pytest.raises(InputError, match="not an http"):
-        fetch.fetch_microlens(publisher.to, mirror="some/folder")
+    assert "not an http" in publisher.run("--mirror", "some/folder").stderr
 
 
 def test_the_subset_shares_more_commenters_than_the_most_commented_videos():
@@ -168,9 +168,8 @@ def test_categories_may_be_gzipped(publisher, tmp_path):
     assert Collection.open(publisher.to).videos["category"][0] == "Anime"
 
 
-@pytest.mark.parametrize("where", ["/MicroLens-100k-Dataset/", ""])
-def test_categories_come_from_the_folder_beside_the_base_or_from_the_base(publisher, where):
-    publisher.files[where + fetch.CATEGORIES] = b"video_id,tag\n1,Anime\n"
+def test_categories_come_from_the_folder_of_the_100k_release(publisher):
+    publisher.files[CATEGORIES] = b"1,Anime\n"
     assert "no categories" not in publisher.run().stderr
     assert Collection.open(publisher.to).videos["category"][0] == "Anime"
 
@@ -288,5 +287,5 @@ def test_the_systems_certificates_are_used(publisher, monkeypatch):
     monkeypatch.setattr(
         download, "urlopen", lambda *a, **k: contexts.append(k["context"]) or real(*a, **k)
     )
-    assert download.size_of(publisher.url + VIEWS) == 6
+    assert download.whole_table(publisher.url + VIEWS) == publisher.files[VIEWS]
     assert isinstance(contexts[0], truststore.SSLContext) and contexts[0].check_hostname

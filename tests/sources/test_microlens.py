@@ -1,5 +1,8 @@
+import pandas as pd
 import pytest
 
+from vidrec_lab.collection.intake.draft import Draft
+from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.microlens import import_microlens
 
 
@@ -21,3 +24,9 @@ def test_the_100k_release(load, header):
     videos = load(files, import_microlens)
     assert list(videos.videos["title"]) == ["The first", "2 more"]
     assert (len(videos.comments), len(videos.users), videos.crawled) == (2, 2, "2022-09-01")
+
+
+def test_a_core_drops_the_series_of_the_videos_that_it_drops():
+    rows = pd.DataFrame({"video_id": list("aabbc"), "user_id": list("xyxyx")})
+    series = {"own": pd.DataFrame({"x": [1.0, 2.0]}, index=["a", "c"])}
+    assert list(k_core(Draft(comments=rows, series=series), 2).series["own"].index) == ["a"]

@@ -12,7 +12,7 @@ from PIL import Image
 
 from vidrec_lab import Collection
 from vidrec_lab.collection import store
-from vidrec_lab.sources.recipes import READERS, RECIPES
+from vidrec_lab.sources.recipes import RECIPES, readers
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 UCF = "data/ufc10/videos/train/PushUps/v_PushUps_g01_c01.avi"
@@ -82,10 +82,10 @@ def msrvtt_labels():
 
 def test_the_list_has_every_set_with_its_size_and_terms():
     listed = " ".join(vidrec_lab("fetch", "--list").stdout.split())
-    assert RECIPES.keys() == READERS.keys()
     for name, recipe in RECIPES.items():
-        assert name in listed and f"{recipe.megabytes} MB" in listed and recipe.terms[:9] in listed
-        assert all(re.fullmatch("[0-9a-f]{40}", source["commit"]) for source in recipe.sources)
+        assert callable(getattr(readers, name.replace("-", "_"))) and name in listed
+        assert f"{recipe['megabytes']} MB" in listed and recipe["terms"][:9] in listed
+        assert all(re.fullmatch("[0-9a-f]{40}", source["commit"]) for source in recipe["sources"])
 
 
 def test_ucf_keeps_the_files_under_ids_that_tell_nothing_and_never_change(mirror, clip, tmp_path):
@@ -195,7 +195,7 @@ def test_microlens_comes_from_a_git_mirror_without_its_videos(mirror):
 @pytest.mark.parametrize("fault", ["commit", "path", "file", "repository", "disk", "interrupt"])
 def test_a_failed_fetch_names_the_cause_and_the_next_finishes(mirror, clip, monkeypatch, fault):
     mirror.publish("ucf-actions", {UCF: clip})
-    (source,) = RECIPES["ucf-actions"].sources
+    (source,) = RECIPES["ucf-actions"]["sources"]
     home, away = mirror.root / source["repository"], mirror.root / "away"
     blob = git(home, "rev-parse", f"HEAD:{UCF}").strip()
     moved = {"file": home / ".git/objects" / blob[:2] / blob[2:], "repository": home}.get(fault)
@@ -233,7 +233,7 @@ def test_a_failed_fetch_names_the_cause_and_the_next_finishes(mirror, clip, monk
 
 def test_a_link_in_a_source_brings_in_none_of_the_users_files(mirror, clip, tmp_path):
     (tmp_path / "own.avi").write_bytes(clip)
-    link = mirror.root / RECIPES["ucf-actions"].sources[0]["repository"] / UCF
+    link = mirror.root / RECIPES["ucf-actions"]["sources"][0]["repository"] / UCF
     link.parent.mkdir(parents=True)
     link.symlink_to(tmp_path / "own.avi")
     assert mirror.fetched("ucf-actions", {}).playable.empty

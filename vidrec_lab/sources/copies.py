@@ -47,15 +47,15 @@ def _originals(videos: Collection, min_seconds: float, min_fps: float) -> dict[s
 def add_copies(
     videos: Collection,
     folder: str | Path,
-    edits: Sequence[str] = tuple(EDITS),
+    edits: Sequence[str] = (),
     min_seconds: float = 0.0,
     min_fps: float = 0.0,
 ) -> Collection:
-    """A new collection in `folder`: these videos, and each edit of each one that qualifies.
+    """A new collection in `folder`: these videos, and the `edits` (or all) of each that qualifies.
 
     A copy has no title and no users, and its id says nothing about its original.
     """
-    folder = user_path(folder)
+    folder, edits = user_path(folder), edits or tuple(EDITS)
     if unknown := [edit for edit in edits if edit not in EDITS]:
         raise InputError(f"unknown edit {unknown[0]!r}; choose from {', '.join(EDITS)}")
     if not is_vacant(folder):

@@ -20,16 +20,15 @@ from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media import shrink
 from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.sources.assemble import create
-from vidrec_lab.sources.download import Unavailable, only_one, retried, whole_table
+from vidrec_lab.sources.download import SplitZip, Unavailable, only_one, retried, whole_table
+from vidrec_lab.sources.k_core import only
 from vidrec_lab.sources.microlens import read_categories, read_microlens
 from vidrec_lab.sources.recipes import RECIPES
 from vidrec_lab.sources.share import EXTRACTORS
-from vidrec_lab.sources.split_zip import SplitZip
 from vidrec_lab.sources.tables import open_text
 from vidrec_lab.support import parallel
 from vidrec_lab.support.errors import InputError, MediaError
 from vidrec_lab.support.files import atomic_file, write_text
-from vidrec_lab.support.paths import user_path
 
 PUBLISHER = "https://recsys.westlake.edu.cn/MicroLens-50k-Dataset/"
 SHA256 = {
@@ -40,7 +39,6 @@ SHA256 = {
     ),
 }
 CATEGORIES = "tags_to_summary.csv"
-CATEGORIES_RELEASE = "MicroLens-100k-Dataset"  # a folder beside the base address
 ARCHIVE = "MicroLens-50k_videos.zip"
 MAX_FAILURES = 10  # videos in a row; then the trouble is the server's, and not one file's
 SPARE_BYTES = 500_000_000  # for the tables, the cache, and the originals being made small
@@ -49,32 +47,26 @@ _PEEL = 0.02  # the share of videos dropped in one round
 
 
 def fetch_microlens(
-    to: str | Path,
-    *,
-    videos: int | str = 0,
-    mirror: str | None = None,
-    categories: str | Path | None = None,
-    overwrite: bool = False,
-    small: bool = False,
-    jobs: int | None = None,
-    say: Callable[[str], None] = print,
+    to: Path,
+    videos: str,
+    mirror: str | None,
+    categories: Path | None,
+    overwrite: bool,
+    small: bool,
+    jobs: int | None,
+    say: Callable[[str], None],
 ) -> Collection:
-    """Download the set and make a collection. Files that are there are not fetched again.
-
-    The options are those of `vidrec-lab fetch`. `say` receives the terms, and then the size.
-    """
-    to, base = user_path(to), (mirror or PUBLISHER).rstrip("/")
+    """Do `vidrec-lab fetch microlens`. `say` receives the terms, and then the download's size."""
+    base = (mirror or PUBLISHER).rstrip("/")
     if not re.fullmatch(r"(?i)https?://[!-~]+", base):
         raise InputError(f"the mirror {base!r} is not an http:// or https:// address")
-    if not re.fullmatch("all|[0-9]+", str(videos)):
+    if not re.fullmatch("all|[0-9]+", videos):
         raise InputError(f"--videos is a number or 'all', not {videos!r}")
     count = None if videos == "all" else int(videos)
     if small and count == 0:
         raise InputError("--small makes small copies of videos, so it needs --videos")
-    if categories is not None:
-        read_categories(categories := user_path(categories))
     store.check_destination(to, overwrite)
-    say(RECIPES["microlens"].terms)
+    say(RECIPES["microlens"]["terms"])
     with only_one(to):
         tables = to / store.PRIVATE / "microlens"
         try:
@@ -83,16 +75,19 @@ def fetch_microlens(
         except InputError as error:
             offer = "With --from-git, the tables come from copies in public repositories"
             raise InputError(f"{error}. {offer}, without the videos") from error
-        _get_categories(base, tables / CATEGORIES, categories)
+        if categories:
+            with open_text(categories) as file:
+                read_categories(categories)
+                write_text(tables / CATEGORIES, file.read())
+        try:  # They belong to the 100k release.
+            url = urljoin(f"{base}/", f"../MicroLens-100k-Dataset/{CATEGORIES}")
+            _get_table(url, tables / CATEGORIES)
+        except InputError as error:
+            warn(f"no categories: {error}; get that file, and give it as --categories")
         draft = read_microlens(tables)
         if count != 0:
             ids = densest_first(draft.comments)[:count]
-            draft = replace(
-                draft,
-                videos=draft.videos[draft.videos["video_id"].isin(ids)],
-                comments=draft.comments[draft.comments["video_id"].isin(ids)],
-                media=_fetch_videos(ids, base, to, small, jobs, say),
-            )
+            draft = replace(only(draft, ids), media=_fetch_videos(ids, base, to, small, jobs, say))
         return create(draft, to, overwrite=overwrite)
 
 
@@ -108,23 +103,6 @@ def _get_table(url: str, target: Path) -> None:
         elif hashlib.sha256(content).hexdigest() != SHA256[target.name]:
             advice = "if you trust it, download it yourself and use `import microlens`"
             raise InputError(f"{url} has a wrong checksum; {advice}")
-
-
-def _get_categories(base: str, target: Path, own: str | Path | None) -> None:
-    """They belong to the 100k release. A mirror may keep them with the other tables instead."""
-    if own is not None:
-        with open_text(Path(own)) as file:
-            write_text(target, file.read())
-        return
-    causes = []
-    for folder in (urljoin(f"{base}/", f"../{CATEGORIES_RELEASE}"), base):
-        try:
-            _get_table(f"{folder}/{CATEGORIES}", target)
-            return
-        except InputError as error:
-            causes.append(error)
-    advice = f"get {CATEGORIES} of MicroLens-100k, and give it as --categories"
-    warn(f"no categories: {causes[0]}; {advice}")
 
 
 def densest_first(comments: pd.DataFrame) -> list[str]:
@@ -165,7 +143,14 @@ def _fetch_videos(
             warn(f"{len(absent):,} video(s), such as {absent[0]}, are not in {archive.url}")
         work = [(video, members[video]) for video in wanted if video in members]
         say(_size_that_fits([member.compress_size for _, member in work], home, small))
-        _fetch_all(partial(_fetch, archive, home, small), work, jobs if small else 1)
+        fetch, in_a_row = partial(_fetch, archive, home, small), 0
+        done = parallel.each(fetch, work, label="Fetching videos", jobs=jobs if small else 1)
+        for (video, _), problem in done:
+            if (in_a_row := in_a_row + 1 if problem else 0) == MAX_FAILURES:
+                advice = "The server may be down: run the command again to resume"
+                raise InputError(f"{in_a_row} videos in a row failed ({problem}). {advice}")
+            if problem:
+                warn(f"video {video} has no file: {problem}; --overwrite tries it again")
     media = {video: file for video in ids if (file := _held(home, video, small))}
     if not media:
         raise InputError(f"{base} gave none of the videos; try a --mirror")
@@ -181,24 +166,9 @@ def _size_that_fits(sizes: list[int], home: Path, small: bool) -> str:
         f"{len(sizes):,} videos are {in_units(sum(sizes))} to download, and take about"
         f" {in_units(kept)} in {home}, where {in_units(free)} is free."
     )
-    if if_small < kept:
-        size += f" With --small, features and small copies are kept instead: {in_units(if_small)}."
     if kept + SPARE_BYTES > free:
-        raise InputError(f"there is too little room. {size} Make room, or ask for fewer --videos")
+        raise InputError(f"there is too little room. {size} Try --small, or fewer --videos")
     return size
-
-
-def _fetch_all(fetch: partial[str], work: list[tuple[str, ZipInfo]], jobs: int | None) -> None:
-    in_a_row = 0
-    for (video, _), problem in parallel.each(fetch, work, label="Fetching videos", jobs=jobs):
-        in_a_row = in_a_row + 1 if problem else 0
-        if in_a_row == MAX_FAILURES:
-            raise InputError(
-                f"{MAX_FAILURES} videos in a row failed, the last because {problem}. The server"
-                " may be down: run the command again to resume, or give a --mirror"
-            )
-        if problem:
-            warn(f"video {video} has no file: {problem}; --overwrite tries it again")
 
 
 def _fetch(archive: SplitZip, home: Path, small: bool, job: tuple[str, ZipInfo]) -> str:

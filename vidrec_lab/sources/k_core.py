@@ -1,6 +1,6 @@
 """Filter a draft to its k-core, as studies of recommenders usually do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,8 +32,6 @@ def import_core(
 def k_core(draft: Draft, k: int | None) -> Draft:
     """The largest part in which each user commented on k videos, and each video has k commenters.
 
-    The other videos go, with all that belongs to them. Without a `k`, nothing does.
-
     Example:
         >>> rows = pd.DataFrame({"video_id": list("aabbc"), "user_id": list("xyxyx")})
         >>> k_core(Draft(comments=rows), 2).comments["video_id"].tolist()
@@ -49,15 +47,26 @@ def k_core(draft: Draft, k: int | None) -> Draft:
         left, right = left[kept], right[kept]
     if not len(left):
         raise InputError(f"the comments have no {k}-core; choose a smaller --core")
-    ids = ids[np.unique(left)]
-    judged = draft.judged["query"].isin(ids) & draft.judged["video"].isin(ids)
-    vectors = {name: table[table.index.isin(ids)] for name, table in draft.vectors.items()}
+    comments = draft.comments[np.isin(user, right)]
+    return only(replace(draft, comments=comments), ids[np.unique(left)])
+
+
+def only(draft: Draft, videos: Iterable[str]) -> Draft:
+    """A draft of these videos alone. The others go, with all that belongs to them."""
+    ids = pd.Index(videos)
+
+    def of_these(sets: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+        return {
+            n: table[kept] for n, table in sets.items() if (kept := table.index.isin(ids)).any()
+        }
+
     return replace(
         draft,
         videos=draft.videos[draft.videos["video_id"].isin(ids)],
-        comments=draft.comments[np.isin(video, left) & np.isin(user, right)],
+        comments=draft.comments[draft.comments["video_id"].isin(ids)],
         links=draft.links[draft.links["source"].isin(ids)],
-        judged=draft.judged[judged],
-        vectors={name: table for name, table in vectors.items() if len(table)},
+        judged=draft.judged[draft.judged["query"].isin(ids) & draft.judged["video"].isin(ids)],
+        vectors=of_these(draft.vectors),
+        series=of_these(draft.series),
         media={id_: path for id_, path in draft.media.items() if id_ in ids},
     )

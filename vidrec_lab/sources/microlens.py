@@ -16,7 +16,6 @@ from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
 from vidrec_lab.sources.tables import Column, Sheet, open_text, read_sheet
 from vidrec_lab.support.errors import InputError
 
-_RELEASE = "microlens-50k"  # where several lie together
 # For each part, its files from the best down. Only the .csv of pairs has times.
 _PARTS = {
     "pairs": (r"{release}_pairs\.csv", r"{release}_pairs\.tsv"),
@@ -28,14 +27,17 @@ _PARTS = {
 _ALIASES = {"userID": "user", "videoID": "item"}  # as the 100k release calls its columns
 
 
-def _numbers(column: Column, several: bool = False) -> pd.Series:
+def numbered(column: Column, maker: str = "MicroLens", form: str = "[0-9]+") -> pd.Series:
     """The publisher's ids are whole numbers. Any other would match nothing in the other files."""
     ids = column.ids()
     if ids.empty:
         raise InputError(f"{column.file} has no rows; download it again")
-    whole = ids.str.fullmatch("[0-9 ]+" if several else "[0-9]+")
-    column.refuse(~whole, "is not a MicroLens id; use the file as its publisher gives it")
+    column.refuse(~ids.str.fullmatch(form), f"is not a {maker} id; use the publisher's own file")
     return ids
+
+
+def named(files: list[Path], pattern: str) -> list[Path]:
+    return [path for path in files if re.fullmatch(rf"({pattern})(\.gz)?", path.name, re.I)]
 
 
 def _read_csv(path: Path, *columns: str) -> Sheet:
@@ -49,17 +51,17 @@ def read_pairs(path: Path) -> pd.DataFrame:
     """The comments. The .tsv gives only each user's order, which the rows keep."""
     if ".tsv" in path.name.lower():
         sheet = read_sheet(path, ["user", "items"], headless="\t")
-        users, items = _numbers(sheet["user"]), _numbers(sheet["items"], several=True)
+        users, items = numbered(sheet["user"]), numbered(sheet["items"], form="[0-9 ]+")
         rows = {"video_id": items.str.split(), "user_id": users}
         return pd.DataFrame(rows).explode("video_id", ignore_index=True).astype(str)
     sheet = _read_csv(path, "user", "item", "timestamp")
     time, precision = times(sheet["timestamp"])
-    rows = {"video_id": _numbers(sheet["item"]), "user_id": _numbers(sheet["user"])}
+    rows = {"video_id": numbered(sheet["item"]), "user_id": numbered(sheet["user"])}
     return pd.DataFrame(rows).assign(time=time, time_precision=precision)
 
 
 def _by_video(sheet: Sheet, values: pd.Series) -> pd.Series:
-    table = pd.DataFrame({"video_id": _numbers(sheet["item"]), "value": values})
+    table = pd.DataFrame({"video_id": numbered(sheet["item"]), "value": values})
     return one_row_each(sheet, table, "item").set_index("video_id")["value"]
 
 
@@ -72,15 +74,10 @@ def read_microlens(folder: Path) -> Draft:
     """Either pairs file of the 50k or 100k release, and whatever else of it is in a folder."""
     files = files_in(folder)
     paired = (re.match(r"(microlens-\w+)_pairs\.", path.name.lower()) for path in files)
-    releases = sorted({match[1] for match in paired if match})
-    release = _RELEASE if _RELEASE in releases or not releases else releases[0]
+    # Of several releases that lie together, it reads the 50k one.
+    release = max((m[1] for m in paired if m), key=lambda name: "-50k" in name, default="")
     found = {
-        part: [
-            path
-            for name in names
-            for path in files
-            if re.fullmatch(rf"{name.format(release=release)}(\.gz)?", path.name, re.IGNORECASE)
-        ]
+        part: [path for name in names for path in named(files, name.format(release=release))]
         for part, names in _PARTS.items()
     }
     if not found["pairs"]:

@@ -16,14 +16,15 @@ from vidrec_lab.collection.intake.readers import one_row_each
 from vidrec_lab.collection.intake.times import times
 from vidrec_lab.sources.k_core import import_core
 from vidrec_lab.sources.matching import files_in, name_unread, pictures_of
-from vidrec_lab.sources.tables import Column, Sheet, check_size, read_sheet
+from vidrec_lab.sources.microlens import named, numbered
+from vidrec_lab.sources.tables import Sheet, check_size, read_sheet
 from vidrec_lab.support.errors import InputError
 
 # Each release's file of ratings, and its file of films: today's, 1M and 10M, and 100K.
 _RELEASES = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}
 _NOT_NEEDED = r"(readme|checksums|links|tags|users|genome-\w+|u[1-5ab]?)(\.\w+)?|.*\.(sh|pl)"
 _RATINGS, _FILMS = ("userId", "movieId", "rating", "timestamp"), ("movieId", "title", "genres")
-_NO_GENRE = "(no genres listed)"
+_numbers = partial(numbered, maker="MovieLens", form="[1-9][0-9]*")
 # The 100K release ends each film's line with a flag for each of these.
 _FLAGS = (
     "Action|Adventure|Animation|Children's|Comedy|Crime|Documentary|Drama|Fantasy|Film-Noir|Horror"
@@ -34,38 +35,25 @@ _FLAGS = (
 def read_movielens(folder: Path) -> Draft:
     """The ratings and films of the one release in a folder, and posters named by a film's id."""
     files = files_in(folder)
-    found = [path for path in files if path.name.lower().removesuffix(".gz") in _RELEASES]
-    if not found:
-        raise InputError(f"{folder} has no {' or '.join(_RELEASES)}; name an unpacked release")
-    if len(found) > 1:
-        raise InputError(f"{folder} holds both {found[0]} and {found[1]}; name one release")
+    if len(found := named(files, "|".join(_RELEASES))) != 1:
+        wanted = f"one file of ratings ({', '.join(_RELEASES)})"
+        raise InputError(f"{folder} needs {wanted} and has {len(found)}; name one unpacked release")
     name = _RELEASES[found[0].name.lower().removesuffix(".gz")]
-    films = [
-        path
-        for path in files
-        if path.parent == found[0].parent and path.name.lower().removesuffix(".gz") == name
-    ]
-    if not films:
+    if not (films := named([path for path in files if path.parent == found[0].parent], name)):
         raise InputError(f"{found[0].parent} has no {name}, which gives the titles and genres")
-    sheet = _ratings(found[0])
-    time, precision = times(sheet["timestamp"])
-    rows = {"video_id": _numbers(sheet["movieId"]), "user_id": _numbers(sheet["userId"])}
+    rated, listed = _ratings(found[0]), _films(films[0])
+    time, precision = times(rated["timestamp"])
+    rows = {"video_id": _numbers(rated["movieId"]), "user_id": _numbers(rated["userId"])}
     comments = pd.DataFrame(rows).assign(time=time, time_precision=precision)
-    videos = _videos(_films(films[0]))
+    videos = pd.DataFrame({"video_id": _numbers(listed["movieId"]), "title": listed["title"].cells})
+    videos["category"] = listed["genres"].cells.replace("(no genres listed)", "")
+    videos = one_row_each(listed, videos, "movieId")
     if unlisted := sorted(set(comments["video_id"].unique()) - set(videos["video_id"])):
-        message = f"{films[0]} lacks {len(unlisted):,} rated film(s), such as {unlisted[0]}"
-        warn(f"{message}; they have no title or genres")
+        warn(f"{films[0]} lacks {len(unlisted):,} rated film(s), such as {unlisted[0]}")
     posters, others = pictures_of(files, {}, set(videos["video_id"]))
     unread = set(others) - {found[0], films[0]}
     name_unread([p for p in unread if not re.fullmatch(_NOT_NEEDED, p.name.lower())], folder)
     return Draft(videos, comments, pictures=posters)
-
-
-def _numbers(column: Column) -> pd.Series:
-    ids = column.ids()
-    cause = "is not a MovieLens id; use the file as GroupLens gives it"
-    column.refuse(~ids.str.fullmatch("[1-9][0-9]*"), cause)
-    return ids
 
 
 def _ratings(path: Path) -> Sheet:
@@ -95,17 +83,7 @@ def _films(path: Path) -> Sheet:
             rows[at] = cells
         elif any(cells):
             raise InputError(f"{path}, line {at}: is not a film as GroupLens lists them")
-    table = pd.DataFrame(rows.values(), index=list(rows), columns=_FILMS, dtype=str)
-    return Sheet(str(path), table, "")
-
-
-def _videos(sheet: Sheet) -> pd.DataFrame:
-    columns = {
-        "video_id": _numbers(sheet["movieId"]),
-        "title": sheet["title"].cells,
-        "category": sheet["genres"].cells.replace(_NO_GENRE, ""),
-    }
-    return one_row_each(sheet, pd.DataFrame(columns), "movieId")
+    return Sheet(str(path), pd.DataFrame(rows.values(), list(rows), _FILMS, dtype=str), "")
 
 
 import_movielens = partial(import_core, read_movielens)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.sources.k_core import import_core
+from vidrec_lab.sources.matching import files_in
 from vidrec_lab.sources.tables import check_size, open_text
 from vidrec_lab.support.errors import InputError
 
@@ -21,29 +22,28 @@ MAX_AGE = 36_500
 
 def read_sfu(path: Path) -> Draft:
     """One file of a crawl, the crawl's folder, or that folder's parent."""
-    rows = pd.concat(map(_read, _crawl_files(path)), ignore_index=True)
+    rows = pd.concat(
+        map(_read, [path] if path.is_file() else _crawl_files(path)), ignore_index=True
+    )
     # A line with an id alone is a page that failed to load; a later line may describe it.
     described = rows.sort_values("bare", kind="stable").drop_duplicates("video_id").sort_index()
     if repeated := int((~rows["bare"]).sum() - (~described["bare"]).sum()):
         warn(f"{repeated:,} lines repeat a video; the first line of each is kept")
     if described["bare"].all():
         raise InputError(f"{path} describes no video; a crawl has tab-separated lines")
-    return Draft(described.drop(columns=["bare", "related"]), links=_links(described))
+    related = described[described["related"] != ""].set_index("video_id")["related"]
+    # Arrow's own lists keep the millions of links of a whole crawl out of Python.
+    targets = related.astype(pd.ArrowDtype(pa.large_string())).str.split().explode()
+    return Draft(described.drop(columns=["bare", "related"]), links=in_order(targets))
 
 
 def _crawl_files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise InputError(f"{path} does not exist")
-    if path.is_file():
-        return [path]
-    for pattern in ("*", "*/*"):
-        found = sorted(f for f in path.glob(pattern) if re.fullmatch(r"(?i)\d+\.txt", f.name))
-        crawls = sorted({file.parent.name for file in found})
-        if len(crawls) > 1:
-            raise InputError(f"{path} holds several crawls ({', '.join(crawls)}); name one of them")
-        if found:
-            return found
-    raise InputError(f"{path} has no crawl files, which are named 0.txt, 1.txt and so on")
+    found = [file for file in files_in(path) if re.fullmatch(r"(?i)\d+\.txt", file.name)]
+    if not found:
+        raise InputError(f"{path} has no crawl files, which are named 0.txt, 1.txt and so on")
+    if len(crawls := sorted({file.parent.name for file in found})) > 1:
+        raise InputError(f"{path} holds several crawls ({', '.join(crawls)}); name one of them")
+    return found
 
 
 def _read(file: Path) -> pd.DataFrame:
@@ -63,13 +63,10 @@ def _read(file: Path) -> pd.DataFrame:
             raise InputError(f"{file}, line {at + 1}: {values[at][:40]!r} {cause}")
 
     def number(field: str) -> pd.Series:
-        text = cells[field]
-        refuse(
-            ~text.str.fullmatch(r"(-?[0-9]{1,15}(\.0)?)?"), text, f"is no whole number of {field}"
-        )
-        values = text.where(text != "").astype(float)
+        whole = (text := cells[field]).str.fullmatch(r"(-?[0-9]{1,15}(\.0)?)?")
+        refuse(~whole, text, f"is no whole number of {field}")
         # The site reported a few counts below zero, which say nothing.
-        return values.where(values >= 0)
+        return text.where(text.str.match("[0-9]")).astype(float)
 
     tabs = lines.str.count("\t")
     refuse(~cells["id"].str.fullmatch(r"[\w-]+"), lines, "does not start with an id and a tab")
@@ -93,10 +90,8 @@ def _read(file: Path) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _links(rows: pd.DataFrame) -> pd.DataFrame:
-    related = rows[rows["related"] != ""].set_index("video_id")["related"]
-    # Arrow's own lists keep the millions of links of a whole crawl out of Python.
-    targets = related.astype(pd.ArrowDtype(pa.large_string())).str.split().explode()
+def in_order(targets: pd.Series) -> pd.DataFrame:
+    """The table of links for these targets, which are indexed by their source."""
     links = targets.astype(str).rename_axis("source").reset_index(name="target")
     return links.assign(position=links.groupby("source").cumcount() + 1)
 

@@ -23,9 +23,7 @@ from vidrec_lab.support.paths import user_path
 
 __all__ = ["Crawled", "Plan", "crawl", "refresh"]
 Work = Callable[[Crawler, Ledger], None]
-_BAR = (
-    "{desc}: {percentage:3.0f}%|{bar}| {n:.4g}/{total:.4g} {unit} [{elapsed}<{remaining}{postfix}]"
-)
+_BAR = "{l_bar}{bar}| {n:.4g}/{total:.4g} {unit} [{elapsed}<{remaining}{postfix}]"
 
 
 class Crawled(NamedTuple):
@@ -79,10 +77,10 @@ def _session(to: Path, plan: Plan, factory: Factory | None, work: Work, unit: st
     scratch = to / store.PRIVATE / "downloading"
     with ExitStack() as stack:
         stack.enter_context(only_one(to))
-        if not (store.is_collection(to) or (to / store.CRAWL_FILE).exists() or store.read_key(to)):
-            store.write_key(to, secrets.token_bytes(32))
         if (key := store.read_key(to)) is None:
-            raise InputError(f"{to} has lost {store.KEY_FILE.as_posix()}; restore it to go on")
+            if store.is_collection(to) or (to / store.CRAWL_FILE).exists():
+                raise InputError(f"{to} has lost {store.KEY_FILE.as_posix()}; restore it to go on")
+            store.write_key(to, key := secrets.token_bytes(32))
         shutil.rmtree(scratch, ignore_errors=True)
         ledger = stack.enter_context(closing(Ledger(to, key)))
         try:
@@ -93,18 +91,13 @@ def _session(to: Path, plan: Plan, factory: Factory | None, work: Work, unit: st
         except Stopped as error:
             stopped = str(error)
         finally:
-            _save(ledger, to)
+            today = datetime.now(UTC).date().isoformat()
+            if (draft := ledger.unsaved()) and store.is_collection(to):
+                extend(draft, to, crawled=today)
+            elif draft:
+                assemble(draft, to.name, key, crawled=today).save(to, overwrite=True)
+            ledger.mark_saved()
         left_out: dict[str, list[str]] = {}
         for video, (why, _) in ledger.left_out().items():
             left_out.setdefault(why, []).append(video)
     return Crawled(Collection.open(to) if store.is_collection(to) else None, left_out, stopped)
-
-
-def _save(ledger: Ledger, to: Path) -> None:
-    if (draft := ledger.unsaved()) is not None:
-        today = datetime.now(UTC).date().isoformat()
-        if store.is_collection(to):
-            extend(draft, to, crawled=today)
-        else:
-            assemble(draft, to.name, ledger.key, crawled=today).save(to, overwrite=True)
-        ledger.mark_saved()

@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media.decode import probe
-from vidrec_lab.sources.crawl import files
 from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, UNAVAILABLE, Ledger, Visit
 from vidrec_lab.sources.crawl.plan import SEARCH, Plan
 from vidrec_lab.sources.crawl.site import Entry, Failed, Site, Stopped, watch
@@ -41,11 +40,8 @@ class Crawler:
         self._seconds = sum(seconds for _, _, seconds, _ in kept)
         self._related = deque(video for *_, related in kept for video in related)
         # Only a video's length is final. One that was unavailable or private may be back.
-        self._done = {video for video, *_ in kept} | {
-            video
-            for video, (why, seconds) in self._left_out.items()
-            if why == TOO_LONG and self._too_long(seconds)
-        }
+        long = {video for video, (_, seconds) in self._left_out.items() if self._too_long(seconds)}
+        self._done = long | {video for video, *_ in kept}
         self._failures = 0
         self._next_turn = 0.0
 
@@ -54,8 +50,6 @@ class Crawler:
         lists = {target: self._listing(url) for target, url in urls.items()}
         self._progress.reset(self._plan.hours)
         self._progress.update(self._seconds / 3600)
-        for video in self._ledger.capped_below(self._plan.comment_limit):
-            self._revisit(video)
         with suppress(_Full):
             while waiting := [*lists, *[_MIX] * bool(self._plan.mix and self._related)]:
                 target = min(waiting, key=self._taken.__getitem__)
@@ -72,18 +66,17 @@ class Crawler:
             if url.startswith(SEARCH) and target not in lists
         ]
         if ended:
-            warn(
-                f"these searches have no more results: {', '.join(ended)}. The crawl has"
-                f" {self._seconds / 3600:.3g} of the {self._plan.hours:g} hours asked for"
-                + "; add queries or URLs, or raise --max-minutes"
-                * (not waiting)
-            )
+            hours = f"{self._seconds / 3600:.3g} of the {self._plan.hours:g} hours asked for"
+            warn(f"these searches have no more results: {', '.join(ended)}. The crawl has {hours}")
 
     def refresh(self, videos: list[str]) -> None:
         """Fetch the comments and counts of these videos again."""
         self._progress.reset(len(videos))
         for video in videos:
-            self._revisit(video)
+            with self._attempt(video):
+                visit = self._visit(self._page(watch(video)), video)
+                visit.video = {name: visit.video[name] for name in _REFRESHED}
+                self._ledger.add(visit)
             self._progress.update()
         self._ledger.end_refresh()
 
@@ -92,12 +85,6 @@ class Crawler:
             self._done.add(entry.id)
             with self._attempt(entry.id):
                 self._take(entry, target)
-
-    def _revisit(self, video: str) -> None:
-        with self._attempt(video):
-            visit = self._visit(self._page(watch(video)), video)
-            visit.video = {name: visit.video[name] for name in _REFRESHED}
-            self._ledger.add(visit)
 
     def _listing(self, url: str) -> Iterator[Entry]:
         try:
@@ -149,7 +136,7 @@ class Crawler:
         if not self._fits(entry.id, float("inf") if live else info.get("duration")):
             return
         # The media comes first: its address expires, and comments can take hours.
-        file = files.join(self._site.download(info), self._site.scratch, entry.id)
+        file = self._site.download(info, entry.id)
         seconds = info.get("duration") or probe(file).duration
         if probe(file).duration < 0.9 * seconds - 2:
             raise Failed("its file is shorter than its page says")
@@ -167,17 +154,13 @@ class Crawler:
         self._taken[target] += 1
         self._seconds += seconds
         self._progress.update(seconds / 3600)
-        self._progress.set_postfix_str(f"{self._taken.total():,} videos")
 
     def _visit(self, info: Json, video: str) -> Visit:
         comments, state = self._site.comments(info)
         self._failures = 0
         info = info | {"id": video, "epoch": time.time()}  # Ages are counted back from now.
-        capped = len(comments) > self._plan.comment_limit
-        comments = comments[: self._plan.comment_limit]
+        comments = comments[: self._plan.max_comments]
         row = yt_dlp_video(info) | {"comment_list": state}
         if state == "complete":
             row["comment_count"] = len(comments)
-        said = [yt_dlp_comment(info, comment) for comment in comments]
-        # Only a video on YouTube can be found again by its id, to fetch the rest.
-        return Visit(row, said, capped=capped and on_youtube(info))
+        return Visit(row, [yt_dlp_comment(info, comment) for comment in comments])

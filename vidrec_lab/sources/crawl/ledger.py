@@ -25,7 +25,6 @@ CREATE TABLE IF NOT EXISTS kept (video TEXT UNIQUE, target TEXT, seconds REAL, r
 CREATE TABLE IF NOT EXISTS left_out (video TEXT PRIMARY KEY, why TEXT, seconds REAL);
 CREATE TABLE IF NOT EXISTS unsaved (video TEXT, comments BLOB, related TEXT, file TEXT);
 CREATE TABLE IF NOT EXISTS due (video TEXT PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS capped (video TEXT PRIMARY KEY, comments INTEGER);
 CREATE TABLE IF NOT EXISTS targets (target TEXT PRIMARY KEY);
 """
 
@@ -38,7 +37,6 @@ class Visit:
     comments: list[Comment]
     related: list[str] = field(default_factory=list)
     file: str = ""  # its name in the media folder
-    capped: bool = False  # whether the limit on comments cut the list
 
 
 class Ledger:
@@ -83,10 +81,6 @@ class Ledger:
         """The videos that gave nothing stay due until here, so a resumed refresh tries them."""
         self._run("DELETE FROM due")
 
-    def capped_below(self, limit: int) -> list[str]:
-        """The videos whose comments were cut at a lower limit than this."""
-        return self._run("SELECT video FROM capped WHERE comments < ? ORDER BY rowid", limit)
-
     def leave_out(self, video: str, why: str, seconds: float | None = None) -> None:
         self._run("REPLACE INTO left_out VALUES (?, ?, ?)", video, why, seconds)
 
@@ -100,10 +94,8 @@ class Ledger:
         unsaved = (json.dumps(row), comments.to_parquet(), related, visit.file)
         with self._db:
             self._db.execute("INSERT INTO unsaved VALUES (?, ?, ?, ?)", unsaved)
-            for table in ("left_out", "due", "capped"):
+            for table in ("left_out", "due"):
                 self._db.execute(f"DELETE FROM {table} WHERE video = ?", (video,))
-            if visit.capped:
-                self._db.execute("INSERT INTO capped VALUES (?, ?)", (video, len(visit.comments)))
             if target is not None:
                 kept = (video, target, row["duration"], related)
                 self._db.execute("INSERT INTO kept VALUES (?, ?, ?, ?)", kept)

@@ -7,18 +7,8 @@ from vidrec_lab.support.errors import InputError
 
 # The queries of Zhou et al., Table 2.
 PAPER_QUERIES = ("youtube", "mariah carey", "miley cyrus", "american idol", "wwe")
-MAX_COMMENTS = 1_000_000
-# Comments come 20 to a request, so all those of one popular video take hours.
-TRIAL_HOURS, TRIAL_COMMENTS = 1, 100
+_MOST = 1_000_000  # for any setting
 SEARCH = "ytsearchall:"
-_RANGES = {
-    "hours": (0, 10_000),
-    "max_minutes": (0, 600),
-    "sources": (0, 1_000),
-    "mix": (0, 100),
-    "max_comments": (1, MAX_COMMENTS),
-    "pause": (0, 3_600),
-}
 
 
 @dataclass(frozen=True)
@@ -30,26 +20,15 @@ class Plan:
     max_minutes: float = 10.0
     sources: int = 2  # the first videos of each target, which the user study asks about
     mix: int = 0  # links to take from each video's Mix, and to follow
-    max_comments: int | None = None  # by default all, but few in a trial
+    max_comments: int = _MOST  # of one video, the newest
     pause: float = 12.0  # seconds from one video to the next: guests get about 300 an hour
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise InputError(f"--{name.replace('_', '-')} must be from {low} to {high:,}")
+        for name, value in vars(self).items():
+            if name != "targets" and not 0 <= value <= _MOST:
+                raise InputError(f"--{name.replace('_', '-')} must be from 0 to {_MOST:,}")
         if not all(target.strip() for target in self.targets):
             raise InputError("a query is empty")
-
-    @property
-    def is_trial(self) -> bool:
-        """Whether the budget is so small that the crawl should take minutes."""
-        return self.max_comments is None and self.hours <= TRIAL_HOURS
-
-    @property
-    def comment_limit(self) -> int:
-        """The most comments that are taken from one video."""
-        return self.max_comments or (TRIAL_COMMENTS if self.is_trial else MAX_COMMENTS)
 
     @property
     def urls(self) -> list[str]:

@@ -1,24 +1,31 @@
 """Everything that the crawler asks of yt-dlp, with its quirks kept in one place."""
 
+import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+import av
 from tqdm import tqdm
 
+from vidrec_lab.collection.media.decode import opened, video_stream
 from vidrec_lab.sources.crawl.ledger import FAILED, UNAVAILABLE, VANISHED
 from vidrec_lab.sources.crawl.plan import Plan
 from vidrec_lab.sources.exports import Json
-from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.cache import digest
+from vidrec_lab.support.errors import InputError, MediaError
 from vidrec_lab.support.paths import cache_folder
 
 Factory = Callable[[Json], Any]  # from options to a YoutubeDL
 MAX_VIDEO_BYTES = 2 << 30
 RETRIES = 3
 _NESTING = 4  # a channel holds tabs, which may hold playlists, which hold videos
+_KEPT_AS_IT_IS = {"mov": ".mp4", "matroska": ".mkv"}
 _BOT_CHECK = r"sign in to confirm(?! your age)|captcha"
 _RATE_LIMIT = r"HTTP Error 429|rate-limited|try again later"
 # What a message is about. An id or the user's query may hold any of the words sought.
@@ -71,24 +78,6 @@ def youtube_dl(options: Json) -> Any:
     return YoutubeDL(options)
 
 
-class _Log:
-    """yt-dlp tells of some losses only in a warning."""
-
-    def __init__(self, show: Callable[[str], None]) -> None:
-        self.warnings: list[str] = []
-        self._show = show
-
-    def debug(self, message: str) -> None:
-        if count := re.search(r"page \d+ \((\d+/~\d+)\)", message):
-            self._show(f"comments {count[1]}")
-
-    def warning(self, message: str) -> None:
-        self.warnings.append(re.sub(_SUBJECT, "", message))
-
-    def error(self, message: str) -> None:
-        """An error is raised as well."""
-
-
 def _picture_and_sound(context: Json) -> Iterator[Json]:
     """The best format, with sound as a second file if it has none: merging needs ffmpeg."""
     best_first = context["formats"][::-1]
@@ -105,17 +94,21 @@ class Site:
     """One session. Files are downloaded to `scratch`, under names that the site has no say in."""
 
     def __init__(self, factory: Factory, scratch: Path, plan: Plan, progress: tqdm) -> None:
-        self.scratch, self._max_comments = scratch, plan.comment_limit
-        self._log = _Log(progress.set_postfix_str)
+        self.scratch, self._max_comments = scratch, plan.max_comments
+        self._warnings: list[str] = []  # yt-dlp tells of some losses only in these.
+
+        def show(message: str) -> None:
+            if count := re.search(r"page \d+ \((\d+/~\d+)\)", message):
+                progress.set_postfix_str(f"comments {count[1]}")
 
         def back_off(n: int) -> float:
             return float(plan.pause / 4 * 2**n)
 
         # One comment more than the cap shows whether the cap cut the list.
-        youtube = {"max_comments": [str(plan.comment_limit + 1)]}
+        youtube = {"max_comments": [str(plan.max_comments + 1)]}
         self.ydl = factory(
             {
-                "logger": self._log,
+                "logger": SimpleNamespace(debug=show, warning=self._warnings.append, error=show),
                 "color": "never",
                 "noprogress": True,
                 "ignoreerrors": False,
@@ -141,14 +134,12 @@ class Site:
         """Sort yt-dlp's errors, which differ only in their words."""
         from yt_dlp.utils import YoutubeDLError
 
-        self._log.warnings.clear()
+        self._warnings.clear()
         try:
             yield
         # A page that has changed its form makes yt-dlp's lazy lists raise the last three.
         except (YoutubeDLError, LookupError, AttributeError, TypeError) as error:
-            said = re.sub(
-                r"^ERROR: |; please report this issue.*", "", " ".join(str(error).split())
-            )
+            said = re.sub(r"^ERROR: |; please report this.*", "", " ".join(str(error).split()))
             cause = re.sub(_SUBJECT, "", said)
             self._stop_if_barred(cause)
             reasons = [why for sign, why in _REASONS.items() if re.search(sign, cause, re.I)]
@@ -157,7 +148,7 @@ class Site:
         self._stop_if_barred(signs=(_RATE_LIMIT, _RESTRICTED_MODE))
 
     def _warned(self, words: str) -> bool:
-        return any(re.search(words, warning, re.IGNORECASE) for warning in self._log.warnings)
+        return any(re.search(words, re.sub(_SUBJECT, "", said), re.I) for said in self._warnings)
 
     def _stop_if_barred(self, cause: str = "", signs: Iterable[str] = _ADVICE) -> None:
         for sign in signs:
@@ -233,12 +224,53 @@ class Site:
         cut = short or len(comments) > self._max_comments or self._warned(f"looping|{_GAVE_UP}")
         return comments, "partial" if cut else "complete"
 
-    def download(self, info: Json) -> list[Path]:
-        """The picture's file, and the sound's if that is apart."""
+    def download(self, info: Json, video: str) -> Path:
+        """One playable file in `scratch`, though picture and sound may have come apart."""
         without_comments = {name: v for name, v in info.items() if name != "__post_extractor"}
         with self._asking():
             done = self.ydl.process_ie_result(without_comments, download=True)
         files = [Path(one.get("filepath", "")) for one in done.get("requested_downloads", [])]
         if not files or not all(file.is_file() for file in files):
             raise Failed(f"it gave no file, or one over {MAX_VIDEO_BYTES >> 30} GiB")
-        return files
+        return _join(files, self.scratch, video)
+
+
+def file_stem(video: str) -> str:
+    """A name that stays in its folder whatever the id, and differs where only case does."""
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', video)[:60]}-{digest(video)[:8]}"
+
+
+def _from_zero(stream: Any) -> Iterator[Any]:
+    """A stream's packets, timed from the start of their file. Separate files start apart."""
+    start = round(Fraction(stream.container.start_time or 0, av.time_base) / stream.time_base)
+    for packet in stream.container.demux(stream):
+        if packet.size:
+            packet.pts = None if packet.pts is None else packet.pts - start
+            packet.dts = None if packet.dts is None else packet.dts - start
+            yield packet
+
+
+def _join(pieces: list[Path], folder: Path, video: str) -> Path:
+    """Copy the first piece's picture and the last one's sound into one file, as they are."""
+    with opened(pieces[0]) as container:
+        suffix = _KEPT_AS_IT_IS.get(container.format.name.split(",")[0])
+    if suffix and len(pieces) == 1:
+        return pieces[0].replace(folder / f"{file_stem(video)}{suffix}")
+    with ExitStack() as stack:
+        # A muxed file is opened twice, so that each stream is read at its own pace.
+        picture, sound = (stack.enter_context(opened(pieces[end])) for end in (0, -1))
+        streams = [video_stream(picture), *sound.streams.audio[:1]]
+        for_browsers = {stream.codec_context.name for stream in streams} <= {"h264", "aac"}
+        target = folder / f"{file_stem(video)}.{'mp4' if for_browsers else 'mkv'}"
+        try:
+            # Without `bitexact`, Matroska adds a random id, and the same clip gets another digest.
+            # The plus keeps the default flags, which convert the sound of an HLS stream.
+            with av.open(str(target), "w", container_options={"fflags": "+bitexact"}) as joined:
+                copies = {id(s): joined.add_stream_from_template(s, True) for s in streams}
+                tracks = map(_from_zero, streams)
+                for packet in heapq.merge(*tracks, key=lambda p: (p.dts or 0) * p.time_base):
+                    packet.stream = copies[id(packet.stream)]
+                    joined.mux(packet)
+        except ValueError as error:
+            raise MediaError(f"its streams cannot be joined ({error})") from error
+    return target

@@ -1,7 +1,6 @@
 """A synthetic collection that needs no download. It shows that the code works, and no more."""
 
 import secrets
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +27,9 @@ def demo(folder: str | Path | None = None, seed: int = 0, originals: int = ORIGI
         videos = vl.demo()
         judged = vl.Judgments.stored(videos, "truth")
     """
-    standard = (seed, originals) == (0, ORIGINALS)
-    name = "demo" if standard else f"demo-{originals}-seed-{seed}"
+    if originals < 12:
+        raise InputError(f"the demo needs 12 originals or more, not {originals}")
+    name = "demo" if (seed, originals) == (0, ORIGINALS) else f"demo-{originals}-seed-{seed}"
     folder = user_path(folder) if folder else working_folder() / "data" / name
     cache_folder().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_folder() / "demo.lock"):
@@ -37,8 +37,8 @@ def demo(folder: str | Path | None = None, seed: int = 0, originals: int = ORIGI
             store.check_destination(folder)
             with atomic_folder(folder) as home:
                 draft = _generate(home / store.MEDIA, seed, originals)
-                videos = assemble(draft, name, secrets.token_bytes(32), "synthetic", world.END)
-                replace(videos, link_origin="made-up related links").save(home)
+                draft.link_origin = "made-up related links"
+                assemble(draft, name, secrets.token_bytes(32), "synthetic", world.END).save(home)
     found = Collection.open(folder)
     if (found.name, found.origin) != (name, "synthetic"):
         raise InputError(f"{folder} holds {found.label}, not {name}")
@@ -46,8 +46,6 @@ def demo(folder: str | Path | None = None, seed: int = 0, originals: int = ORIGI
 
 
 def _generate(media: Path, seed: int, originals: int) -> Draft:
-    if originals < 12:
-        raise InputError(f"the demo needs 12 originals or more, not {originals}")
     rng = np.random.default_rng(seed)
     truth = world.hidden_truth(rng, originals)
     videos = world.video_table(rng, truth)
@@ -60,6 +58,5 @@ def _generate(media: Path, seed: int, originals: int) -> Draft:
     list(parallel.each(render, films, label="Rendering the synthetic demo"))
     known = truth[truth["edit"] != ""].rename(columns={"original": "query", "video_id": "video"})
     judged = pd.concat([world.grades(truth), known.assign(kind="copies", grade=5.0)])
-    counts = comments["video_id"].value_counts().reindex(videos["video_id"], fill_value=0)
-    videos["comment_count"] = counts.to_numpy()
+    videos["comment_count"] = videos["video_id"].map(comments["video_id"].value_counts()).fillna(0)
     return Draft(videos, comments, world.link_table(rng, truth), judged, media=files)

@@ -34,17 +34,11 @@ def hidden_truth(rng: Generator, originals: int) -> pd.DataFrame:
     copied = np.repeat(np.arange(max(1, originals // 36)), len(_EDITS))
     story = np.concatenate([story, story[copied]])
     ids = np.array(["".join(rng.choice(_ID_LETTERS, 8)) for _ in story])
-    return pd.DataFrame(
-        {
-            "video_id": ids,
-            "story": story,
-            "topic": story // STORIES_PER_TOPIC,
-            "original": [*ids[:originals], *ids[copied]],
-            "edit": [""] * originals + _EDITS * (len(copied) // len(_EDITS)),
-            "appeal": rng.lognormal(0, 1, len(story))
-            * np.where(np.arange(len(story)) < originals, 1, 0.2),
-        }
-    )
+    edit = [""] * originals + _EDITS * (len(copied) // len(_EDITS))
+    truth = pd.DataFrame({"video_id": ids, "story": story, "edit": edit})
+    appeal = rng.lognormal(0, 1, len(story)) * np.where(truth["edit"] == "", 1, 0.2)
+    original = [*ids[:originals], *ids[copied]]
+    return truth.assign(topic=story // STORIES_PER_TOPIC, original=original, appeal=appeal)
 
 
 def _closeness(truth: pd.DataFrame, story: np.ndarray, levels: tuple[float, ...]) -> Floats:
@@ -118,8 +112,6 @@ def link_table(rng: Generator, truth: pd.DataFrame) -> pd.DataFrame:
     keys = np.log(pull * np.sqrt(truth["appeal"].to_numpy())) + rng.gumbel(size=pull.shape)
     np.fill_diagonal(keys, -np.inf)
     targets = np.argsort(-keys, axis=1)[:, : min(20, len(truth) // 3)]
-    source, position = np.indices(targets.shape).reshape(2, -1)
+    source, at = np.indices(targets.shape).reshape(2, -1)
     ids = truth["video_id"].to_numpy()
-    return pd.DataFrame(
-        {"source": ids[source], "target": ids[targets.ravel()], "position": position + 1}
-    )
+    return pd.DataFrame({"source": ids[source], "target": ids[targets.flat], "position": at + 1})

@@ -8,36 +8,22 @@ from vidrec_lab.evaluation.judgments import HELD_OUT
 from vidrec_lab.evaluation.judgments.kinds import offered
 from vidrec_lab.recommenders.content import content_signals
 
-
-def _dated_to_the_month(videos: Collection) -> bool:
-    comments = videos.comments
-    return bool((comments["time"].notna() & (comments["time_precision"] != "year")).any())
-
-
-def _any_signal(videos: Collection) -> bool:
-    return bool(content_signals(videos)) or videos.has("commenters")
-
-
-def _showable(videos: Collection) -> bool:
-    return any(videos.playable["path"]) or any(videos.pictures["path"]) or videos.has("text")
-
-
 _CONTENT, _SIGNAL = "content (media, titles or vectors)", "content or users"
 _USERS, _DATES = "commenters shared by videos", "comments dated to the month"
 _JUDGMENTS, _LABELS = "judgments", "judgments other than held-out comments"
 _LINKS, _SHOWABLE = "links or a signal to find neighbours by", "media, pictures or titles"
-_HAS: dict[str, Callable[[Collection], bool]] = {
+_HAS: dict[str, Callable[[Collection], object]] = {
     "two videos": lambda videos: len(videos) > 1,
     "media": lambda videos: videos.has("cuboid"),
     "view counts": lambda videos: videos.has("views"),
-    _CONTENT: lambda videos: bool(content_signals(videos)),
-    _SIGNAL: _any_signal,
-    _SHOWABLE: _showable,
+    _CONTENT: content_signals,
     _USERS: lambda videos: videos.has("commenters"),
-    _DATES: _dated_to_the_month,
+    _SIGNAL: lambda videos: content_signals(videos) or videos.has("commenters"),
+    _LINKS: lambda videos: videos.has("links") or _HAS[_SIGNAL](videos),
+    _SHOWABLE: lambda one: any([*one.playable["path"], *one.pictures["path"], one.has("text")]),
+    _DATES: lambda one: (one.comments.dropna(subset="time")["time_precision"] != "year").any(),
     _JUDGMENTS: lambda videos: any(offered(videos)),
     _LABELS: lambda videos: any(offered(videos, barred=[HELD_OUT])),
-    _LINKS: lambda videos: videos.has("links") or _any_signal(videos),
 }
 NEEDS: dict[str, tuple[str, ...]] = {
     "quickstart": ("two videos", _SIGNAL),

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
@@ -18,22 +19,13 @@ from vidrec_lab.support.parallel import progress
 __all__ = ["Memory", "run"]
 
 
-def _candidates(pairs: pd.DataFrame, videos: Collection, queries: Ints) -> dict[int, Ints]:
-    """For each query's row, the rows of the videos that it is paired with."""
-    rows = pd.DataFrame({side: videos.rows(pairs[side]) for side in ("query", "video")})
-    paired = {query: np.unique(group) for query, group in rows.groupby("query")["video"]}
-    return {query: paired.get(query, np.empty(0, np.int64)) for query in queries.tolist()}
-
-
-def _ranked_pairs(
-    ranker: Ranker, queries: Ints, candidates: dict[int, Ints], depth: int, videos: int
-) -> Lists:
-    rows, best = np.full((len(queries), depth), -1), np.zeros((len(queries), depth))
-    for line, scores in enumerate(base.checked_scores(ranker, queries, videos)):
-        paired = candidates[queries[line]]
-        paired = paired[np.argsort(-scores[paired], kind="stable")]
-        rows[line, : len(paired)], best[line, : len(paired)] = paired, scores[paired]
-    return rows, best
+def _ranked_pairs(ranker: Ranker, queries: Ints, paired: sparse.csr_array) -> Lists:
+    """The videos that each query is `paired` with, best first, whatever they score."""
+    rows = np.full((len(queries), np.diff(paired.indptr).max()), -1)
+    scores = base.checked_scores(ranker, queries, paired.shape[1])
+    for line, own in enumerate(paired[queries].tolil().rows):
+        rows[line, : len(own)] = np.take(own, np.argsort(-scores[line, own], kind="stable"))
+    return rows, np.take_along_axis(scores, rows, axis=1)
 
 
 def _group_numbers(groups: pd.Series, videos: Collection) -> Ints:
@@ -106,14 +98,14 @@ def run(
     rows, size = videos.rows(asked), len(videos)
     pairs = asked.pairs if pairs is None else pairs
     group = None if asked.groups is None else _group_numbers(asked.groups, videos)
-    candidates = None if pairs is None else _candidates(pairs, videos, rows)
-    if candidates is not None:
-        top = max(1, *map(len, candidates.values()))
+    if pairs is not None:
+        cells = videos.rows(pairs["query"]), videos.rows(pairs["video"])
+        paired = sparse.csr_array((np.ones(len(pairs)), cells), (size, size))
+        top = max(1, int(np.diff(paired.indptr)[rows].max()))
 
     def table_of(ranker: Ranker, batch: Ints) -> pd.DataFrame:
-        if candidates is not None:
-            lists = _ranked_pairs(ranker, batch, candidates, top, size)
-            return _as_table(videos, batch, lists, None)
+        if pairs is not None:
+            return _as_table(videos, batch, _ranked_pairs(ranker, batch, paired), None)
         if group is not None:
             lists = _outside_group(ranker, batch, top, group)
         else:

@@ -109,11 +109,8 @@ class Run:
         return cls(table[COLUMNS], methods, asked, int(table["rank"].max()))
 
     def __repr__(self) -> str:
-        where = f" on {self.data}" if self.data else ""
-        return f"<Run {self._what()}{where}>"
-
-    def _what(self) -> str:
-        return f"of {', '.join(self.methods)}: top {self.top} for {len(self.queries):,} queries"
+        size, where = f"top {self.top} for {len(self.queries):,} queries", self.data or "a file"
+        return f"<Run of {', '.join(self.methods)}: {size} on {where}>"
 
     def _repr_html_(self) -> str:
         heading = html.escape(repr(self)[1:-1])

@@ -1,9 +1,11 @@
 """An edited equation changes the results, and each fast form has a plain one that agrees."""
 
+import importlib
 import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,7 +74,7 @@ print(*vl.run({"": vl.method(sys.argv[2])}, videos, videos.ids[:6], top=8).table
         ("emd", "return 1 / (1 + distance / scale)", "return 1 + distance", "CR", True),
         ("measures", "float(matched / (sum(distances.shape) - len(rows)))", "matched", "CR", True),
         ("jaccard", "return shared / ", "return shared * ", "SR", True),
-        ("shots", "SHORTEST = 0.25", "SHORTEST = 99", "CR", True),
+        ("shots", "SHORTEST = 0.25", "SHORTEST = 99", "frame-hash", True),
         ("emd", "return distances.reshape(", "return 1 * distances.reshape(", "CR", False),
     ],
 )
@@ -88,3 +90,12 @@ def test_the_lists_follow_an_edit_on_a_warm_cache(
     command = [sys.executable, "-c", LISTS, small_demo.folder, method]
     after = subprocess.check_output(command, cwd=tmp_path, text=True).split()
     assert (after != list(before)) == differs
+
+
+def test_each_row_of_the_table_of_equations_names_functions_of_algorithms():
+    page = (Path(__file__).parents[2] / "docs" / "methods.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (?:Zhou|Wu) .*\| `([\w/]+)\.py` \| (.*) \|$", page, re.MULTILINE)
+    assert len(rows) == page.count("\n| Zhou ") + page.count("\n| Wu ") > 0
+    for file, names in rows:
+        module = importlib.import_module(f"vidrec_lab.algorithms.{file.replace('/', '.')}")
+        assert set(re.findall(r"\w+", names)) <= set(vars(module))

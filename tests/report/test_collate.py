@@ -74,7 +74,7 @@ def test_a_runs_report_opens_with_the_papers_figures_and_escapes_text(tmp_path):
     write_report(run, about, run_verdicts(run, about))
     page = (run / "report.html").read_text("utf-8")
     assert_links_lead_somewhere(run / "report.html")
-    assert '<a href="#figures/zhou-fig10">Fig. 10</a>' in page and "+0.100" in page
+    assert '<a href="#figures-zhou-fig10">Fig. 10</a>' in page and "+0.100" in page
     assert {"figures/zhou-fig10.pdf", "method_comparison/all_methods.csv"} <= set(links(page))
     order = ["<h3>The lead", "&lt;script&gt;", 'id="P1-1"', "<h3>Every method"]
     assert sorted(order, key=page.index) == order
@@ -92,7 +92,7 @@ def test_collated_runs_stand_alone_and_compile(tmp_path, typeset):
         ["b", "supported", "mixed"],
     ]
     table = (paper / "joined" / "method_comparison-all_methods.tex").read_text()
-    assert r"{a\_1}" in table and r"Ours & 0.260 & \textbf{0.760} \\" in table
+    assert r"{a\_1\\" in table and r"Ours & 0.260 & \textbf{0.760} \\" in table
     drawn = pd.read_csv(paper / "figures" / "zhou-fig10.csv")
     assert set(drawn["data"]) == {"a_1", "b"} and set(drawn["method"]) == {"Ours", "SR"}
     assert "(c) MAP" in typeset(paper / "skeleton.tex")

@@ -62,7 +62,10 @@ def test_a_table_compiles_with_its_text_and_marks(tmp_path, typeset):
     )
     body = latex.booktabs(vl.compare(scores, AWKWARD[1]).table, "100% of $a_b", "my table%")
     assert body.count(r"\uparrow") == 7 + 1 and body.count(r"\downarrow") == 1 + 1
-    assert re.findall(r"\\textbf\{(.*?)\}", body) == ["8.500"] and r"\label{tab:my-table-}" in body
+    assert (
+        re.findall(r"\\textbf\{(.*?)\}", body) == [r"8.500\rlap{$^{\uparrow"]
+        and r"\label{tab:my-table-}" in body
+    )
     text = typeset(paper(tmp_path, body, latex.booktabs(TABLE, "plain")))
     assert all(part in text for part in ("& 50%", "<b>", "[a]", "100% of", "[U+732B]", "ω"))
 
@@ -80,7 +83,7 @@ def test_long_wide_and_wordy_tables_fit_one_float_and_say_what_is_left_out(tmp_p
         latex.booktabs(t, "A caption.") for t in (means, wide, wordy, TABLE.head(0), pd.DataFrame())
     ]
     assert all(body.count(r"\begin{table") == 1 for body in bodies)
-    assert "of 120 rows" in bodies[0] and "more columns" in bodies[1] and "also has" in bodies[2]
+    assert "first 46 rows" in bodies[0] and all("more columns" in body for body in bodies[1:3])
     typeset(paper(tmp_path, *bodies))
 
 
@@ -95,11 +98,9 @@ def test_scores_stand_side_by_side_with_their_rated_share_and_no_needless_settin
             ("random", "held-out", 0.0001, 1),
         ]
     )
-    sheet = layout.one_float(rows)
-    assert {column.header: column.cells for column in sheet.columns} == {
-        ("", "method"): ["SR", "random"],
-        ("ratings", "judged"): ["90%", "4%"],
-        ("ratings", "P@10"): ["0.500", "\N{EN DASH}"],
-        ("held-out", "P@10"): ["0.0013", "0.0001"],
+    assert layout.one_float(rows).cells.to_dict("list") == {
+        "method": ["SR", "random"],
+        "ratings\njudged@10": ["90%", "4%"],
+        "ratings\nP@10": ["0.500", ""],
+        "held-out\nP@10": ["0.0013", "0.0001"],
     }
-    assert [len(column.bold) for column in sheet.columns] == [0, 0, 0, 1]

@@ -33,18 +33,11 @@ def test_paths_start_in_one_place_and_expand_the_home_folder(tmp_path):
     assert not list(Path.cwd().iterdir())
 
 
-def test_earlier_results_stay_until_there_are_new_ones_and_never_pass_for_them():
-    vl.Lab("mine", "data/c", "run").table("old", TABLE)
-    lab = vl.Lab("mine", "data/c", "run")
-    lab.say("As notebook 03 does, before it meets a wrong omega.")
-    assert list(Record.load(lab.folder).results) == ["old"]
-    assert not Record.load(lab.folder).said
-    lab.table("new", TABLE)
-    assert len(Record.load(lab.folder).said) == 1
-    assert (
-        list(Record.load(lab.folder).results) == ["new"] and not (lab.folder / "old.csv").exists()
-    )
-    vl.Lab("mine", "data/c", "run").table("newer", TABLE)
+def test_earlier_results_are_kept_and_never_pass_for_new_ones():
+    for name in ("old", "new", "newest"):
+        (lab := vl.Lab("mine", "data/c", "run")).table(name, TABLE)
+    assert list(Record.load(lab.folder).results) == ["newest"]
+    assert not (lab.folder / "old.csv").exists()
     assert all((lab.folder / file).exists() for file in ("previous/old.csv", "previous-2/new.csv"))
 
 
@@ -87,14 +80,9 @@ def test_a_caption_names_only_the_judgments_that_the_table_has():
     }
 
 
-def test_a_figure_says_where_it_is_and_shares_its_name_with_a_table(capsys):
-    lab = vl.Lab("mine", "data/c")
-    lab.table("t", TABLE)
-    lab.figure("t", plots.dots(TABLE), TABLE)
+def test_a_notebook_says_where_its_results_go(capsys):
+    vl.Lab("mine", "data/c")
     assert "go to results/runs/notebooks-test/mine." in capsys.readouterr().out
-    assert all(
-        label in (lab.folder / "t.tex").read_text() for label in ("tab:mine-t", "fig:mine-t")
-    )
 
 
 def test_a_users_own_figure_has_no_type_3_font(tmp_path):
@@ -124,13 +112,12 @@ def test_a_cell_that_is_run_again_replaces_its_sentence(tmp_path, shell):
     assert Record.load(tmp_path / "run" / "mine").said == {"second": "t", "other": "u"}
 
 
-def test_the_newest_run_on_the_collection_is_found_or_the_place_is_named(tmp_path, capsys):
-    assert not vl.Lab("verdicts", "data/c").evidence()
-    assert "Found no results on this data in results/runs" in capsys.readouterr().out
+def test_the_verdicts_are_on_the_newest_run_on_the_collection(tmp_path, capsys):
     collection_of({"b": "y"}).save(tmp_path / "data" / "other")
     for name, data in {"old": "c", "new": "c", "elsewhere": "other"}.items():
         vl.Lab("mine", f"data/{data}", f"results/runs/{name}").table(name, TABLE)
-    assert list(vl.Lab("verdicts", "data/c").evidence()["mine"]) == ["new"]
+    assert set(vl.Lab("verdicts", "data/c").verdicts()["verdict"]) == {"not run"}
+    assert "Reading the results in results/runs/new." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -156,7 +143,7 @@ def test_a_figure_and_a_table_are_redrawn_with_chosen_methods(tmp_path):
     assert drawn[["method", "mean"]].to_numpy().tolist() == [["Ours", 6], ["Content", 4]]
     assert "Ours" in (tmp_path / "paper" / "t-figure.svg").read_text()
     printed = (tmp_path / "paper" / "t.tex").read_text()
-    assert "below Content" in printed and "Against Content" in printed and "SR" not in printed
+    assert "below Content" in printed and "SR" not in printed
     refused = vidrec_lab("redraw", "run/mine/f.csv", "--to", "run/mine")
     assert refused.exit_code == 1 and "is another result" in refused.stderr
 

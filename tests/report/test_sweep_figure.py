@@ -3,7 +3,7 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from vidrec_lab.report.sweep import over_seeds, plot_sweep, save_sweep
+from vidrec_lab.report.sweep import save_sweep
 
 METRICS = ["AC", "MAP", "P", "nDCG", "hit", "recall", "MRR"]
 JOINED = pd.DataFrame(
@@ -13,29 +13,26 @@ JOINED = pd.DataFrame(
 )
 
 
-def test_seeds_give_a_mean_and_a_spread_for_every_metric():
-    table = over_seeds(JOINED, ["seed", "k"], "seed", "mean")
+def seeds_of(joined, grid, folder):
+    save_sweep(joined, grid, "some data", folder, "acm")
+    return pd.read_csv(folder / "seeds.csv")
+
+
+def test_seeds_give_a_mean_and_a_spread_for_every_metric(tmp_path):
+    table = seeds_of(JOINED, ["seed", "k"], tmp_path)
     assert len(table) == 2 * 2 * len(METRICS)
-    assert list(table.loc[0, "mean":]) == pytest.approx([12, 7**0.5, 10, 15, 3])
-    figure, note = plot_sweep(table, ["k"], "mean")
-    assert [len(axes.lines) for axes in figure.axes] == [2] * len(METRICS) and not note
+    assert list(table.loc[0, "mean":]) == pytest.approx([12, 7**0.5, 10, 15, 3], rel=1e-5)
+    drawing = (tmp_path / "sweep.svg").read_text()
+    assert all(name in drawing for name in ("MRR@10", "hit rate@10", "method=CSF"))
 
 
-@pytest.mark.parametrize(
-    "joined",
-    [
-        pd.DataFrame({"seed": [0, 1], "seconds": [1, 2.0]}),
-        pd.DataFrame({"seed": [0, 1], "word": "a"}),
-    ],
-)
-def test_any_table_can_be_swept(tmp_path, joined):
-    save_sweep(joined, ["seed"], "some data", tmp_path, "acm")
-    assert pd.read_csv(tmp_path / "seeds.csv")["mean"].tolist() == [
-        1.5 if "seconds" in joined else 1
-    ]
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "sweep.csv"), joined, check_dtype=False)
+def test_any_table_can_be_swept(tmp_path):
+    timed = pd.DataFrame({"seed": [0, 1], "seconds": [1, 2.0]})
+    assert seeds_of(timed, ["seed"], tmp_path)["mean"].tolist() == [1.5]
+    save_sweep(words := pd.DataFrame({"seed": [0, 1], "word": "a"}), ["seed"], "", tmp_path, "acm")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "sweep.csv"), words)
 
 
-def test_a_value_that_is_tuned_for_each_seed_does_not_part_the_seeds():
+def test_a_value_that_is_tuned_for_each_seed_does_not_part_the_seeds(tmp_path):
     tuned = {"seed": [0, 0, 1, 1], "omega": [0.1, 0.2, 0.3, 0.4], "reading": [*"abab"], "mean": 1}
-    assert over_seeds(pd.DataFrame(tuned), ["seed"], "seed", "mean")["seeds"].tolist() == [2, 2]
+    assert seeds_of(pd.DataFrame(tuned), ["seed"], tmp_path)["seeds"].tolist() == [2, 2]

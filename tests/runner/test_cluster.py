@@ -82,7 +82,7 @@ def test_extraction_on_a_cluster_equals_the_local_one(tmp_path, monkeypatch):
 def test_a_sweep_on_a_cluster_equals_the_local_one(tmp_path):
     folder = collection_of({"a": "xy", "b": "y"}).save(tmp_path / "c").folder
     body = 'lab.table("t", pd.DataFrame({"mean": [n * len(lab.videos)]}))'
-    job = str(write_notebook(tmp_path / "mine.ipynb", "n = 0", body)), {"n": [1, 2, 3, 4]}, folder
+    job = str(write_notebook(tmp_path / "mine.ipynb", "n = 0", body)), {"n": [1, 2, 3, 4]}, [folder]
     sweep(*job, out=tmp_path / "local")
     with losing_a_worker(lambda: any(tmp_path.glob("far/points/*/mine")), tmp_path) as address:
         _, points = sweep(*job, out=tmp_path / "far", scheduler=address)

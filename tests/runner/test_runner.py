@@ -270,7 +270,7 @@ def test_several_collections_are_run_and_joined(tiny, tmp_path):
 
 def test_a_rule_that_misses_its_table_fails_the_run(tiny, tmp_path, monkeypatch):
     def finish_without_tables(job):
-        Record(job.folder / "silhouette", "silhouette", {"fingerprint": job.fingerprint}).save()
+        Record(job.folder / "silhouette", "silhouette", job.about).save()
         return Outcome("done", "", 0), None
 
     monkeypatch.setattr("vidrec_lab.cli.runner.reproduce.execute", finish_without_tables)

@@ -1,57 +1,26 @@
 """What a figure or table rests on."""
 
 import re
+import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from vidrec_lab.evaluation.judgments import ORIGINS
 from vidrec_lab.recommenders.content import signal_in_words
 
-_LONGEST_NOTE = 300
+_LONGEST_NOTE = 400
 
 
-def _span(values: pd.Series, form: str) -> str:
-    least, most = format(values.min(), form), format(values.max(), form)
-    return least if least == most else f"{least} to {most}"
+def _span(table: pd.DataFrame, column: str, form: str, sentence: str) -> str:
+    """A sentence on the least and the greatest number in a column, if the table has it."""
+    values = pd.to_numeric(table.get(column, pd.Series()), errors="coerce").dropna()
+    ends = dict.fromkeys(format(end, form) for end in (values.min(), values.max()))
+    return f"{sentence}: {' to '.join(ends)}." if len(values) else ""
 
 
-def _queries(table: pd.DataFrame) -> str:
-    if "queries" not in table or not is_numeric_dtype(table["queries"]):
-        return ""
-    # A measure of all lists together, such as coverage, counts as one query.
-    counted = table["queries"][table["queries"] > int(table["queries"].max() > 1)]
-    return f"Queries: {_span(counted, ',.0f')}." if len(counted) else ""
-
-
-def _videos_used(table: pd.DataFrame, data: str) -> str:
-    """How many videos a table of scores rests on, if that is not the collection's number."""
-    if not {"videos", "queries"} <= set(table) or not is_numeric_dtype(table["videos"]):
-        return ""
-    span = _span(table["videos"], ",.0f")
-    return "" if f" {span} video" in data or span == "nan" else span
-
-
-def _judged(table: pd.DataFrame) -> str:
-    if "mean" not in table or "judgments" not in table:
-        return ""
-    shares = pd.to_numeric(table.get("judged", pd.Series()), errors="coerce").dropna()
-    partly = (
-        f"Share of a list that is judged: {_span(shares, '.0%')}." if shares.lt(1).any() else ""
-    )
-    gaps = " A result with too few judgments is left out." if table["mean"].isna().any() else ""
-    return (partly + gaps).strip()
-
-
-def caption(
-    data: str,
-    table: pd.DataFrame,
-    note: str = "",
-    origins: dict[str, str] = ORIGINS,
-    title: str = "",
-) -> str:
+def caption(data: str, table: pd.DataFrame, note: str = "", title: str = "") -> str:
     """The title, the data, and the `judgments`, `queries` and `content` that the columns name.
 
     >>> caption("clips", pd.DataFrame({"judgments": ["copies"], "queries": [40]}), title="Edits")
@@ -63,14 +32,16 @@ def caption(
         said = "; ".join(words(str(value)) for value in values if value)
         return f"{column.capitalize()}: {said}." if said else ""
 
-    used = _videos_used(table, data)
+    # A measure of all lists together, such as coverage, counts as one query.
+    scores = table[table["queries"] != 1] if "queries" in table else table.head(0)
+    judged = _span(scores, "judged", ".0%", "Share of a list that is judged")
     parts = [
         title if title.endswith((".", "?")) or not title else f"{title}.",
         f"Data: {data}.",
-        named("judgments", lambda kind: origins.get(kind, kind)),
-        used and f"Videos used: {used}.",
-        _queries(table),
-        _judged(table),
+        named("judgments", lambda kind: ORIGINS.get(kind, kind)),
+        _span(scores, "videos", ",.0f", "Videos used"),
+        _span(scores, "queries", ",.0f", "Queries"),
+        "" if judged.endswith(": 100%.") else judged,
         named("content", signal_in_words),
         note,
     ]
@@ -81,19 +52,15 @@ def caption_of_sets(about: Mapping[str, Any], table: pd.DataFrame, title: str) -
     """The caption of a table with the column `data`. `about` has each set's labels and notes."""
     labels, notes = [], dict[str, list[str]]()
     for data, rows in table.groupby("data", sort=False):
-        label, note = (
-            gap.join(dict.fromkeys(texts)).strip()
-            for gap, *texts in zip(("; ", " "), *about[str(data)], strict=True)
+        sources, said = map(dict.fromkeys, zip(*about[str(data)], strict=True))
+        signals = set(rows.get("content", pd.Series()).dropna()) - {"", "cuboid"}
+        labels.append(
+            "; ".join(sources) + "".join(f", with {s} for cuboids" for s in sorted(signals))
         )
-        used, signals = _videos_used(rows, label), set(rows.get("content", pd.Series()).dropna())
-        stand_ins = " and ".join(sorted(map(str, signals - {"", "cuboid"})))
-        parts = [used and f"{used} of them used", stand_ins and f"{stand_ins} for cuboids"]
-        labels.append(", with ".join(filter(None, [label, " and ".join(filter(None, parts))])))
-        notes.setdefault(note, []).append(str(data))
+        notes.setdefault(" ".join(said).strip(), []).append(str(data))
     own = " ".join(f"{', '.join(sets)}: {note}" for note, sets in notes.items() if note)
-    own = own if len(own) < _LONGEST_NOTE else "Each run's record has a note on its own settings."
-    rest = table.drop(columns=["content", "videos"], errors="ignore")
-    return caption("; ".join(labels), rest, "".join(notes) if len(notes) == 1 else own, title=title)
+    note = "".join(notes) if len(notes) == 1 else textwrap.shorten(own, _LONGEST_NOTE)
+    return caption("; ".join(labels), table.drop(columns="content", errors="ignore"), note, title)
 
 
 def made_up(text: str) -> str:

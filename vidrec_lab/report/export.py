@@ -1,9 +1,7 @@
-"""Figures as files, and the papers' figures gathered in a run's `figures/`."""
+"""Figures as files."""
 
 import io
 import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +12,10 @@ from PIL import Image
 
 from vidrec_lab.report import latex
 from vidrec_lab.report.captions import made_up
-from vidrec_lab.report.record import FIGURES, RECORD, Record, write_csv
+from vidrec_lab.report.record import write_csv
 from vidrec_lab.report.style import CHARACTER, WIDTHS, styled
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.files import atomic_file, delivered, locked, write_text
+from vidrec_lab.support.files import atomic_file, write_text
 
 # Without a date, the same figure gives the same bytes.
 _METADATA: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
@@ -81,14 +79,3 @@ def small_png(path: Path) -> bytes:
         # The default method would turn a colour that few pixels have into grey.
         image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(packed, "png")
     return packed.getvalue()
-
-
-@contextmanager
-def gathering(run: Path, owner: str) -> Iterator[Record]:
-    """Yield a record to fill, whose figures then join the run's `figures/`. See `delivered`."""
-    with delivered(folder := run / FIGURES, owner) as scratch:
-        yield (made := Record(scratch))
-    with locked(folder):
-        gathered = Record.load(folder) if (folder / RECORD).exists() else Record(folder)
-        gathered.results |= made.results
-        gathered.save()

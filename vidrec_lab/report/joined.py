@@ -28,9 +28,7 @@ def join(parts: Sequence[Part]) -> tuple[Result, pd.DataFrame]:
         (source, note), data = one.results[name].about[""][0], columns["data"]
         start = "" if data == one.data["name"] else f"{data}, which is "
         about.setdefault(data, []).append([start + (source or one.data["data"]), note])
-    rows = record.stacked(
-        [(columns, one.read(name).rename(columns=_OWN)) for columns, one, name in parts]
-    )
+    rows = record.stacked([(at, one.read(name).rename(columns=_OWN)) for at, one, name in parts])
     first = parts[0][1].results[parts[0][2]]
     options = {k: _OWN.get(v, v) if isinstance(v, str) else v for k, v in first.options.items()}
     return _of_rows(replace(first, about=about, options=options), rows), rows
@@ -42,13 +40,6 @@ def _of_rows(result: Result, rows: pd.DataFrame, caption: str = "") -> Result:
     words = caption_of_sets(result.about, rows, result.title) if several else result.caption
     words = f"{caption} {made_up(words)}.".removesuffix(" .") if caption else words
     return replace(result, caption=words, text=record.text_columns(rows))
-
-
-def _choose(result: Result, rows: pd.DataFrame, methods: Methods) -> tuple[Result, pd.DataFrame]:
-    title = scores.renamed_in(result.title, methods, rows.get("method", ()))
-    result = replace(result, title=title, caption=result.caption.replace(result.title, title, 1))
-    result.options = {k: v for k, v in result.options.items() if k != "methods" or not methods}
-    return result, scores.chosen(rows, methods, scores.choosing_column(result.options))
 
 
 def _headline(rows: pd.DataFrame) -> pd.DataFrame:
@@ -76,8 +67,12 @@ def save_table(
     result: Result, rows: pd.DataFrame, stem: Path, methods: Methods, caption: str = ""
 ) -> None:
     """Write `stem.tex`: one float, or several if the data sets do not fit side by side."""
-    result, rows = _choose(result, _headline(rows), methods)
-    pages = layout.sheet(rows).width / (0.9 * layout.PAGE_WIDTH) if "mean" in rows else 1
+    rows = scores.chosen(_headline(rows), methods)
+    pages = (
+        layout.widths(layout.sheet(rows).cells).sum() / (0.8 * layout.PAGE_WIDTH)
+        if "mean" in rows
+        else 1
+    )
     parts = _in_parts(rows, pages, stem.name).items()
     floats = (latex.booktabs(part, _of_rows(result, part, caption).caption, n) for n, part in parts)
     write_text(Path(f"{stem}.tex"), "\n".join(floats))
@@ -102,12 +97,13 @@ def save_figures(
         result = result if rows.duplicated(keys).any() else replace(result, shape="dots")
     if result.shape not in plots.__all__ or rows.empty:
         return {}
-    result, rows = _choose(result, rows, methods)
+    rows = scores.chosen(rows, methods, scores.choosing_column(result.options))
+    options = {k: v for k, v in result.options.items() if k != "methods" or not methods}
 
     def draw(part: pd.DataFrame) -> Figure:
         if "variant" in part:  # each gets a row, as a data set does
             part = part.assign(data=(part["data"] + ", " + part["variant"]).str.removesuffix(", "))
-        figure: Figure = getattr(plots, result.shape)(part, **result.options)
+        figure: Figure = getattr(plots, result.shape)(part, **options)
         return figure
 
     whole, saved = draw(rows), {}
@@ -127,5 +123,5 @@ def complete_figures(run: Path, venue: str) -> None:
         if (name := record.whole_figure(panel)) != panel and name in drawn:
             data = {"data": drawn[name].data["name"]}
             whole = join([(data, drawn[one], one) for one in (name, panel)])
-            with export.gathering(run, f"{drawn[name].folder.name}-{name}") as made:
+            with record.gathering(run, f"{drawn[name].folder.name}-{name}") as made:
                 made.results = save_figures(*whole, made.folder / name, venue)

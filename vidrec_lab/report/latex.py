@@ -1,7 +1,6 @@
 """Floats for a paper: tables in booktabs form, and figures."""
 
 import re
-import textwrap
 import unicodedata
 
 import pandas as pd
@@ -24,8 +23,8 @@ _SPELLED = {
     # After a line break or a rule, a bare bracket or star would be read as its option.
     "[": "{[}",
     "*": "{*}",
-    "▲": r"$^{\uparrow}$",
-    "▼": r"$^{\downarrow}$",
+    "▲": r"\rlap{$^{\uparrow}$}",  # It takes no room, so the digits of a column stay in line.
+    "▼": r"\rlap{$^{\downarrow}$}",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
     "Δ": r"$\Delta$",
@@ -59,7 +58,8 @@ def escape(text: object) -> str:
 def _float(kind: str, wide: bool, caption: str, label: str, body: str) -> str:
     """A table's caption stands above it, and a figure's below."""
     key = re.sub(r"[^A-Za-z0-9_.+-]+", "-", label)
-    head = [rf"\caption{{{escape(caption)}}}", rf"\label{{{kind[:3]}:{key}}}"]
+    words = escape(caption).replace(r"\rlap", "")
+    head = [rf"\caption{{{words}}}", rf"\label{{{kind[:3]}:{key}}}"]
     inside = [*head, r"\small", body] if kind == "table" else [body, *head]
     name = kind + "*" * wide
     return "\n".join([rf"\begin{{{name}}}", r"\centering", *inside, rf"\end{{{name}}}", ""])
@@ -71,33 +71,27 @@ def figure(file: str, caption: str, label: str, wide: bool, tall: bool = False) 
     return _float("figure", wide, caption, label, rf"\includegraphics{size}{{{file}}}")
 
 
-def _header(column: layout.Column) -> str:
-    lines = [escape(line) for line in textwrap.wrap(column.header[-1], column.width)]
-    side, stacked = "r" if column.numeric else "l", r"\\".join(lines)
-    return rf"\shortstack[{side}]{{{stacked}}}" if len(lines) > 1 else stacked
-
-
-def _cell(column: layout.Column, at: int) -> str:
-    # An arrow takes no room, so the digits of a column stay in line.
-    text = column.cells[at]
-    words, arrow = (text[:-1], text[-1]) if text.endswith(("▲", "▼")) else (text, "")
-    words = escape(words if len(words) < layout.PAGE_WIDTH else f"{words[:90]}…")
-    cell = rf"\textbf{{{words}}}" if at in column.bold else words
-    return cell + (rf"\rlap{{{escape(arrow)}}}" if arrow else "")
+def _column(name: str, cells: pd.Series, of_scores: bool) -> tuple[str, list[str]]:
+    """A column's alignment, and its header and cells. The highest of its scores are bold."""
+    numbers = pd.to_numeric(cells.str.rstrip("▲▼").str.replace(",", ""), errors="coerce")
+    side = "r" if of_scores or numbers.notna().any() else "l"
+    best = (numbers == numbers.max()) & (of_scores and numbers.nunique() > 1)
+    printed = cells.map(escape).astype(str)
+    header = r"\\".join(map(escape, name.split("\n")))
+    return side, [
+        rf"\shortstack[{side}]{{{header}}}",
+        *printed.mask(best, r"\textbf{" + printed + "}"),
+    ]
 
 
 def booktabs(table: pd.DataFrame, caption: str, label: str = "table") -> str:
     """One `table` float, labelled "tab:" and `label`. See `layout.one_float` for what it shows."""
-    sheet = layout.one_float(table)
-    head = [
-        [rf"\multicolumn{{{len(under)}}}{{c}}{{{escape(name)}}}" for name, under in line]
-        for line in sheet.spans()
-    ]
-    head.append(list(map(_header, sheet.columns)))
-    rows = [[_cell(column, at) for column in sheet.columns] for at in range(len(sheet))]
-    top, body = ([" & ".join(line) + r" \\" for line in part] for part in (head, rows))
-    sides = "".join("r" if column.numeric else "l" for column in sheet.columns)
-    lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", *top, r"\midrule", *body]
-    printed = "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
-    wide = sheet.width > layout.COLUMN_WIDTH
-    return _float("table", wide, " ".join([caption, *sheet.notes]), label, printed)
+    cells, labels, notes = layout.one_float(table)
+    columns = [_column(str(name), cells[name], at >= labels) for at, name in enumerate(cells)]
+    sides, texts = zip(*columns or [("l", [""])], strict=True)
+    head, *rows = (" & ".join(line) + r" \\" for line in zip(*texts, strict=True))
+    lines = [rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule", head, r"\midrule", *rows]
+    body = "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+    notes += ["The highest values are in bold."] * (r"\textbf" in body)
+    wide = bool(layout.widths(cells).sum() > layout.COLUMN_WIDTH)
+    return _float("table", wide, " ".join([caption, *notes]), label, body)

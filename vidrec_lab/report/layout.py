@@ -1,7 +1,6 @@
 """Shape a tidy table for a reader: scores side by side, and no larger than one float."""
 
-from dataclasses import dataclass, replace
-from itertools import groupby
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -11,50 +10,17 @@ from vidrec_lab.report.scores import MEASURED_BY, metric_label, plain
 
 # In characters and lines of small type, on a page 7 by 9 inches that also holds a caption.
 PAGE_WIDTH, COLUMN_WIDTH, _COLUMN_GAP, PAGE_LINES = 104, 48, 2.6, 46
-_PROSE = 40  # a longer cell is a sentence
 
 
-@dataclass(frozen=True)
-class Column:
-    header: tuple[str, ...]  # a line for each level; upper levels span columns
-    cells: list[str]
-    numeric: bool
-    bold: frozenset[int] = frozenset()
-
-    @property
-    def width(self) -> int:
-        """The longest cell, or the longest word of the header, which may break."""
-        return max(map(len, ["x", *self.cells, *self.header[-1].split()]))
+class Sheet(NamedTuple):
+    cells: pd.DataFrame  # text; a column's name may have several lines
+    labels: int  # how many of the first columns hold no scores
+    notes: list[str]  # sentences for the caption
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """A table as it is printed."""
-
-    columns: list[Column]
-    notes: tuple[str, ...] = ()  # sentences for the caption
-
-    def __len__(self) -> int:
-        return len(self.columns[0].cells)
-
-    def spans(self) -> list[list[tuple[str, list[Column]]]]:
-        """For each upper line of the header, its headings, each with the columns under it."""
-        lines = []
-        for depth in range(1, len(self.columns[0].header)):
-            runs = groupby(self.columns, lambda column: column.header[:depth])  # noqa: B023
-            lines.append([(key[-1], list(under)) for key, under in runs])
-        return lines
-
-    @property
-    def width(self) -> float:
-        lines = self.spans() or [[("", self.columns)]]
-        return max(
-            sum(
-                max(len(name) + _COLUMN_GAP, sum(c.width + _COLUMN_GAP for c in under))
-                for name, under in line
-            )
-            for line in lines
-        )
+def widths(cells: pd.DataFrame) -> pd.Series:
+    longest = {name: max(map(len, [*str(name).split("\n"), *cells[name]])) for name in cells}
+    return pd.Series(longest, dtype=float) + _COLUMN_GAP
 
 
 def _text(cell: object) -> str:
@@ -63,57 +29,24 @@ def _text(cell: object) -> str:
     return " ".join(plain(cell).split())
 
 
-def _as_they_are(table: pd.DataFrame, levels: int = 1) -> list[Column]:
-    above, numeric = ("",) * (levels - 1), pd.api.types.is_numeric_dtype
-    return [
-        Column((*above, str(name).replace("_", " ")), list(map(_text, values)), numeric(values))
-        for name, values in table.items()
-    ]
-
-
-def _means(header: tuple[str, ...], rows: pd.DataFrame, length: int) -> Column:
-    """One column of scores. `rows` has their places as its index."""
-    digits = 4 if rows["mean"].abs().max() < 0.1 else 3
-    means, arrows = (
-        rows["mean"].round(digits).dropna(),
-        marked_means(rows).str.extract("([▲▼]?)$")[0],
-    )
-    cells = {at: f"{mean:.{digits}f}{arrows[at]}" for at, mean in means.items()}
-    of_quality = means.nunique() > 1 and ("queries" in rows or "cutoff" in rows)
-    best = means.index[means == means.max()] if of_quality else ()
-    return Column(
-        header, [cells.get(at, "\N{EN DASH}") for at in range(length)], True, frozenset(best)
-    )
-
-
-def _across(table: pd.DataFrame, keys: list[str], by: list[str]) -> Sheet:
-    """A row for each value of `keys`, and a column of means for each value of `by`."""
-    table = table.set_axis(table.groupby(keys, sort=False, dropna=False).ngroup().to_numpy())
-    left, upper = (
-        table.loc[~table.index.duplicated(), keys],
-        [c for c in by if c in ("data", "judgments")],
-    )
-    columns = _as_they_are(left, len(upper) + 1)
-    for above, block in table.groupby(upper, sort=False, dropna=False) if upper else [((), table)]:
-        block = block.assign(cutoff=block.get("cutoff", 0)) if "queries" in block else block
-        measures = block.groupby(
-            [c for c in ("metric", "cutoff") if c in block], sort=False, dropna=False
-        )
-        means = [
-            _means((*map(plain, above), metric_label(*key)), rows, len(left))
-            for key, rows in measures
-        ]
+def _side_by_side(rows: pd.DataFrame, keys: list[str], above: list[str]) -> Sheet:
+    """A row for each value of `keys`, and a column for each metric under each value of `above`."""
+    columns = [rows[name] for name in (*above, "metric")]
+    rows = rows.assign(largest=rows["mean"].abs().groupby(columns).transform("max"))
+    arrows = marked_means(rows).str.extract("([▲▼]?)$")[0]
+    cells: dict[tuple[str, ...], dict[str, str]] = {}
+    for row, arrow in zip(rows.to_dict("records"), arrows, strict=True):
+        line = cells.setdefault(tuple(_text(row[key]) for key in keys), {})
+        start = "".join(f"{row[name]}\n" for name in above)
         # Where lists are not wholly judged, a mean says little without the share that is.
-        shares = scores.at_usual_cutoff(block).get("judged", pd.Series()).groupby(level=0).min()
-        if shares.lt(1).any():
-            cells = shares.reindex(range(len(left))).map("{:.0%}".format, "ignore").fillna("")
-            columns.append(Column((*map(plain, above), "judged"), list(cells), True))
-        columns += means
-    notes = ["The highest values are in bold."] * any(column.bold for column in columns)
-    if "p_holm" in table and table["p_holm"].notna().any():
-        baselines = " or ".join(map(str, table.get("baseline", pd.Series()).dropna().unique()))
-        notes.append(f"{Comparison(table, baselines or 'the baseline').legend}.")
-    return Sheet(columns, tuple(notes))
+        if row.get("judged", 1) < 1:
+            line[start + metric_label("judged", row.get("cutoff"))] = f"{row['judged']:.0%}"
+        digits = 4 if row["largest"] < 0.1 else 3
+        mean = "" if pd.isna(row["mean"]) else f"{row['mean']:.{digits}f}{arrow}"
+        line[start + metric_label(row["metric"], row.get("cutoff"))] = mean
+    table = pd.DataFrame(list(cells), columns=keys).join(pd.DataFrame(cells.values()).fillna(""))
+    baselines = " or ".join(map(str, rows.get("baseline", pd.Series()).dropna().unique()))
+    return Sheet(table, len(keys), [f"{Comparison(rows, baselines).legend}."] if baselines else [])
 
 
 def sheet(table: pd.DataFrame, width: float = PAGE_WIDTH) -> Sheet:
@@ -126,26 +59,27 @@ def sheet(table: pd.DataFrame, width: float = PAGE_WIDTH) -> Sheet:
         by = [name for name in ("data", *MEASURED_BY) if name in rows]
         keys = scores.naming_columns(rows, by) or list(rows.columns.intersection(["method"]))
         if keys and not rows.duplicated([*keys, *by]).any():
-            by = [name for name in by if name != "judgments" or rows[name].nunique() > 1]
-            usual, full = scores.at_usual_cutoff(rows), _across(rows, keys, by)
-            if full.width <= width or len(usual) == len(rows):
+            above = [
+                name for name in ("data", "judgments") if name in by and rows[name].nunique() > 1
+            ]
+            usual, full = scores.at_usual_cutoff(rows), _side_by_side(rows, keys, above)
+            if widths(full.cells).sum() <= width or len(usual) == len(rows):
                 return full
-            short = _across(usual, keys, by)
-            return replace(short, notes=(*short.notes, "The CSV has the other cut-offs."))
-    return Sheet(_as_they_are(table if len(table.columns) else pd.DataFrame({"no rows": []})))
+            short = _side_by_side(usual, keys, above)
+            return short._replace(notes=[*short.notes, "The CSV has the other cut-offs."])
+    cells = (
+        table.astype(object).map(_text).rename(columns=lambda name: str(name).replace("_", "\n"))
+    )
+    return Sheet(cells, cells.shape[1], [])
 
 
 def one_float(table: pd.DataFrame, width: float = PAGE_WIDTH, lines: int = PAGE_LINES) -> Sheet:
-    """As much of a table as fits one page. Its notes say what was left out."""
-    whole = sheet(table if "mean" in table else table.head(lines + 1), width)
-    length = len(whole) if "mean" in table else len(table)
-    columns, left_out = [replace(c, cells=c.cells[:lines]) for c in whole.columns], []
-    while len(columns) > 1 and Sheet(columns).width > width:
-        # Prose goes first, and then the last columns.
-        widest = max(range(1, len(columns)), key=lambda at: columns[at].width)
-        spare = columns.pop(widest if columns[widest].width > _PROSE else -1)
-        left_out.append(" ".join(filter(None, spare.header)))
-    named = ", ".join(left_out[::-1]) if len(left_out) < 6 else f"{len(left_out)} more columns"
-    notes = [f"The CSV also has {named}."] * bool(left_out)
-    notes += [f"These are the first {lines} of {length:,} rows."] * (length > lines)
-    return Sheet(columns, (*whole.notes, *notes))
+    """The rows and columns of a table that fit one page. Its notes say what was left out."""
+    whole, labels, notes = sheet(table if "mean" in table else table.head(lines + 1), width)
+    taken = widths(cells := whole.head(lines))
+    if taken.sum() > width:  # Prose goes first, and then the last columns.
+        taken = taken[taken < width / 2]
+        cells = cells[taken.index[taken.cumsum() <= width]]
+        notes.append(f"The CSV has {whole.shape[1] - cells.shape[1]} more columns.")
+    notes += [f"These are the first {lines} rows; the CSV has them all."] * (len(whole) > lines)
+    return Sheet(cells, len(cells.columns.intersection(whole.columns[:labels])), notes)

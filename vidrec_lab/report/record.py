@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ from typing import Any
 import pandas as pd
 
 from vidrec_lab.evaluation.claims import Tables
-from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.files import atomic_file, write_json
+from vidrec_lab.support import files
+from vidrec_lab.support.errors import DataWarning, InputError
 
 RECORD, RUN, FIGURES = "record.json", "run.json", "figures"
 FORMATS = ("pdf", "svg", "png", "tex", "csv")
@@ -29,7 +30,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     for column in table.select_dtypes(exclude=["number", "bool", "datetime"]):
         cells = table[column].astype(str).where(table[column].notna(), "")
         guarded[column] = cells.str.replace(f"^('*{_FORMULA})", r"'\1", regex=True)
-    with atomic_file(path) as partial:
+    with files.atomic_file(path) as partial:
         guarded.to_csv(partial, index=False, float_format="%.6g", lineterminator="\n")
 
 
@@ -66,10 +67,11 @@ class Record:
     said: dict[str, str] = field(default_factory=dict)  # conclusion: the result that it follows
     results: dict[str, Result] = field(default_factory=dict)
     absent: dict[str, str] = field(default_factory=dict)  # name: why there is no such table
-    modules: dict[str, str] = field(default_factory=dict)  # the user's own: file and digest
 
     def save(self) -> None:
-        write_json(self.folder / RECORD, {k: v for k, v in asdict(self).items() if k != "folder"})
+        files.write_json(
+            self.folder / RECORD, {k: v for k, v in asdict(self).items() if k != "folder"}
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "Record":
@@ -79,6 +81,27 @@ class Record:
             return cls(folder, results=results, **stored)
         except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder} has no {RECORD} that this version wrote") from error
+
+    @classmethod
+    def load_or_new(cls, folder: Path) -> "Record":
+        return cls.load(folder) if (folder / RECORD).exists() else cls(folder)
+
+    def take_folder(self) -> Path:
+        """Move in where the same notebook, data and settings ran before, or into a free folder."""
+        with files.locked(run := self.folder.parent):
+            others = [one for one in records(run) if one.notebook == self.notebook]
+            if same := [r for r in others if (r.data, r.settings) == (self.data, self.settings)]:
+                self.folder, earlier = same[0].folder, same[0]
+                if found := [file for name in earlier.results for file in earlier.files(name)]:
+                    files.set_aside(self.folder, [*found, self.folder / RECORD])
+            else:
+                first = min(others, key=lambda one: len(one.folder.name), default=self)
+                apart = in_words(self.settings, differing([first.settings, self.settings]))
+                name = f"{self.notebook}-{files.safe_name(apart)[:60]}" if apart else self.notebook
+                offers = (run / offer for offer in files.numbered(name) if offer != FIGURES)
+                self.folder = next(one for one in offers if not (one / RECORD).exists())
+            self.save()
+        return self.folder
 
     def read(self, name: str) -> pd.DataFrame:
         return read_csv(self.folder / f"{name}.csv", self.results[name].text)
@@ -96,16 +119,29 @@ def records(run: Path) -> list[Record]:
     return [record for record in found if record.notebook]
 
 
+@contextmanager
+def gathering(run: Path, owner: str) -> Iterator[Record]:
+    """Yield a record to fill, whose figures then join the run's `figures/`, if they are free to."""
+    try:
+        with files.delivered(folder := run / FIGURES, owner) as scratch:
+            yield (made := Record(scratch))
+    except InputError as clash:
+        warnings.warn(f"the figure stays in its notebook's folder: {clash}", DataWarning, 2)
+        return
+    with files.locked(folder):
+        gathered = Record.load_or_new(folder)
+        gathered.results |= made.results
+        gathered.save()
+
+
 def is_paper_figure(name: str) -> bool:
     return bool(re.fullmatch(r"(zhou|wu)-(fig\d\d[a-z]?|silhouette)", name))
 
 
 def differing(settings: Sequence[Mapping[str, Any]]) -> list[str]:
     """The names of the settings that are not the same in all of these."""
-    names = dict.fromkeys(name for one in settings for name in one)
-    return [
-        name for name in names if any(one.get(name) != settings[0].get(name) for one in settings)
-    ]
+    names = dict.fromkeys(name for one in settings for name in one if name != "variants")
+    return [n for n in names if any(one.get(n) != settings[0].get(n) for one in settings)]
 
 
 def cells(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
@@ -128,12 +164,10 @@ def stacked(parts: Sequence[tuple[Mapping[str, Any], pd.DataFrame]]) -> pd.DataF
     {'k': [5], 'set_n': [0], 'n': [1]}
     """
     taken = {column for _, rows in parts for column in rows}
-    labelled = [
-        pd.DataFrame({f"set_{k}" if k in taken else k: v for k, v in at.items()}, rows.index).join(
-            rows
-        )
-        for at, rows in ((at, rows.reset_index(drop=True)) for at, rows in parts)
-    ]
+    labelled = []
+    for settings, rows in parts:
+        columns = {f"set_{k}" if k in taken else k: v for k, v in settings.items()}
+        labelled.append(pd.DataFrame(columns, rows.index).join(rows))
     # A setting that only some of the tables have stays before `mean`, where settings are.
     first = [c for rows in labelled if "mean" in rows for c in rows.loc[:, :"mean"].columns[:-1]]
     rows = pd.concat(labelled, ignore_index=True)
@@ -148,17 +182,12 @@ def evidence(run: Path, fingerprint: str) -> dict[str, Tables]:
     for notebook, main in {r.notebook: r for r in latest if not r.variant}.items():
         runs = [main, *(r for r in usable if r.notebook == notebook and r.variant)]
         varied = dict.fromkeys(name for one in main.settings.get("variants", ()) for name in one)
-        columns = [{"variant": r.variant} | cells(r.settings, varied) for r in runs]
-        tables = {
-            name: stacked(
-                [
-                    (at, r.read(name))
-                    for at, r in zip(columns, runs, strict=True)
-                    if name in r.results
-                ]
-            )
-            for name in dict.fromkeys(name for record in runs for name in record.results)
-        }
+        parts: dict[str, list[Any]] = {}
+        for one in runs:
+            columns = {"variant": one.variant} | cells(one.settings, varied)
+            for name in one.results:
+                parts.setdefault(name, []).append((columns, one.read(name)))
+        tables = {name: stacked(some) for name, some in parts.items()}
         found[notebook] = Tables(tables, main.absent, main.skipped)
     return found
 

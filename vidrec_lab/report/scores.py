@@ -1,6 +1,5 @@
 """Which rows and columns of a table of scores are worth showing to a reader."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -110,18 +109,6 @@ def names_of(methods: Methods, held: Iterable[object]) -> dict[str, str]:
         old = next((name for name in known if f"{given}=".startswith(f"{name}=")), given)
         names[old] = given[len(old) + 1 :] or old
     return names
-
-
-def renamed_in(text: str, methods: Methods, held: Iterable[object]) -> str:
-    """A title with the methods' new names in it.
-
-    >>> renamed_in("CSF and CSF-SAR against CSF+", ["CSF=Theirs"], ["CSF"])
-    'Theirs and CSF-SAR against CSF+'
-    """
-    if not (names := names_of(methods, held)):
-        return text
-    old = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(rf"(?<![\w+-])({old})(?![\w+-])", lambda found: names[found[0]], text)
 
 
 def chosen(table: pd.DataFrame, methods: Methods, column: str = "method") -> pd.DataFrame:

@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from IPython.display import display
@@ -23,14 +22,8 @@ def show(text: str, **metadata: str) -> None:
     display({"text/html": paragraph, "text/plain": text}, metadata=metadata, raw=True)
 
 
-_show_once = cache(show)
-
-
 def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-    if str(message).startswith("Glyph "):  # Matplotlib's, once for each character
-        _show_once("Warning: no installed font has some of a figure's characters.")
-    else:
-        show(f"{'Warning' if category is DataWarning else category.__name__}: {message}")
+    show(f"{'Warning' if category is DataWarning else category.__name__}: {message}")
 
 
 def literals(source: str) -> dict[str, Any]:

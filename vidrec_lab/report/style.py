@@ -1,8 +1,9 @@
 """One look for every figure."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,8 +19,6 @@ INK, GREY = "#222222", "#777777"
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PINK, SKY, WINE, INDIGO = "#CC79A7", "#56B4E9", "#882255", "#332288"
 PALETTE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, INDIGO, WINE, GREY)
-_DASHES = ("-", "--", "-.", ":")
-_MARKERS = "osD^vPX<>ph*"
 
 
 class Look(NamedTuple):
@@ -70,10 +69,14 @@ LOOKS = {
     "spectral": Look(BLUE, "D", "--"),
     "louvain": Look(GREEN, "s", "-."),
 }
-# The first that is installed is used. Liberation Sans has Arial's measures, and STIX, which comes
-# with Matplotlib, has those of Times.
-IEEE_FONTS = ("Arial", "Helvetica", "Times New Roman", "Cambria")
-_FONTS = (*IEEE_FONTS, "Liberation Sans", "STIXGeneral")
+_SPARE = [
+    Look(*look)
+    for look in product(PALETTE[:-1], "osD^vPX<>ph*", ("-", "--", "-.", ":"))
+    if all(look[:2] != known[:2] for known in LOOKS.values())
+]
+# The first that is installed is used. Four are on IEEE's list. Liberation Sans has Arial's
+# measures, and STIX, which comes with Matplotlib, has those of Times.
+_FONTS = ("Arial", "Helvetica", "Times New Roman", "Cambria", "Liberation Sans", "STIXGeneral")
 # For the characters that it lacks. Matplotlib complains of any that is not installed.
 _SPARE_FONTS = (
     "DejaVu Sans",
@@ -95,40 +98,27 @@ RC: Any = {
     "font.family": [FONT, *(name for name in _SPARE_FONTS if name in _INSTALLED)],
     "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
 }
+# The kit's style, for a `with` block or, as `@styled()`, for a drawing function.
+styled = partial(mpl.rc_context, RC)
 
 
 def looks(names: Iterable[object]) -> dict[object, Look]:
     """A look for each line of one figure. The kit's methods always get their own.
 
     Any other name gets a look from its spelling, so it keeps that look from figure to figure
-    unless two names in one figure would clash. No such look is one of the kit's.
+    unless it would clash with another's. No such look is one of the kit's.
 
     >>> looks(["CSF", "mine"])["CSF"] == LOOKS["CSF"]
     True
     """
-    names = list(names)
-    chosen: dict[object, Look] = {name: LOOKS[str(name)] for name in names if str(name) in LOOKS}
-    for name in (name for name in names if name not in chosen):
-        start = zlib.crc32(str(name).encode())
-        taken = {look[:2] for look in (*chosen.values(), *LOOKS.values())}
-        colour = _least_used(PALETTE[:-1], start, [look.color for look in chosen.values()])
-        free = [marker for marker in _MARKERS if (colour, marker) not in taken] or _MARKERS
-        marker = _least_used(free, start, [look.marker for look in chosen.values()])
-        dash = _least_used(_DASHES, start, [look.linestyle for look in chosen.values()])
-        chosen[name] = Look(colour, marker, dash)
+    chosen = {name: LOOKS.get(str(name), PLAIN) for name in names}
+    for name in (name for name in chosen if str(name) not in LOOKS):
+        start = zlib.crc32(str(name).encode()) % len(_SPARE)
+        taken = [part for look in chosen.values() for part in look]
+        chosen[name] = min(
+            _SPARE[start:] + _SPARE[:start], key=lambda look: sum(map(taken.count, look))
+        )
     return chosen
-
-
-def _least_used(options: Sequence[str], start: int, used: list[str]) -> str:
-    turned = [options[(start + step) % len(options)] for step in range(len(options))]
-    return min(turned, key=used.count)
-
-
-@contextmanager
-def styled() -> Iterator[None]:
-    """The kit's style, for a `with` block or, as `@styled()`, for a drawing function."""
-    with mpl.rc_context(RC):
-        yield
 
 
 def canvas(

@@ -20,7 +20,6 @@ from vidrec_lab.support.errors import InputError
 WRITTEN = ".written.json"
 _DAY = 86_400
 _PARTIAL = re.compile(r"\.partial-[0-9a-f]+(\..*)?")
-_SHORT_WRITE = r"(problem writing element .*|\d+ requested and \d+ written)"
 # This process's own partial folders. On NFS, a process is not kept out by its own locks.
 _FILLING: set[Path] = set()
 _LITTER = re.compile(
@@ -80,9 +79,8 @@ def _naming(target: Path) -> Iterator[None]:
         yield
     except OSError as error:
         # NumPy reports a short write without its number.
-        number = errno.ENOSPC if re.fullmatch(_SHORT_WRITE, str(error)) else error.errno
-        unnamed = error.filename is None or ".partial-" in str(error.filename)
-        if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and unnamed:
+        number = errno.ENOSPC if re.search(r"and \d+ written", str(error)) else error.errno
+        if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise OSError(number, os.strerror(number), str(target)) from error
         raise
 
@@ -169,11 +167,10 @@ def locked(folder: Path) -> Iterator[None]:
 
 def set_aside(folder: Path, files: Iterable[Path]) -> None:
     """Move these files into a new folder, `previous`, or `previous-2` if that is there."""
-    with locked(folder):
-        place = next(folder / name for name in numbered("previous") if not (folder / name).exists())
-        for file in filter(Path.exists, files):
-            place.mkdir(exist_ok=True)
-            file.replace(place / file.name)
+    place = next(folder / name for name in numbered("previous") if not (folder / name).exists())
+    place.mkdir()
+    for file in filter(Path.exists, files):
+        file.replace(place / file.name)
 
 
 def file_digest(path: Path) -> str:

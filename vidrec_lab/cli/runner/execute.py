@@ -7,10 +7,9 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import nbformat
 import papermill
@@ -26,18 +25,15 @@ from vidrec_lab.report.record import RECORD, Record
 from vidrec_lab.report.session import settings_among
 from vidrec_lab.support.cache import digest
 from vidrec_lab.support.files import safe_name, write_json, write_text
-from vidrec_lab.support.paths import tool_folders
+from vidrec_lab.support.paths import cache_folder, tool_folders, working_folder
 
 # Sums in a threaded BLAS depend on the number of threads, and so would the tables.
-_ONE_BLAS_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
-)
+_ONE_BLAS_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 # Nobody debugs these kernels or completes names in them, and loading the means takes a second.
 _LAUNCH = (
     "import sys; sys.modules.update(debugpy=None, jedi=None); del sys.path[0];"
     "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
 )
-_LONGEST_SOCKET_FOLDER = 70  # bytes; a socket's whole path may have about 100
 
 
 @dataclass(frozen=True)
@@ -45,56 +41,54 @@ class Job:
     """One notebook's run. Its paths are absolute, since it may run on another machine."""
 
     notebook: Notebook
-    parameters: dict[str, Any]
+    settings: dict[str, Any]  # as they were given, for this notebook or others
+    collection: str
+    about: dict[str, Any]  # the collection's `fingerprint` and `ratings` when the run started
     folder: Path  # receives the executed notebook, and a folder of its results
-    cache: Path
-    working_folder: Path
-    collection: Path
-    fingerprint: str  # of the collection when the run started
-    ratings: str  # `ratings_digest` at that time
     variant: str = ""  # which of the notebook's `variants` this is
+    cache: Path = field(default_factory=cache_folder)
+    home: Path = field(default_factory=lambda: working_folder().resolve())
 
     @property
-    def module_folders(self) -> list[Path]:
+    def parameters(self) -> dict[str, Any]:
+        places = {"collection": self.collection, "out": str(self.folder)}
+        return self.notebook.parameters(self.settings | places)
+
+    @property
+    def module_folders(self) -> list[str]:
         """Where the kernel looks for the user's own modules."""
-        return [self.working_folder, self.notebook.path.parent, self.working_folder / "notebooks"]
+        beside = map(str, [self.home, self.notebook.path.parent, self.home / "notebooks"])
+        return [*beside, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
 
-    @property
-    def without_paths(self) -> Callable[[str], str]:
-        home = self.working_folder
-        within = self.collection.is_relative_to(home)
-        data = self.collection.relative_to(home).as_posix() if within else self.collection.name
-        return privacy.path_remover(
-            {home: ".", self.cache: "…", self.collection: data, self.folder: "."}
+    def without_paths(self, value: Any) -> Any:
+        data = Path(self.collection)
+        short = (
+            data.relative_to(self.home).as_posix() if data.is_relative_to(self.home) else data.name
         )
+        places = {self.home: ".", self.cache: "…", data: short, self.folder: "."}
+        return privacy.map_text(value, privacy.path_remover(places))
 
     @property
     def recorded(self) -> dict[str, Any]:
         """The parameters as a record for others gives them."""
-        return dict(privacy.map_text(settings_among(self.parameters), self.without_paths))
+        return dict(self.without_paths(settings_among(self.parameters)))
 
 
-def ratings_digest(collection: Path) -> str:
+def ratings_digest(collection: str) -> str:
     """The state of a study's answers, which the collection's fingerprint leaves out."""
-    return digest(ratings.answers(collection).to_csv(index=False))
+    return digest(ratings.answers(Path(collection)).to_csv(index=False))
 
 
 @dataclass(frozen=True)
 class Outcome:
-    status: Literal["done", "skipped", "failed"]
+    status: str  # "done", "skipped" or "failed"
     reason: str
     seconds: float
-
-    def __str__(self) -> str:
-        return f"{self.status} in {self.seconds:.0f} s" + (
-            f": {self.reason}" if self.reason else ""
-        )
 
 
 def _kernel(job: Job, sockets: str) -> AsyncKernelManager:
     """A kernel that ignores the user's kernel specs, and opens no network port where it can."""
-    modules = [*map(str, job.module_folders), *filter(None, [os.environ.get("PYTHONPATH")])]
-    own = {"VIDREC_LAB_CACHE": str(job.cache), "PYTHONPATH": os.pathsep.join(modules)}
+    own = {"VIDREC_LAB_CACHE": str(job.cache), "PYTHONPATH": os.pathsep.join(job.module_folders)}
     variables = tool_folders() | _ONE_BLAS_THREAD | own
     spec = KernelSpec(
         argv=[sys.executable, "-c", _LAUNCH, "-f", "{connection_file}"],
@@ -109,12 +103,10 @@ def _kernel(job: Job, sockets: str) -> AsyncKernelManager:
 def _run(job: Job) -> tuple[nbformat.NotebookNode, str]:
     """The executed notebook, and its error if it had one."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    too_long = (
-        os.name == "posix" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_SOCKET_FOLDER
-    )
     defaults, failure = job.notebook.defaults, ""
     changed = {name: value for name, value in job.parameters.items() if value != defaults[name]}
-    with tempfile.TemporaryDirectory(dir="/tmp" if too_long else None) as scratch:
+    # A socket's path may have only about 100 bytes, which TMPDIR may exceed.
+    with tempfile.TemporaryDirectory(dir="/tmp" if os.access("/tmp", os.W_OK) else None) as scratch:
         kernel, copy = _kernel(job, scratch), Path(scratch, "executed.ipynb")
         shutil.copyfile(job.notebook.path, copy)
         template = str(copy).replace("{", "{{").replace("}", "}}")  # papermill formats its paths
@@ -129,7 +121,7 @@ def _run(job: Job) -> tuple[nbformat.NotebookNode, str]:
                 request_save_on_cell_execute=False,
                 km=kernel,
                 start_timeout=300,
-                resources={"metadata": {"path": str(job.working_folder)}},
+                resources={"metadata": {"path": str(job.home)}},
             )
         except papermill.PapermillExecutionError as error:
             failure = " ".join(f"{error.ename}: {error.evalue}".split())
@@ -141,36 +133,33 @@ def _run(job: Job) -> tuple[nbformat.NotebookNode, str]:
         return nbformat.read(copy, 4), failure
 
 
-def _keep(executed: nbformat.NotebookNode, job: Job, path: Path) -> None:
-    privacy.tidy(executed)
-    privacy.hide_raters(executed, ratings.answers(job.collection)["rater"])
-    shared = nbformat.from_dict(privacy.map_text(executed, job.without_paths))
-    write_text(path, nbformat.writes(shared))
-
-
 def execute(job: Job) -> tuple[Outcome, Record | None]:
     """Run a notebook. A failure is an outcome too, and the executed notebook shows its traceback.
 
     The notebook fails if it may have seen another state of the collection than the run names.
     """
-    started = time.monotonic()
+    started, file = time.monotonic(), job.notebook.path.name
     executed, failure = _run(job)
     # A `Lab` chooses its own folder, and names it in its first output.
     outputs = (output for cell in executed.cells for output in cell.get("outputs", ()))
-    named = (output.get("metadata", {}).get("results", "") for output in outputs)
-    results = job.folder / next(
-        filter(None, named), safe_name(f"{job.notebook.name}-{job.variant}")
-    )
-    _keep(executed, job, (results if job.variant else job.folder) / job.notebook.path.name)
+    named = filter(None, (output.get("metadata", {}).get("results") for output in outputs))
+    results = job.folder / next(named, safe_name(f"{job.notebook.name}-{job.variant}"))
+    privacy.tidy(executed, ratings.answers(Path(job.collection))["rater"])
+    shared = nbformat.writes(nbformat.from_dict(job.without_paths(executed)))
+    write_text((results if job.variant else job.folder) / file, shared)
     record = Record.load(results) if (results / RECORD).exists() else None
-    if record and record.data["fingerprint"] != job.fingerprint:
+    if record and record.data["fingerprint"] != job.about["fingerprint"]:
         failure = failure or "the collection changed during the run, or the notebook opened another"
-    if ratings_digest(job.collection) != job.ratings:
+    if ratings_digest(job.collection) != job.about["ratings"]:
         failure = failure or "the collection's ratings changed during the run"
-    failure, skipped = job.without_paths(failure), ""
     if record:
-        stored = json.loads((results / RECORD).read_text("utf-8")) | {"failed": failure}
-        write_json(results / RECORD, privacy.map_text(stored, job.without_paths))
-        skipped = job.without_paths(record.skipped)
-    status: Any = "failed" if failure else "skipped" if skipped else "done"
-    return Outcome(status, failure or skipped, round(time.monotonic() - started, 1)), record
+        stored = json.loads((results / RECORD).read_bytes()) | {"failed": failure}
+        write_json(results / RECORD, job.without_paths(stored))
+    reason = job.without_paths(failure or (record.skipped if record else ""))
+    status, seconds = (
+        "failed" if failure else "skipped" if reason else "done",
+        time.monotonic() - started,
+    )
+    words = [file, job.variant, f"{status} in {seconds:.0f} s", reason]
+    sys.stderr.write(": ".join(filter(None, words)) + "\n")
+    return Outcome(status, reason, round(seconds, 1)), record

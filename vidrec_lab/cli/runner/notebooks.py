@@ -3,10 +3,11 @@
 import difflib
 import json
 import math
-import shutil
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from vidrec_lab.report.session import SET_BY_THE_RUNNER, literals
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.files import atomic_file
 from vidrec_lab.support.paths import user_path, working_folder
 
 
@@ -40,22 +40,13 @@ class Notebook:
 
     def parameters(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """The defaults, with each setting that this notebook has read as its default's type."""
-        given = {
-            k: _typed(k, v, self.defaults[k]) for k, v in settings.items() if k in self.defaults
-        }
-        return self.defaults | given
+        given = settings.keys() & self.defaults
+        return self.defaults | {k: _typed(k, settings[k], self.defaults[k]) for k in given}
 
 
 def split_values(text: str) -> list[str]:
     """Split at the commas that lie outside brackets."""
-    values, depth = [""], 0
-    for character in text:
-        depth += (character == "[") - (character == "]")
-        if character == "," and not depth:
-            values.append("")
-        else:
-            values[-1] += character
-    return [value.strip() for value in values]
+    return [value.strip() for value in re.split(r",(?![^\[]*\])", text)]
 
 
 def _typed(name: str, value: Any, default: Any) -> Any:
@@ -79,10 +70,13 @@ def _typed(name: str, value: Any, default: Any) -> Any:
     return typed
 
 
-def check_settings(notebooks: Sequence[Notebook], names: Sequence[str]) -> None:
+def check_settings(notebooks: Sequence[Notebook], settings: Mapping[str, Any]) -> None:
     """papermill only warns of an unknown parameter, and then runs the defaults."""
+    variants = (
+        one for notebook in notebooks for one in notebook.parameters(settings).get("variants", ())
+    )
     known = sorted({name for one in notebooks for name in one.defaults} - set(SET_BY_THE_RUNNER))
-    for name in names:
+    for name in chain(settings, *variants):
         if name not in known:
             near = difflib.get_close_matches(name, known, n=1)
             hint = f"did you mean {near[0]!r}? " if near else ""
@@ -92,10 +86,8 @@ def check_settings(notebooks: Sequence[Notebook], names: Sequence[str]) -> None:
 def shipped() -> list[Path]:
     """The kit's notebooks: inside the package when installed, beside it in a checkout."""
     package = Path(__file__).resolve().parents[2]
-    folder = (
-        package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
-    )
-    return sorted(folder.glob("[0-9][0-9]_*.ipynb"))
+    folders = package / "notebooks", package.parent / "notebooks"
+    return sorted(next(filter(Path.is_dir, folders)).glob("[0-9][0-9]_*.ipynb"))
 
 
 def find(names: Sequence[str] = ()) -> list[Notebook]:
@@ -110,16 +102,3 @@ def find(names: Sequence[str] = ()) -> list[Notebook]:
             offered = ", ".join(one.name for one in notebooks)
             raise InputError(f"unknown notebook {name!r}; choose from {offered}")
     return list(dict.fromkeys(known[name] for name in names)) if names else notebooks
-
-
-def copy_to(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Copy the notebooks into a folder. Returns those copied, and those already there."""
-    copied, kept = [], []
-    for source in shipped():
-        if (target := folder / source.name).exists():
-            kept.append(target)
-            continue
-        with atomic_file(target) as partial:
-            shutil.copyfile(source, partial)
-        copied.append(target)
-    return copied, kept

@@ -10,9 +10,12 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from vidrec_lab.report.session import INJECTED
+
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _FOLDERS = re.compile(r"(?<![\w:/.~<>…)\]-])(/[\w.@+-]+)(?:/[\w.@+-]+)*/")
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+_PRIVATE = ("widgets", "papermill", "execution")
 _LIVE = "This output is interactive. Run the notebook in JupyterLab to see it."
 
 
@@ -23,11 +26,11 @@ def map_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [map_text(item, change) for item in value]
     if isinstance(value, dict):
-        encoded = ("image/png", "image/jpeg")
-        return {
-            change(k) if " " in k else k: v if k in encoded else map_text(v, change)
-            for k, v in value.items()
-        }
+        keys = (change(key) if " " in key else key for key in value)
+        items = (
+            v if k in ("image/png", "image/jpeg") else map_text(v, change) for k, v in value.items()
+        )
+        return dict(zip(keys, items, strict=True))
     return value
 
 
@@ -51,43 +54,29 @@ def path_remover(places: Mapping[Path, str]) -> Callable[[str], str]:
     def cut(found: re.Match[str]) -> str:
         return "…/" if os.path.isdir(found[1]) else found[0]  # noqa: PTH112, which never raises
 
-    def without_paths(text: str) -> str:
-        return _FOLDERS.sub(cut, pattern.sub(lambda found: known[found[0]], _COLOURS.sub("", text)))
+    return lambda text: _FOLDERS.sub(
+        cut, pattern.sub(lambda at: known[at[0]], _COLOURS.sub("", text))
+    )
 
-    return without_paths
 
+def tidy(notebook: NotebookNode, raters: Iterable[str]) -> None:
+    """Drop papermill's timings, raters' names, and widgets, whose state holds frames and paths.
 
-def tidy(notebook: NotebookNode) -> None:
-    """Drop papermill's timings, and widgets, whose state holds frames, paths and names."""
-    for key in ("widgets", "papermill"):
-        notebook.metadata.pop(key, None)
+    Names go only from a notebook that runs a study, because a rater may be called "mean".
+    """
+    study = any(re.search(r"\bStudy\b|\.answers\(", cell.source) for cell in notebook.cells)
+    names = sorted({name for name in raters if study and re.search(r"[^\W\d]", name)})
+    listed = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    hide = partial(
+        re.sub, rf"(?<![\w</])(?:{listed})(?!\w)", lambda n: f"rater {names.index(n[0]) + 1}"
+    )
+    notebook.metadata = {k: v for k, v in notebook.metadata.items() if k not in _PRIVATE}
     for cell in notebook.cells:
-        cell.metadata = {
-            k: v for k, v in cell.metadata.items() if k not in ("papermill", "execution")
-        }
+        cell.metadata = {k: v for k, v in cell.metadata.items() if k not in _PRIVATE}
+        if cell.source.startswith(INJECTED):
+            cell.source = re.sub(r"(?m)^rater = .*$", 'rater = ""', cell.source)
         for output in cell.get("outputs", ()):
             if _WIDGET in output.get("data", ()):
                 output.data = {"text/plain": _LIVE}
-
-
-def hide_raters(notebook: NotebookNode, names: Iterable[str]) -> None:
-    """Replace these names with "rater 1" and so on, in a notebook that runs a study.
-
-    Other notebooks are left alone, because a rater may be called "test" or "mean".
-    """
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    numbers = {
-        name: at + 1 for at, name in enumerate(sorted(set(names))) if re.search(r"[^\W\d]", name)
-    }
-    if not numbers or not any(re.search(r"\bStudy\b|\.answers\(", cell.source) for cell in code):
-        return
-    listed = "|".join(map(re.escape, sorted(numbers, key=len, reverse=True)))
-    pattern = re.compile(rf"(?<![\w</])(?:{listed})(?!\w)")
-    for cell in code:
-        for output in cell.outputs:
             for key in output.keys() & {"data", "text", "evalue", "traceback"}:
-                output[key] = map_text(
-                    output[key], partial(pattern.sub, lambda n: f"rater {numbers[n[0]]}")
-                )
-        if "injected-parameters" in cell.metadata.get("tags", ()):
-            cell.source = re.sub(r"(?m)^rater = .*$", 'rater = ""', cell.source)
+                output[key] = map_text(output[key], hide)

@@ -114,10 +114,9 @@ def looks(names: Iterable[object]) -> dict[object, Look]:
     chosen = {name: LOOKS.get(str(name), PLAIN) for name in names}
     for name in (name for name in chosen if str(name) not in LOOKS):
         start = zlib.crc32(str(name).encode()) % len(_SPARE)
-        taken = [part for look in chosen.values() for part in look]
-        chosen[name] = min(
-            _SPARE[start:] + _SPARE[:start], key=lambda look: sum(map(taken.count, look))
-        )
+        taken = [part for look in chosen.values() for part in (*look, look[:2])]
+        offers = (look for look in _SPARE[start:] + _SPARE[:start] if look[:2] not in taken)
+        chosen[name] = min(offers, key=lambda look: sum(map(taken.count, look)), default=PLAIN)
     return chosen
 
 

@@ -11,7 +11,7 @@ from vidrec_lab.cli.options import PATH
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False, default="")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option("--only", multiple=True, metavar="PART", help="Such as search, social or louvain.")
+@click.option("--only", multiple=True, metavar="PART", help="Such as emd, search or fits.")
 @click.option("--all", "everything", is_flag=True, help="Add the long parts, on growth and memory.")
 @click.option("--hours", type=float, default=200, show_default=True, help="Size of the search.")
 @click.option(
@@ -38,14 +38,13 @@ def bench(
 ) -> None:
     """Measure the kit beside its peers; without DIR, on the synthetic demo."""
     from vidrec_lab.cli.benchmarks import suite
-    from vidrec_lab.report.lab import open_collection
 
     if summarise:
         click.echo(f"Wrote {suite.write_page(summarise)}")
         return
     cases = [part.strip() for given in only for part in given.split(",")]
-    cases = cases or [name for name, case in suite.CASES.items() if everything or not case.long]
-    figures = suite.bench(suite.Given(open_collection(folder), hours, scale), cases)
+    cases = cases or [name for name in suite.CASES if everything or name not in suite.LONG]
+    figures = suite.bench(folder, cases, hours, scale)
     click.echo(json.dumps(figures, indent=2) if as_json else suite.table(figures))
 
 

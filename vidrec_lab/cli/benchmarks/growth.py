@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import vidrec_lab as vl
@@ -26,13 +27,20 @@ from vidrec_lab.recommenders.text import tfidf
 VIDEOS, MOST_VIDEOS, COMMENTS_PER_VIDEO = 19_000, 1_000_000, 10
 _FEWEST_REAL_TITLES, _WORDS, _WARM_UP = 10_000, 50_000, 300
 
+
+def _viral(videos: Collection) -> sparse.csr_array:
+    """The videos' users, and one more video that a third of all users commented on."""
+    audience = sparse.csr_array([np.arange(videos.incidence.shape[1]) % 3 == 0])
+    return sparse.vstack([videos.incidence, audience], "csr", videos.incidence.dtype)
+
+
 WORK: dict[str, Callable[[Collection], object]] = {
-    "plus": lambda videos: vl.CSFPlus().fit(videos),
-    "relevant": lambda videos: vl.Relevant().fit(videos),
-    "neighbours": lambda videos: nearest_neighbours(tfidf(videos.texts), max(papers.CUTOFFS)),
-    "louvain": lambda videos: partition(videos.incidence, papers.K, "louvain"),
-    "silhouette": lambda videos: silhouettes(
-        videos.incidence, np.arange(videos.incidence.shape[1]) % papers.K
+    "fit_plus": lambda videos: vl.CSFPlus().fit(videos),
+    "fit_relevant": lambda videos: vl.Relevant().fit(videos),
+    "neighbours_text": lambda videos: nearest_neighbours(tfidf(videos.texts), max(papers.CUTOFFS)),
+    "viral_louvain": lambda videos: partition(_viral(videos), papers.K, "louvain"),
+    "viral_silhouette": lambda videos: silhouettes(
+        _viral(videos), np.arange(videos.incidence.shape[1]) % papers.K
     ),
 }
 
@@ -75,7 +83,7 @@ def _cpu_seconds(work: str, titles: Sequence[str], count: int, cache: str) -> fl
 
 
 def cost(work: str, titles: Sequence[str], count: int) -> tuple[float, float]:
-    """The CPU seconds and peak GiB of some work on an empty cache. Memory is read every 10 ms."""
+    """The CPU seconds and peak MiB of some work on an empty cache. Memory is read every 10 ms."""
     with (
         tempfile.TemporaryDirectory() as cache,
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
@@ -84,18 +92,19 @@ def cost(work: str, titles: Sequence[str], count: int) -> tuple[float, float]:
         running, peak = pool.submit(_cpu_seconds, work, titles, count, cache), 0
         while not wait([running], 0.01).done:
             peak = max(peak, worker.memory_info().rss)
-        return running.result(), peak / 2**30
+        return running.result(), peak / 2**20
 
 
-def tenfold(work: str, videos: Collection, scale: float) -> dict[str, Any]:
+def tenfold(videos: Collection, scale: float, *works: str) -> dict[str, Any]:
     """The CPU time at ten times the size, over that at MicroLens's size times `scale`."""
-    titles, count = source_titles(videos), round(VIDEOS * scale)
-    small, large = (cost(work, titles, size)[0] for size in (count, 10 * count))
-    return {"growth": large / small, "cpu_seconds": large, "videos": 10 * count}
+    titles, count, figures = source_titles(videos), round(VIDEOS * scale), {}
+    for work in works:
+        small, large = (cost(work, titles, size)[0] for size in (count, 10 * count))
+        figures |= {f"{work}_growth": large / small, f"{work}_cpu_seconds": large}
+    return figures
 
 
 def million(videos: Collection, scale: float) -> dict[str, Any]:
     """One fit of CSF+ on a million videos times `scale`. The memory includes the collection."""
-    count = round(MOST_VIDEOS * scale)
-    seconds, peak = cost("plus", source_titles(videos), count)
-    return {"peak_gib": peak, "cpu_seconds": seconds, "videos": count}
+    seconds, peak = cost("fit_plus", source_titles(videos), round(MOST_VIDEOS * scale))
+    return {"million_peak_mib": peak, "million_cpu_seconds": seconds}

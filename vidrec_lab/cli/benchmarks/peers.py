@@ -26,6 +26,7 @@ from vidrec_lab.experiments.efficiency import TOP, exact_search, query_of, top_o
 from vidrec_lab.experiments.grow import Sized
 from vidrec_lab.fast import indexed
 from vidrec_lab.fast.cells import CellIndex, default_budget
+from vidrec_lab.fast.kappa_j import emd_matrix
 from vidrec_lab.fast.overlap import nearest
 from vidrec_lab.fast.scan import Measure
 from vidrec_lab.recommenders.runs import Run
@@ -47,10 +48,26 @@ def agree(what: str, ours: Any, theirs: Any, tolerance: float = 1e-4) -> None:
         raise AssertionError(f"{what}: the kit and its peer give different answers")
 
 
-def _ratio(seconds: dict[str, Floats], theirs: str) -> Figures:
-    """How many times as fast the kit is, and the mean seconds of both sides."""
-    ours, other = seconds["kit"].mean(), seconds[theirs].mean()
-    return {f"vs_{theirs}": other / ours, "seconds": ours, f"{theirs}_seconds": other}
+def _ratio(work: str, seconds: dict[str, Floats]) -> Figures:
+    """How many times as fast as each other side the kit is, and the mean seconds of all."""
+    means = {side: each.mean() for side, each in seconds.items()}
+    ratios = {f"{work}_vs_{side}": means[side] / means["kit"] for side in means if side != "kit"}
+    return ratios | {f"{work}_{side}_seconds": mean for side, mean in means.items()}
+
+
+def emd(sized: Sized) -> Figures:
+    """The matrix between two videos of ten minutes, timed per pair. POT does only its diagonal."""
+    first, second = np.random.default_rng(0).choice(sized.series.values, (2, 600))
+    ot, wide = peer("ot"), (first.astype(float), second.astype(float))
+    rivals = {
+        "kit": lambda _: emd_matrix(first, second),
+        "scipy": lambda _: cdist(*wide, "cityblock") / cuboids.BLOCKS,
+        "pot": lambda _: [ot.emd2_1d(a, b, metric="cityblock") for a, b in zip(*wide, strict=True)],
+    }
+    seconds, answers = race(rivals, [None], repeats=10)
+    agree("EMD against SciPy", answers["kit"][0], answers["scipy"][0])
+    agree("EMD against POT", answers["kit"][0].diagonal(), answers["pot"][0])
+    return _ratio("emd", {side: seconds[side] / np.size(answers[side]) for side in rivals})
 
 
 def _scipy_scan(sized: Sized, row: int) -> Floats:
@@ -74,14 +91,10 @@ def search(sized: Sized, scanned: int = 4) -> Figures:
     for row, ours, scores in zip(rows, found["kit"], found["scipy"], strict=False):
         agree("exact top 20", scores[ours], scores[top_of(scores, row)], 1e-5)
     fast, lists = race({"exact": exact, "kit": through_index}, rows)
-    figures, gain = _ratio(slow, "scipy"), _ratio(fast, "exact")
+    figures = _ratio("exact", slow) | _ratio("indexed", fast)
     recalls = [np.isin(*both).mean() for both in zip(lists["exact"], lists["kit"], strict=True)]
-    return figures | {
-        "indexed_vs_scipy": figures["vs_scipy"] * gain["vs_exact"],
-        "indexed_seconds": gain["seconds"],
-        "indexed_recall": np.mean(recalls),
-        "hours": sized.hours,
-    }
+    gain = figures["exact_vs_scipy"] * figures["indexed_vs_exact"]
+    return figures | {"indexed_vs_scipy": gain, "indexed_recall": np.mean(recalls)}
 
 
 def warping(sized: Sized, videos: int = 100) -> Figures:
@@ -123,7 +136,7 @@ def social(videos: Collection, k: int = 10) -> Figures:
     seconds, answers = race(rivals, [None], repeats=7, thread_count=thread_count())
     totals = np.asarray(answers["implicit"][0].sum(axis=1)).ravel() - (incidence.sum(axis=1) > 0)
     agree("neighbours against implicit", answers["kit"][0].sum(axis=1), totals)
-    return _ratio(seconds, "implicit") | {"threads": thread_count()}
+    return _ratio("social", seconds)
 
 
 def ingest(videos: Collection, most_seconds: float = 900) -> Figures:
@@ -138,7 +151,7 @@ def ingest(videos: Collection, most_seconds: float = 900) -> Figures:
 
     rivals = {"kit": vl.signatures, "scenedetect": theirs}
     seconds, _ = race(rivals, list(files["path"])[:taken], clock=time.process_time)
-    return _ratio(seconds, "scenedetect") | {"video_seconds": lengths[:taken].sum()}
+    return _ratio("ingest", seconds)
 
 
 def _made_up_run(queries: int, top: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -185,4 +198,4 @@ def evaluation(queries: int = 20_000, top: int = 100) -> Figures:
     for (metric, cutoff), ours in answers["kit"][0].groupby(["metric", "cutoff"]):
         expected = theirs.loc[ours["query"], f"{names[metric]}_{cutoff}"]
         agree(f"{metric}@{cutoff} against trec_eval", ours["value"], expected, 1e-6)
-    return _ratio(seconds, "trec_eval") | {"queries": queries}
+    return _ratio("evaluate", seconds)

@@ -5,6 +5,7 @@ import os
 import platform
 import sys
 from collections.abc import Callable, Sequence
+from operator import ge, le
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ import vidrec_lab as vl
 from vidrec_lab.cli.benchmarks import growth, peers
 from vidrec_lab.collection import Collection
 from vidrec_lab.experiments import grow
+from vidrec_lab.report.lab import open_collection
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import write_text
 
@@ -38,62 +40,38 @@ class Given(NamedTuple):
         return grow.commented(np.zeros(_MICROLENS_VIDEOS), _MICROLENS_COMMENTS, "made up")
 
 
-class Target(NamedTuple):
-    figure: str
-    words: str
-    bar: float
-    at_most: bool = False
-
-
-class Case(NamedTuple):
-    measure: Callable[[Given], peers.Figures]
-    targets: list[Target]
-    long: bool = False
-
-
-def _growth(work: str, words: str) -> Case:
-    target = Target("growth", f"{words}: CPU time at ten times the size", 12, at_most=True)
-    return Case(lambda given: growth.tenfold(work, given.videos, given.scale), [target], long=True)
-
-
-CASES = {
-    "search": Case(
-        lambda given: peers.search(given.sized()),
-        [
-            Target("vs_scipy", "Exact top 20: times as fast as SciPy", 100),
-            Target("indexed_vs_scipy", "Indexed top 20: times as fast as SciPy", 400),
-            Target("indexed_recall", "Indexed top 20: recall", 0.97),
-        ],
+CASES: dict[str, Callable[[Given], peers.Figures]] = {
+    "emd": lambda given: peers.emd(given.sized()),
+    "search": lambda given: peers.search(given.sized()),
+    "warping": lambda given: peers.warping(given.sized()),
+    "social": lambda given: peers.social(given.with_comments()),
+    "ingest": lambda given: peers.ingest(given.with_media()),
+    "evaluate": lambda given: peers.evaluation(max(100, round(20_000 * given.scale))),
+    "fits": lambda given: growth.tenfold(given.videos, given.scale, "fit_plus", "fit_relevant"),
+    "neighbours": lambda given: growth.tenfold(given.videos, given.scale, "neighbours_text"),
+    "viral": lambda given: growth.tenfold(
+        given.videos, given.scale, "viral_louvain", "viral_silhouette"
     ),
-    "warping": Case(
-        lambda given: peers.warping(given.sized()),
-        [
-            Target("dtw_vs_dtaidistance", "DTW: times as fast as dtaidistance", 2),
-            Target("erp_vs_dtaidistance", "ERP: times as fast as dtaidistance's DTW", 2),
-        ],
-    ),
-    "social": Case(
-        lambda given: peers.social(given.with_comments()),
-        [Target("vs_implicit", "Neighbours by users: times as fast as implicit", 2)],
-    ),
-    "ingest": Case(
-        lambda given: peers.ingest(given.with_media()),
-        [Target("vs_scenedetect", "Reading video: times as fast as PySceneDetect", 2)],
-    ),
-    "evaluate": Case(
-        lambda given: peers.evaluation(max(100, round(20_000 * given.scale))),
-        [Target("vs_trec_eval", "Scoring a run: times as fast as pytrec_eval", 2)],
-    ),
-    "plus": _growth("plus", "Fitting CSF+"),
-    "relevant": _growth("relevant", "Fitting Wu's network"),
-    "neighbours": _growth("neighbours", "Neighbours by text"),
-    "louvain": _growth("louvain", "Louvain"),
-    "silhouette": _growth("silhouette", "The silhouette"),
-    "million": Case(
-        lambda given: growth.million(given.videos, given.scale),
-        [Target("peak_gib", "Fitting CSF+ on the largest size: peak GiB", 8, at_most=True)],
-        long=True,
-    ),
+    "million": lambda given: growth.million(given.videos, given.scale),
+}
+LONG = ("fits", "neighbours", "viral", "million")
+# The figures that have a target: their meaning, and the bar that they must reach or stay under.
+TARGETS = {
+    "emd_vs_scipy": ("EMD: times as fast as SciPy", ge, 8),
+    "exact_vs_scipy": ("Exact top 20: times as fast as SciPy", ge, 100),
+    "indexed_vs_scipy": ("Indexed top 20: times as fast as SciPy", ge, 400),
+    "indexed_recall": ("Indexed top 20: recall", ge, 0.97),
+    "dtw_vs_dtaidistance": ("DTW: times as fast as dtaidistance", ge, 2),
+    "erp_vs_dtaidistance": ("ERP: times as fast as dtaidistance's DTW", ge, 2),
+    "social_vs_implicit": ("Neighbours by users: times as fast as implicit", ge, 2),
+    "ingest_vs_scenedetect": ("Reading video: times as fast as PySceneDetect", ge, 2),
+    "evaluate_vs_trec_eval": ("Scoring a run: times as fast as pytrec_eval", ge, 2),
+    "fit_plus_growth": ("Fitting CSF+: CPU time at ten times the size", le, 12),
+    "fit_relevant_growth": ("Fitting Wu's network: likewise", le, 12),
+    "neighbours_text_growth": ("Neighbours by text: likewise", le, 12),
+    "viral_louvain_growth": ("Louvain: likewise", le, 12),
+    "viral_silhouette_growth": ("The silhouette: likewise", le, 12),
+    "million_peak_mib": ("Fitting CSF+ on a million videos: peak MiB", le, 8192),
 }
 
 
@@ -107,15 +85,15 @@ def _machine() -> str:
     return ", ".join([platform.machine(), name, *vectors[:1], f"{os.cpu_count()} cores"])
 
 
-def bench(given: Given, cases: Sequence[str]) -> dict[str, Any]:
-    """Run the named cases, and return their figures, each under its case's name and its own."""
+def bench(collection: str, cases: Sequence[str], hours: float, scale: float) -> dict[str, Any]:
+    """Run the named cases, and return their figures under flat keys."""
     if unknown := [name for name in cases if name not in CASES]:
         raise InputError(f"unknown part {unknown[0]!r}; choose from {', '.join(CASES)}")
-    figures = {"data": given.videos.label, "machine": _machine()}
+    given = Given(open_collection(collection), hours, scale)
+    figures = {"data": given.videos.label, "machine": _machine(), "hours": hours, "scale": scale}
     for name in dict.fromkeys(cases):
         print(f"Measuring {name}", file=sys.stderr)
-        found = CASES[name].measure(given)
-        figures |= {f"{name}_{key}": np.asarray(value).item() for key, value in found.items()}
+        figures |= {key: float(value) for key, value in CASES[name](given).items()}
     return figures
 
 
@@ -126,14 +104,13 @@ def _text(value: object) -> str:
 
 def table(figures: dict[str, Any]) -> str:
     """The figures that have a target, beside it, in Markdown."""
-    lines = [f"On {_text(figures['data'])}, with {_text(figures['machine'])}:", ""]
+    about = "On {data}, at {hours} hours and a scale of {scale}, with {machine}:"
+    lines = [about.format_map({key: _text(value) for key, value in figures.items()}), ""]
     lines += ["| Work | Measured | Target | Met |", "|---|--:|--:|---|"]
-    for name, case in CASES.items():
-        size = f" ({figures[f'{name}_videos']:,} videos)" if f"{name}_videos" in figures else ""
-        for figure, words, bar, at_most in case.targets:
-            if (value := figures.get(f"{name}_{figure}")) is not None:
-                met = "yes" if (value <= bar if at_most else value >= bar) else "NO"
-                lines.append(f"| {words}{size} | {value:.3g} | {bar:g} | {met} |")
+    for key, (words, meets, bar) in TARGETS.items():
+        if key in figures:
+            met = "yes" if meets(figures[key], bar) else "NO"
+            lines.append(f"| {words} | {figures[key]:.4g} | {bar} | {met} |")
     return "\n".join(lines)
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 from vidrec_lab import Collection, InputError
 from vidrec_lab.collection.media import extraction
 from vidrec_lab.collection.media.keyframes import keyframes
-from vidrec_lab.sources import pictures
+from vidrec_lab.sources import assemble
 from vidrec_lab.sources.assemble import Draft
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.sources.k_core import k_core
@@ -242,7 +242,7 @@ def test_pictures_are_found_by_id_and_the_largest_stands(tmp_path, monkeypatch):
     sides = {"posters/a.JPG": 8, "b.1.png": 8, "T [x].0.jpg": 8, "T [x].12.webp": 16}
     for name, side in (sides | {"logo.png": 8, "huge.png": 17}).items():
         picture(source / name, side)
-    monkeypatch.setattr(pictures, "MAX_PIXELS", 256)
+    monkeypatch.setattr(assemble, "MAX_PIXELS", 256)
     with pytest.warns(DataWarning) as said:
         import_folder(source, tmp_path / "c")
     for cause in ("not imported: logo.png", "cut.png is not a whole", "huge.png has over 256"):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidrec_lab import InputError
-from vidrec_lab.sources.ages import DAY, moment_of_download, precision_of
+from vidrec_lab.sources.exports import precision_of
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.sources.tables import sheet
 from vidrec_lab.support.errors import DataWarning
@@ -32,21 +32,9 @@ def test_short_english_ages(age, precision):
 
 @given(st.lists(AGES, min_size=1, max_size=8))
 def test_an_age_in_any_language_is_never_taken_for_more_precise_than_it_is(ages):
-    said = [(f"{n} {'x' * most}", NOW - n * days * DAY) for n, days, most, _ in ages]
-    order, moment = ["day", "month", "year"], moment_of_download(said)
-    for (words, time), (*_, truth) in zip(said, ages, strict=True):
-        assert precision_of(words, time, NOW) == truth
-        assert order.index(precision_of(words, time, moment)) >= order.index(truth)
-
-
-def test_a_downloaders_ages_show_when_it_ran(load):
-    days = {"٣ أيام": 3, "5 時間前": 0.2, "vor 2 Wochen": 14, "il y a 4 mois": 122, "2 года": 730}
-    said = [
-        {"cid": age, "channel": "u", "time": age, "time_parsed": NOW - back * DAY}
-        for age, back in days.items()
-    ]
-    found = load({f"{ID}.json": said}).comments["time_precision"]
-    assert list(found) == ["day", "day", "month", "month", "year"]
+    order = ["day", "month", "year"]
+    for n, days, _, truth in ages:
+        assert order.index(precision_of(f"{n} x", n * days)) >= order.index(truth)
 
 
 def test_the_order_of_a_download_orders_no_comments(load):
@@ -69,17 +57,12 @@ def api(id_, **more):
     return {"id": id_, "snippet": about}
 
 
-def test_a_data_api_list_is_partial_until_all_replies_and_pages_are_there(load):
+def test_replies_on_a_page_of_their_own_find_their_video(load):
     about = {"videoId": ID, "totalReplyCount": 3, "topLevelComment": api("t")}
     page = {"items": [{"snippet": about, "replies": {"comments": [api("r1")]}}]}
-    with pytest.warns(DataWarning, match="2 replies are missing"):
-        assert list(load({"1.json": page}).videos["comment_list"]) == ["partial"]
-    rest = {"2.json": {"items": [api(f"r{n}", parentId="t") for n in (1, 2, 3)]}}
-    whole = load({"1.json": page} | rest, overwrite=True)
-    assert (list(whole.videos["comment_list"]), len(whole.comments)) == ([""], 4)
-    with pytest.warns(DataWarning, match="points to a next one"):
-        cut = load({"1.json": page | {"nextPageToken": "x"}} | rest, overwrite=True)
-    assert list(cut.videos["comment_list"]) == ["partial"]
+    rest = {"items": [api(f"r{n}", parentId="t") for n in (1, 2, 3)]}
+    whole = load({"1.json": page, "2.json": rest})
+    assert (list(whole.ids), len(whole.comments)) == ([ID], 4)
 
 
 @pytest.mark.parametrize(
@@ -96,13 +79,10 @@ def test_data_tools_in_each_layout(load, name, text):
     assert (list(videos.ids), len(videos.comments)) == ([ID], 1)
 
 
-def test_data_tools_with_replies_missing_or_only_shown_names(load):
+def test_data_tools_with_only_shown_names(load):
     name = f"videoinfo_{ID}_{DATE}_comments.csv"
     with pytest.raises(InputError, match="no column authorChannelId"):
         load({name: "id,authorName\nc,Ann\n"})
-    with pytest.warns(DataWarning, match="3 replies are missing"):
-        videos = load({name: "id,authorChannelId,replyCount,isReply\nc,u,4,0\nd,v,,1\n"})
-    assert list(videos.videos["comment_list"]) == ["partial"]
 
 
 def test_a_channel_is_one_user_with_or_without_its_address(load):
@@ -154,13 +134,16 @@ def test_tables_that_disagree_about_a_video_are_named_with_their_folders(load):
     assert list(filled.loc[0, ["title", "views", "tags"]]) == ["A", 1, "x"]
 
 
-@pytest.mark.parametrize("about", [f"T [{ID}].info.json", "elsewhere.info.json"])
-def test_the_whole_video_is_chosen_over_its_chapters(tmp_path, about):
+def test_the_whole_video_is_chosen_over_its_chapters(tmp_path):
+    about = f"T [{ID}].info.json"
     source = fill(tmp_path / "in", {about: json.dumps({"id": ID, "extractor": "youtube"})})
     write_clip(source / f"T - 001 Intro [{ID}].mp4", (5,))
     write_clip(source / f"T [{ID}].mp4", (20,))
     with pytest.warns(DataWarning, match="001 Intro .* was not imported"):
         assert import_folder(source, tmp_path / "c").videos["duration"][0] == pytest.approx(2)
+    (source / about).rename(source / "elsewhere.info.json")
+    with pytest.raises(InputError, match="both have the id"):
+        import_folder(source, tmp_path / "other")
 
 
 @pytest.mark.parametrize("end", ["\r", "\r\n", "\n"])

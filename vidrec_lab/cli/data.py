@@ -1,6 +1,7 @@
 """Verbs that make a collection from files, and share one."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,8 +37,15 @@ def import_() -> None:
     """Make a collection from files that you have."""
 
 
-def _source(verb: Callable[..., None]) -> click.Command:
+def _source(name: str, about: str, *own_options: Callable[[Any], Any]) -> None:
+    """Add the verb that calls `sources.NAME.import_NAME`."""
+
+    def verb(path: Path, to: Path, no_extract: bool, jobs: int | None, **given: Any) -> None:
+        importer = getattr(import_module(f"vidrec_lab.sources.{name}"), f"import_{name}")
+        finish(importer(path, to, **given), no_extract, jobs)
+
     for option in (
+        *own_options,
         options.jobs,
         no_extract,
         click.option("--overwrite", is_flag=True, help="Replace the collection in DIR."),
@@ -45,67 +53,28 @@ def _source(verb: Callable[..., None]) -> click.Command:
         options.destination,
         click.argument("path", type=options.PATH),
     ):
-        verb = option(verb)
-    return import_.command()(verb)
+        option(verb)
+    import_.command(name, help=about)(verb)
 
 
-_core = click.option(
-    "--core",
-    type=click.IntRange(min=1),
-    metavar="K",
-    help="Keep only users with K videos, and videos with K users.",
+_CORE = "Keep only users with K videos, and videos with K users."
+_MAP = "The kit's name for a file or column, as plays.csv=comments or item=video_id; repeatable."
+_INDEPENDENT = "No comment went into this set of vectors, so it stays when comments are held out."
+_core = click.option("--core", type=click.IntRange(min=1), metavar="K", help=_CORE)
+_source(
+    "folder",
+    "Video files, pictures, tables, RecBole files, and exports of yt-dlp and other tools.",
+    _core,
+    click.option(
+        "--map", "mapping", multiple=True, metavar="A=B", callback=options.parse_pairs, help=_MAP
+    ),
+    click.option("--histories", is_flag=True, help="Each user's rows are in order, oldest first."),
+    click.option("--independent", multiple=True, metavar="NAME", help=_INDEPENDENT),
+    click.option("--update", is_flag=True, help="Add to the collection in DIR."),
 )
-
-
-@_source
-@_core
-@click.option(
-    "--map",
-    "mapping",
-    multiple=True,
-    metavar="YOURS=OURS",
-    callback=options.parse_pairs,
-    help="The kit's name for a file or column, as plays.csv=comments or item=video_id; repeatable.",
-)
-@click.option("--histories", is_flag=True, help="Each user's rows are in order, oldest first.")
-@click.option(
-    "--independent",
-    multiple=True,
-    metavar="NAME",
-    help="No comment went into this set of vectors, so it stays when comments are held out.",
-)
-@click.option("--update", is_flag=True, help="Add to the collection in DIR.")
-def folder(no_extract: bool, jobs: int | None, **given: Any) -> None:
-    """Video files, pictures, tables, RecBole files, and exports of yt-dlp and other tools."""
-    from vidrec_lab.sources.folder import import_folder
-
-    finish(import_folder(**given), no_extract, jobs)
-
-
-@_source
-@_core
-def movielens(no_extract: bool, jobs: int | None, **given: Any) -> None:
-    """An unpacked MovieLens release, with its ratings in place of comments."""
-    from vidrec_lab.sources.movielens import import_movielens
-
-    finish(import_movielens(**given), no_extract, jobs)
-
-
-@_source
-@_core
-def microlens(no_extract: bool, jobs: int | None, **given: Any) -> None:
-    """The MicroLens files, as their publisher gives them."""
-    from vidrec_lab.sources.microlens import import_microlens
-
-    finish(import_microlens(**given), no_extract, jobs)
-
-
-@_source
-def sfu(path: Path, to: Path, no_extract: bool, jobs: int | None, **given: Any) -> None:
-    """A crawl of related links by Simon Fraser University."""
-    from vidrec_lab.sources.sfu import import_sfu
-
-    finish(import_sfu(path, to, **given), no_extract, jobs)
+_source("movielens", "An unpacked MovieLens release, with its ratings in place of comments.", _core)
+_source("microlens", "The MicroLens files, as their publisher gives them.", _core)
+_source("sfu", "A crawl of related links by Simon Fraser University.")
 
 
 @click.command()

@@ -46,18 +46,15 @@ def embed(
     if any(videos.texts) and only in (None, "sentence"):
         steps.append((Embedder.sets_of_words, sentence_model or SENTENCE_MODEL))
     if not steps:
-        lacks = {None: "video files or pictures, and no words", "sentence": "words"}
-        cause = lacks.get(only, "video files or pictures")
-        raise Unsupported(f"{videos.name} has nothing to embed: no {cause}")
+        raise Unsupported(f"{videos.name} has nothing to embed{f' as {only}' if only else ''}")
     for step, model in steps:
         for name, made in step(Embedder(Model.named(model), jobs, scheduler), videos).items():
-            if only not in (None, name) or (name == "frames" and made.table.empty and not only):
+            if only not in (None, name) or made.table.empty:
                 continue
             if name in videos.sets and videos.sets[name].origin != "embed":
                 click.echo(f"Warning: {name!r} names vectors of your own, so they stay", err=True)
                 continue
-            if done := made.table.index.nunique():
-                videos = videos.store_set(name, made)
+            videos, done = videos.store_set(name, made), made.table.index.nunique()
             click.echo(f"{name}: {done:,} of {len(videos):,} videos, by {made.note}")
 
 

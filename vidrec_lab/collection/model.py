@@ -85,10 +85,10 @@ class Collection(Tables):
         self, folder: str | Path, *, overwrite: bool = False, key: bytes | None = None
     ) -> "Collection":
         """Write the collection, with the `key` of its pseudonyms if given; media stays put."""
-        folder = user_path(folder)
-        store.save(self, folder, overwrite, key)
-        derived = store.derived_in(folder.resolve()) or self.derived
-        return replace(self, folder=folder.resolve(), derived=derived)
+        store.save(self, user_path(folder), overwrite, key)
+        home = user_path(folder).resolve()
+        derived = home / store.DERIVED if (home / store.DERIVED).is_dir() else self.derived
+        return replace(self, folder=home, derived=derived)
 
     def with_vectors(
         self, name: str, table: pd.DataFrame, note: str = "", *, independent: bool = False
@@ -110,15 +110,10 @@ class Collection(Tables):
         return self._with(name, VectorSet.own(table, note, independent))
 
     def with_series(
-        self,
-        name: str,
-        arrays: Mapping[str, ArrayLike],
-        note: str = "",
-        *,
-        independent: bool = False,
+        self, name: str, arrays: Mapping[str, ArrayLike], *, independent: bool = False
     ) -> "Collection":
         """As `with_vectors`, for an array of shape (rows, dimensions) for each video id."""
-        own = VectorSet.own(series_table(arrays), note, independent)
+        own = VectorSet.own(series_table(arrays), "", independent)
         return self._with(name, replace(own, is_series=True))
 
     def _with(self, name: str, given: VectorSet) -> "Collection":

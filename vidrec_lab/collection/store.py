@@ -48,25 +48,20 @@ def check_destination(folder: Path, overwrite: bool = False) -> None:
     if is_collection(folder):
         if not overwrite:
             raise InputError(f"{folder} already holds a collection; pass --overwrite to replace it")
-    elif folder.exists() and (not folder.is_dir() or _strangers(folder)):
+    elif folder.exists() and not (folder.is_dir() and all(map(_is_ours, folder.iterdir()))):
         raise InputError(f"{folder} exists and is not a collection; choose a new or empty folder")
     elif (folder / CRAWL_FILE).exists() and not overwrite:
         raise InputError(f"{folder} holds an unfinished crawl; resume it, or pass --overwrite")
 
 
+def _is_ours(path: Path) -> bool:
+    known = path.name in (MEDIA, PRIVATE, DERIVED, LOCK) or path.name.startswith("tables-")
+    return known or files.is_litter(path.name)
+
+
 def _tidy(folder: Path) -> None:
     for place in (folder.resolve().parent, folder, folder / PRIVATE):
         files.clear_leftovers(place)
-
-
-def _strangers(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in folder.iterdir()
-        if path.name not in (MEDIA, PRIVATE, DERIVED, LOCK)
-        and not path.name.startswith("tables-")
-        and not files.is_litter(path.name)
-    ]
 
 
 def locked(folder: Path) -> AbstractContextManager[object]:
@@ -151,7 +146,8 @@ def _fields(folder: Path, about: dict[str, Any]) -> dict[str, Any]:
     for name in _WITH_PATHS:
         paths = [str(folder / path) if path else "" for path in fields[name]["path"]]
         fields[name] = conform(name, fields[name].assign(path=paths))
-    return fields | {"folder": folder, "derived": derived_in(folder)}
+    derived = folder / DERIVED
+    return fields | {"folder": folder, "derived": derived if derived.is_dir() else None}
 
 
 def _sets_of_format_2(about: dict[str, Any]) -> dict[str, dict[str, str]]:
@@ -161,11 +157,6 @@ def _sets_of_format_2(about: dict[str, Any]) -> dict[str, dict[str, str]]:
         if re.fullmatch(r".+@(?:[0-9a-f]{32}|[0-9a-f]{40})", sets[name]["note"]):
             sets[name]["origin"] = "embed"
     return sets
-
-
-def derived_in(folder: Path) -> Path | None:
-    """The folder of the features that came with a collection, if any did."""
-    return folder / DERIVED if (folder / DERIVED).is_dir() else None
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
@@ -208,10 +199,8 @@ def read_key(folder: Path) -> bytes | None:
     """The key behind a collection's pseudonyms, if the folder has it."""
     key = _stored_key(folder)
     # With another key, every known user would count as a new one.
-    if key and is_collection(folder):
-        check = _check_of(key)
-        if _key_check(folder) not in (None, check):
-            raise InputError(f"{folder / KEY_FILE} is not this collection's key; {_RESTORE}")
+    if key and is_collection(folder) and _key_check(folder) not in (None, _check_of(key)):
+        raise InputError(f"{folder / KEY_FILE} is not this collection's key; {_RESTORE}")
     return key
 
 

@@ -1,11 +1,14 @@
 """From what any source read, to a stored collection."""
 
 import secrets
+import warnings
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import pandas as pd
+from PIL import Image
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.identity import guard_answers, identities, other_video
@@ -14,10 +17,11 @@ from vidrec_lab.collection.intake.draft import Draft, finished
 from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.collection.schema import Origin, conform
 from vidrec_lab.sources.merge import merge
-from vidrec_lab.sources.pictures import inspect_pictures
 from vidrec_lab.support import parallel
 from vidrec_lab.support.errors import InputError, MediaError
 from vidrec_lab.support.paths import user_path
+
+MAX_PIXELS = 64_000_000
 
 
 def _inspect(item: tuple[str, Path]) -> dict[str, object]:
@@ -39,6 +43,40 @@ def inspect_media(files: dict[str, Path]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["video_id", "path", "digest", "problem", "duration"])
 
 
+def _pixels(path: Path) -> int | str:
+    """The size of a picture that decodes, or why it does not."""
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path, formats=["JPEG", "PNG", "WEBP"]) as image,
+        ):
+            if (pixels := image.width * image.height) > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image.draft(None, (64, 64))  # a JPEG then decodes at a fraction of its size
+            image.load()
+    except Image.DecompressionBombError:
+        return f"has over {MAX_PIXELS:,} pixels, the limit"
+    except (OSError, ValueError, SyntaxError):
+        return "is not a whole JPEG, PNG or WebP picture"
+    return int(pixels)
+
+
+def _inspect_pictures(files: dict[str, list[Path]]) -> pd.DataFrame:
+    """The pictures table: for each video, the largest of its files that can be read."""
+    rows = []
+    for video in parallel.progress(sorted(files), label="Checking pictures"):
+        sizes = {}
+        for path in files[video]:
+            if isinstance(size := _pixels(path), int):
+                sizes[path] = size
+            else:
+                warn(f"{path} {size}, so it was not imported")
+        if sizes:
+            best = max(sizes, key=sizes.__getitem__)
+            rows.append((video, str(best.resolve()), file_digest(best)))
+    return conform("pictures", pd.DataFrame(rows, columns=["video_id", "path", "digest"]))
+
+
 def assemble(
     draft: Draft, name: str, key: bytes, origin: Origin = "real", crawled: str | None = None
 ) -> Collection:
@@ -50,37 +88,24 @@ def assemble(
         videos,
         videos=table.assign(duration=measured.fillna(table["duration"])),
         media=conform("media", media),
-        pictures=inspect_pictures({v: files for v, files in draft.pictures.items() if v in ids}),
+        pictures=_inspect_pictures({v: files for v, files in draft.pictures.items() if v in ids}),
         crawled=crawled or videos.crawled,
         link_origin=draft.link_origin or videos.link_origin,
     )
 
 
-def check_crawl_date(draft: Draft, crawled: str | None) -> None:
-    """Ages count back from the crawl date, so no video may be published after it."""
-    if (crawled := iso_date(crawled)) and "published" in draft.videos:
-        day = pd.to_datetime(draft.videos["published"]).dt.normalize().max()
-        if day > pd.Timestamp(crawled):
-            raise InputError(f"a video was published on {day:%Y-%m-%d}, after --crawled {crawled}")
-
-
-def _check_replacement(new: Collection, folder: Path) -> None:
+def crawl_date(draft: Draft, crawled: str | None) -> str | None:
+    """The date as the manifest keeps it. Ages count back from it, so no video may be later."""
+    if crawled is None:
+        return None
     try:
-        old = Collection.open(folder)
-    except InputError:  # importing again is how a damaged collection is mended
-        guard_answers(None, new, folder)
-        return
-    guard_answers(old, new, folder)
-    if lost := sorted(old.sets.keys() - new.sets.keys()):
-        warn(f"{folder} no longer has the vectors {', '.join(lost)}; import or embed them again")
-
-
-def iso_date(crawled: str | None) -> str | None:
-    """A crawl date as the manifest keeps it."""
-    try:
-        return None if crawled is None else date.fromisoformat(str(crawled)).isoformat()
+        day = date.fromisoformat(str(crawled))
     except ValueError:
         raise InputError(f"the crawl date {crawled!r} is not a date like 2024-02-01") from None
+    latest = pd.to_datetime(draft.videos.get("published", pd.Series())).max()
+    if latest >= pd.Timestamp(day) + pd.Timedelta(days=1):
+        raise InputError(f"a video was published on {latest:%Y-%m-%d}, after --crawled {day}")
+    return day.isoformat()
 
 
 def create(
@@ -95,10 +120,15 @@ def create(
     """Assemble a draft and save it, with a new key unless the folder has one."""
     folder = user_path(folder)
     store.check_destination(folder, overwrite)
-    check_crawl_date(draft, crawled)
+    crawled = crawl_date(draft, crawled)
     key = store.read_key(folder) or secrets.token_bytes(32)
-    videos = assemble(draft, name or folder.resolve().name, key, origin, iso_date(crawled))
-    _check_replacement(videos, folder)
+    videos = assemble(draft, name or folder.resolve().name, key, origin, crawled)
+    old = None
+    with suppress(InputError):  # Importing again is how a damaged collection is mended.
+        old = Collection.open(folder)
+    guard_answers(old, videos, folder)
+    if old and (lost := sorted(old.sets.keys() - videos.sets.keys())):
+        warn(f"{folder} no longer has the vectors {', '.join(lost)}; import or embed them again")
     saved = videos.save(folder, overwrite=overwrite, key=key)
     # A later crawl would skip the videos that this lists, though they are gone.
     (folder / store.CRAWL_FILE).unlink(missing_ok=True)
@@ -109,7 +139,7 @@ def extend(draft: Draft, folder: str | Path, *, crawled: str | None = None) -> C
     """Add a draft to the collection in a folder. Users who are there keep their numbers."""
     folder = user_path(folder)
     key = store.key_for_update(folder)
-    later = assemble(draft, folder.name, key, crawled=iso_date(crawled))
+    later = assemble(draft, folder.name, key, crawled=crawled)
     # Two updates at once would each save without the other's rows.
     with store.locked(folder):
         known = Collection.open(folder)

@@ -4,7 +4,6 @@ Each is used as its own library uses it. The two default models take shortcuts t
 against that. They need the `embed` extra, which is imported only when a model is used.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,16 +35,9 @@ _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors", "*/model*.safetens
 def _download(name: str, revision: str) -> Path:
     """The folder of a model from the hub, which is named after its commit."""
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import tqdm
-
-    class Bar(tqdm):
-        """Shown only where there is something to wait for."""
-
-        def __init__(self, *args: Any, **look: Any) -> None:
-            super().__init__(*args, **look | {"delay": 2, "leave": False})
 
     try:
-        found = snapshot_download(name, revision=revision, allow_patterns=_FILES, tqdm_class=Bar)
+        found = snapshot_download(name, revision=revision, allow_patterns=_FILES)
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{name} is no folder, and huggingface.co gave none: {cause}") from error
@@ -145,13 +137,13 @@ def _small(picture: Image.Image) -> Image.Image:
     return picture.resize((width, height), Image.Resampling.BICUBIC)
 
 
-def _pooled(network: Any, inputs: Any) -> Any:
+def _pooled(network: Any, inputs: Any) -> Array:
     output = getattr(network, "get_image_features", network)(**inputs)  # CLIP and its kin have it
     if network.config.model_type in _BY_FIRST_TOKEN:
-        return output.last_hidden_state[:, 0]
+        return _unit(output.last_hidden_state[:, 0])
     if getattr(output, "pooler_output", None) is None:
         raise ValueError("it gives no vector for a whole picture")
-    return output.pooler_output
+    return _unit(output.pooler_output)
 
 
 def encode_pictures(model: Model, frames: Sequence[Array]) -> Array:
@@ -160,19 +152,14 @@ def encode_pictures(model: Model, frames: Sequence[Array]) -> Array:
     if model.name == PICTURE_MODEL:
         pictures = list(map(_small, pictures))
         options = {"do_resize": False, "do_center_crop": False}
-    by_size = defaultdict(list)
-    for at, picture in enumerate(pictures):
-        by_size[picture.size].append(at)
     vectors: dict[int, Array] = {}
     with _using(model, "image"):
         network, processor = _picture_network(model)
-        for places in by_size.values():
-            for start in range(0, len(places), _AT_ONCE):
-                batch = places[start : start + _AT_ONCE]
+        for size in {picture.size for picture in pictures}:
+            places = [at for at, picture in enumerate(pictures) if picture.size == size]
+            for batch in np.array_split(places, -(-len(places) // _AT_ONCE)):
                 inputs = processor([pictures[at] for at in batch], return_tensors="pt", **options)
-                vectors.update(
-                    zip(batch, _unit(_pooled(network, inputs.to(device()))), strict=True)
-                )
+                vectors.update(zip(batch, _pooled(network, inputs.to(device())), strict=True))
     return np.array([vectors[at] for at in range(len(frames))])
 
 

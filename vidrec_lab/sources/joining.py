@@ -6,7 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from vidrec_lab.collection.intake.draft import Draft, one_spelling
+from vidrec_lab.collection.intake.people import is_nobody
 from vidrec_lab.collection.intake.repeats import add_comments
+from vidrec_lab.sources.mapping import Renaming
 from vidrec_lab.support.errors import InputError
 
 
@@ -46,6 +48,20 @@ def _refuse_disagreement(tables: dict[Path, Draft]) -> None:
                 f"{first} and {second} disagree about the {column} of {again.iloc[0]!r};"
                 " import the older one, and then the newer with --update"
             )
+
+
+def in_order(tables: dict[Path, Draft], renaming: Renaming, histories: bool) -> dict[Path, Draft]:
+    """The tables, with mapped ones in the order of `--map`: train before test, say."""
+    places = {path: [None, *renaming.pairs].index(renaming.entry_for(path)) for path in tables}
+    ordered = [p for p, d in tables.items() if len(d.comments) and (histories or d.histories)]
+    if len(ordered) > max(1, len({places[path] for path in ordered} - {0})):
+        users = pd.concat([tables[path].comments["user_id"].drop_duplicates() for path in ordered])
+        if not users[~is_nobody(pd.Index(users))].is_unique:
+            raise InputError(
+                f"a user's history is spread over several files, such as {ordered[0]};"
+                " name each file with --map, oldest first"
+            )
+    return dict(sorted(tables.items(), key=lambda pair: places[pair[0]]))
 
 
 def joined(tables: dict[Path, Draft], exported: list[Draft]) -> Draft:

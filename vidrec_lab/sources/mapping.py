@@ -50,6 +50,14 @@ class Renaming:
         }
         return {entry: entry for entry in self.pairs} | own
 
+    def read(self, path: Path, required: Sequence[str], optional: Sequence[str] | None) -> Sheet:
+        """As `read_sheet`, with each mapped column under the kit's name."""
+        wanted, entries = {"", *required, *(optional or ())}, self.columns_of(path)
+        aliases = {name: self.pairs[e] for name, e in entries.items() if self.pairs[e] in wanted}
+        sheet = read_sheet(path, required, optional, aliases=aliases)
+        self.used.update(entries[header] for header in sheet.aliased)
+        return sheet
+
     def check_all_used(self, folder: Path) -> None:
         """A misspelt name must not leave a table or a column out in silence."""
         for theirs in self.pairs:
@@ -63,21 +71,3 @@ class Renaming:
 def _is_file(name: str, path: Path) -> bool:
     parts = Path(name).parts
     return bool(parts) and path.absolute().parts[-len(parts) :] == parts
-
-
-@dataclass(frozen=True)
-class TableFile:
-    """A table, with the user's names for its columns."""
-
-    path: Path
-    renaming: Renaming = field(default_factory=Renaming)
-
-    def read(self, required: Sequence[str], optional: Sequence[str] | None = None) -> Sheet:
-        """As `read_sheet`, with each mapped column under the kit's name."""
-        wanted = {"", *required, *(optional or ())}
-        entries = self.renaming.columns_of(self.path)
-        aliases = {header: self.renaming.pairs[entry] for header, entry in entries.items()}
-        aliases = {header: ours for header, ours in aliases.items() if ours in wanted}
-        sheet = read_sheet(self.path, required, optional, aliases=aliases)
-        self.renaming.used.update(entries[header] for header in sheet.aliased)
-        return sheet

@@ -4,16 +4,15 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from vidrec_lab.collection import store
 from vidrec_lab.collection.intake.cells import warn
-from vidrec_lab.collection.media.decode import probe
-from vidrec_lab.sources.pictures import PICTURE_SUFFIXES
-from vidrec_lab.support.errors import InputError, MediaError
+from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import is_litter
 
+PICTURE_SUFFIXES = frozenset([".jpg", ".jpeg", ".png", ".webp"])
 MAX_FILES = 1_000_000
 _MOST_NAMED = 50
 
@@ -92,34 +91,14 @@ def pictures_of(
     return dict(pictures), others
 
 
-def _durations(paths: list[Path]) -> Iterator[tuple[Path, float]]:
-    for path in paths:
-        try:
-            yield path, probe(path).duration
-        except MediaError:
-            continue
-
-
 def _whole_video(video: str, paths: list[Path], named: dict[Path, str]) -> Path:
-    """Of several files, the one beside the `.info.json`, or else the longest.
-
-    The others are what yt-dlp leaves beside it: chapters, sections and unmerged tracks.
-    """
-    seconds = dict(_durations(paths))
-    if len(seconds) > 1 and any(path.stem == video for path in seconds):
-        # Two files that both bear the bare id may well be two videos.
-        rivals = [path for path in seconds if f"[{video}]" not in path.stem]
-        if len(rivals) > 1:
-            raise InputError(f"{rivals[0]} and {rivals[1]} both have the id {video!r}; rename one")
-    best = max(
-        seconds,
-        key=lambda path: (path.with_suffix("") in named, round(seconds[path]), -len(path.name)),
-        default=paths[0],
-    )
-    for path in paths:
-        if path != best:
-            warn(f"{path} was not imported: {best.name} is the video {video}")
-    return best
+    """The file beside the `.info.json`. yt-dlp's chapters and unmerged tracks have other names."""
+    whole = [path for path in paths if path.with_suffix("") in named]
+    if len(whole) != 1:
+        raise InputError(f"{paths[0]} and {paths[1]} both have the id {video!r}; rename one")
+    for path in sorted(set(paths) - {whole[0]}):
+        warn(f"{path} was not imported: {whole[0].name} is the video {video}")
+    return whole[0]
 
 
 def clips_of(clips: list[Path], named: dict[Path, str], ids: set[str]) -> dict[str, Path]:

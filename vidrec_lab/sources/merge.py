@@ -69,12 +69,6 @@ def _judged(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
     return number_raters(pd.concat([known, later.drop(repeated)], ignore_index=True))
 
 
-def _link_origin(known: Collection, later: Collection) -> str:
-    if later.links.empty or (len(known.links) and later.link_origin in known.link_origin):
-        return known.link_origin
-    return f"{known.link_origin}; {later.link_origin}" if len(known.links) else later.link_origin
-
-
 def _still_histories(known: Collection, later: Collection, comments: int) -> bool:
     """New rows go after the old ones, which keeps histories in order only if both are such."""
     if known.comments.empty or comments == len(known.comments):
@@ -103,9 +97,12 @@ def merge(known: Collection, later: Collection) -> Collection:
     media = pd.concat([later.playable.reset_index(), known.playable.reset_index()])
     media = pd.concat([media, later.media, known.media]).drop_duplicates("video_id")
     pictures = pd.concat([later.pictures, known.pictures]).drop_duplicates("video_id")
+    origins = [side.link_origin for side in (known, later) if len(side.links)] or [
+        known.link_origin
+    ]
     merged = replace(
         known,
-        link_origin=_link_origin(known, later),
+        link_origin="; ".join(dict.fromkeys("; ".join(origins).split("; "))),
         origin=known.origin if known.origin == later.origin else "mixed",
         videos=videos,
         users=conform("users", pd.DataFrame({"pseudonym": users})),

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import pandas as pd
 
-from vidrec_lab.sources.mapping import TableFile
+from vidrec_lab.sources.mapping import Renaming
 from vidrec_lab.sources.tables.sheet import HEADER_WITHIN, Sheet, check_size, open_text, read_sheet
 
 KINDS = {".inter": "comments", ".item": "videos"}
+# A header is `name:type`, where a `token_seq` holds a list.
 _HEADER = r'([^\t\n,;|":]+):(?:token|float)(?:[_ ]seq)?\b'
 _EARLIER = "earlier"  # the videos before a row's own, in files made for sequential models
 # The names that RecBole's published data sets use. Where a file has several, the first counts.
@@ -23,36 +25,34 @@ _FIELDS = {
 }
 
 
-@dataclass(frozen=True)
-class AtomicFile(TableFile):
-    """A table whose headers are `name:type`, where a `token_seq` holds a list."""
-
-    def read(self, required: Sequence[str], optional: Sequence[str] | None = None) -> Sheet:
-        """As `read_sheet`, with RecBole's fields and the user's under the kit's names."""
-        check_size(self.path)
-        with open_text(self.path) as file:
-            top = "".join(islice(iter(lambda: file.readline(1 << 20), ""), HEADER_WITHIN))
-        headers = {"_".join(name[1].split()): name[0] for name in re.finditer(_HEADER, top.lower())}
-        by_user = "user_id" in required
-        optional = optional and [*optional, *[_EARLIER] * by_user]
-        wanted = [*required, *(optional or ())]
-        chosen = {
-            name: ours
-            for ours in wanted
-            for name in [n for n in (*_FIELDS.get(ours, ()), ours) if n in headers][:1]
-        }
-        for name, entry in self.renaming.columns_of(self.path).items():
-            ours, name = self.renaming.pairs[entry], name.lower().partition(":")[0]
-            if name in headers and ours in ("", *wanted):
-                self.renaming.used.add(entry)
-                chosen = {n: taken for n, taken in chosen.items() if taken != ours or not ours}
-                chosen[name] = ours
-        aliases = {headers[name]: ours for name, ours in chosen.items()}
-        sheet = read_sheet(self.path, required, optional, aliases=aliases, atomic=True)
-        lists = {ours for header, ours in aliases.items() if header.endswith("seq")}
-        bars = {name: _with_bars(sheet[name].lists()) for name in lists & {"category", "tags"}}
-        cells = sheet.cells.assign(**bars)
-        return replace(sheet, cells=_a_video_a_row(cells) if by_user and lists - {""} else cells)
+def read(
+    renaming: Renaming, path: Path, required: Sequence[str], optional: Sequence[str] | None
+) -> Sheet:
+    """As `read_sheet`, with RecBole's fields and the user's under the kit's names."""
+    check_size(path)
+    with open_text(path) as file:
+        top = "".join(islice(iter(lambda: file.readline(1 << 20), ""), HEADER_WITHIN))
+    headers = {"_".join(name[1].split()): name[0] for name in re.finditer(_HEADER, top.lower())}
+    by_user = "user_id" in required
+    optional = optional and [*optional, *[_EARLIER] * by_user]
+    wanted = [*required, *(optional or ())]
+    chosen = {
+        name: ours
+        for ours in wanted
+        for name in [n for n in (*_FIELDS.get(ours, ()), ours) if n in headers][:1]
+    }
+    for name, entry in renaming.columns_of(path).items():
+        ours, name = renaming.pairs[entry], name.lower().partition(":")[0]
+        if name in headers and ours in ("", *wanted):
+            renaming.used.add(entry)
+            chosen = {n: taken for n, taken in chosen.items() if taken != ours or not ours}
+            chosen[name] = ours
+    aliases = {headers[name]: ours for name, ours in chosen.items()}
+    sheet = read_sheet(path, required, optional, aliases=aliases, atomic=True)
+    lists = {ours for header, ours in aliases.items() if header.endswith("seq")}
+    bars = {name: _with_bars(sheet[name].lists()) for name in lists & {"category", "tags"}}
+    cells = sheet.cells.assign(**bars)
+    return replace(sheet, cells=_a_video_a_row(cells) if by_user and lists - {""} else cells)
 
 
 def _with_bars(lists: pd.Series) -> pd.Series:

@@ -13,12 +13,12 @@ from vidrec_lab.collection.media import extraction
 from vidrec_lab.collection.media.audio import TEMPO
 from vidrec_lab.collection.media.keyframes import keyframes
 from vidrec_lab.collection.media.keypoints import KEYPOINTS, PICTURE_KEYPOINTS, pictures_as_media
-from vidrec_lab.collection.schema import conform
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import atomic_folder, is_vacant
 from vidrec_lab.support.paths import user_path
 
 EXTRACTORS = (keyframes(), TEMPO, KEYPOINTS)
+_FOLDERS = r"(?<![^\s(=\"'])(?:[A-Za-z]:|~|\.{1,2})?[\\/].*[\\/]"
 
 
 def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collection:
@@ -36,14 +36,14 @@ def share(videos: Collection, to: str | Path, jobs: int | None = None) -> Collec
     wanted.append((pictures_as_media(videos), PICTURE_KEYPOINTS))
     for files, extractor in wanted:  # This also makes damaged features again.
         extraction.extract(files, extractor, jobs)
+    # A note may name a model by its local path, which shows the owner's name.
+    sets = {name: replace(s, note=re.sub(_FOLDERS, "", s.note)) for name, s in videos.sets.items()}
     public = replace(
         videos,
         comments=videos.comments.assign(mark=0),
-        media=conform("media", videos.media.assign(path="")),
-        pictures=conform("pictures", videos.pictures.assign(path="")),
-        sets={
-            n: replace(held, note=_without_folders(held.note)) for n, held in videos.sets.items()
-        },
+        media=videos.media.assign(path=""),
+        pictures=videos.pictures.assign(path=""),
+        sets=sets,
         judged=_all_judgments(videos).assign(mark=0),
     )
     with atomic_folder(to) as home:
@@ -63,8 +63,3 @@ def _all_judgments(videos: Collection) -> pd.DataFrame:
         return number_raters(videos.judged)  # in their own order, so the fingerprint stays
     others = videos.judged[videos.judged["kind"] != "ratings"]
     return number_raters(pd.concat([others, ratings.merged(videos)], ignore_index=True))
-
-
-def _without_folders(note: str) -> str:
-    """A note may name a model by its local path, which shows the owner's name."""
-    return re.sub(r"(?<![^\s(=\"'])(?:[A-Za-z]:|~|\.{1,2})?[\\/].*[\\/]", "", note)

@@ -30,11 +30,10 @@ def _lines(path: Path, columns: Sequence[str], number: str) -> pd.DataFrame:
     check_size(path)
     with open_text(path) as lines:
         rows = {at: line.split() for at, line in enumerate(lines, start=1) if line.strip()}
-    for at, fields in rows.items():
-        if len(fields) != len(columns):
-            raise InputError(f"{path}, line {at}: expected `{' '.join(columns)}`")
     if not rows:
         raise InputError(f"{path} is empty")
+    if odd := [at for at, fields in rows.items() if len(fields) != len(columns)]:
+        raise InputError(f"{path}, line {odd[0]}: expected `{' '.join(columns)}`")
     table = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype=str)
     values = pd.to_numeric(table[number], errors="coerce").astype(float)
     if len(wrong := table.index[~np.isfinite(values)]):

@@ -54,11 +54,8 @@ def _categories(column: Column) -> pd.Series:
     """`Film, TV` may be one category, but hardly if `Film` is a category too."""
     cells = replace(column, cells=column.filled()).lists().str.replace(_NO_GENRES, "", regex=True)
     distinct = cells.drop_duplicates()
-    parts = (
-        distinct[distinct.str.contains("[,;]|^[0-9]+ [0-9 ]+$")]
-        .str.split(r" *[,;] *|(?<=[0-9]) (?=[0-9])", regex=True)
-        .explode()
-    )
+    doubtful = distinct[distinct.str.contains("[,;]|^[0-9]+ [0-9 ]+$")]
+    parts = doubtful.str.split(r" *[,;] *|(?<=[0-9]) (?=[0-9])", regex=True).explode()
     if len(again := parts[parts.isin(distinct) | parts.duplicated()]):
         warn(
             f"{column.file}: {cells[again.index[0]]!r} counts as one category;"

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vidrec_lab.collection.intake.cells import Column
+from vidrec_lab.collection.schema import DATE, PRECISIONS
 
-_DATE = "datetime64[ms]"
 # From 1979 on, so that 202402131430 is not taken for milliseconds.
 _EPOCH = r"(?:[0-9]{10}|[3-9][0-9]{8})(?:[0-9]{3}){0,3}(?:\.[0-9]+)?"
 _ISO = r"(?:19|20)\d\d(?:\d{4}(?:T\d+Z?)?|-\d\d(?:-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?)?)?"
@@ -39,7 +39,7 @@ def times(column: Column) -> tuple[pd.Series, pd.Series]:
     clocked = epoch | text.str.contains(":", regex=False)
     level = np.zeros(len(text), dtype=np.int8)
     level[~clocked] = _level_of(text[~clocked])
-    names = pd.Categorical.from_codes(level, ["exact", "day", "month", "year"], ordered=True)
+    names = pd.Categorical.from_codes(level, dtype=PRECISIONS)
     rows = column.cells.index
     return values.reindex(rows), pd.Series(names, text.index).reindex(rows)
 
@@ -54,12 +54,12 @@ def _from_epoch(text: pd.Series) -> np.ndarray:
     """Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size."""
     count = text.astype("float64[pyarrow]").to_numpy(float)
     to_milliseconds = np.select([count < 1e11, count < 1e14, count < 1e17], [1e3, 1, 1e-3], 1e-6)
-    return (count * to_milliseconds).round().astype(np.int64).astype(_DATE)
+    return (count * to_milliseconds).round().astype(np.int64).astype(DATE)
 
 
 def _parse(text: pd.Series, form: str) -> np.ndarray:
     parsed = pd.to_datetime(text, format=form, utc=True, errors="coerce")
-    return np.asarray(parsed.dt.tz_localize(None).astype(_DATE))
+    return np.asarray(parsed.dt.tz_localize(None).astype(DATE))
 
 
 def _from_iso(text: pd.Series) -> np.ndarray:

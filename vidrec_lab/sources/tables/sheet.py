@@ -32,19 +32,6 @@ _CHUNK_ROWS = 100_000
 _SAVE_AS = 'is not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
 
 
-class MissingColumn(InputError):
-    """A table's header lacks a required column."""
-
-
-@contextmanager
-def _open_bytes(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            yield file
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is not a whole gzip file: {error}") from error
-
-
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
     """A UTF-8 file, gzipped or not, with or without a BOM. Call `check_size` first."""
@@ -54,6 +41,8 @@ def open_text(path: Path) -> Iterator[IO[str]]:
             yield file
     except UnicodeDecodeError as error:
         raise InputError(f"{path} {_SAVE_AS}") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not a whole gzip file: {error}") from error
 
 
 def check_size(path: Path, most: int | None = None) -> None:
@@ -65,11 +54,10 @@ def check_size(path: Path, most: int | None = None) -> None:
     if not path.is_file():  # a pipe can be read only once
         return
     size = lines = 0
-    with _open_bytes(path) as file:
+    with open_text(path) as file:
         while block := file.read(1 << 22):
-            ends = block.count(b"\n") + block.count(b"\r") - block.count(b"\r\n")
-            size, lines = size + len(block), lines + ends
-            if b"\0" in block:
+            size, lines = size + len(block.encode()), lines + block.count("\n")
+            if "\0" in block:
                 raise InputError(f"{path} {_SAVE_AS}")
             if size > most:
                 raise too_large
@@ -116,11 +104,11 @@ def _find_header(
                 closest = fit, names
     if not closest[1]:
         raise InputError(f"{name} is empty; it needs a header with {', '.join(required)}")
-    missing = ", ".join(
-        column for column in required if column not in _aliased(closest[1], aliases)
+    missing = ", ".join(sorted(set(required).difference(_aliased(closest[1], aliases))))
+    raise InputError(
+        f"{name} has no column {missing}; its header seems to be {', '.join(closest[1])[:120]!r};"
+        " --map can rename a column or the file"
     )
-    seen = ", ".join(closest[1])[:120]
-    raise MissingColumn(f"{name} has no column {missing}; its header seems to be {seen!r}")
 
 
 def read_sheet(
@@ -159,25 +147,17 @@ def read_sheet(
         chunks, doubtful, literal = [], False, atomic and separator == "\t"
         for rows in _chunks(file, str(path), header, separator, names, literal):
             doubtful = doubtful or _may_be_broken(rows, width)
-            chunks.append(rows[list(kept)])
+            chunks.append(pd.DataFrame({name: rows[at].str.strip() for at, name in kept.items()}))
     if doubtful:
         least = max(map(names.index, required), default=0) + 1
         with open_text(path) as file:
             lines = (line.replace('"', "") if literal else line for line in file)
             check_rows(islice(lines, header, None), str(path), header + 1, separator, width, least)
-    # Columns are given up one by one, to spare memory; a frame's own `pop` takes quadratic time.
-    raw = dict(
-        (pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept), dtype=str)).items()
-    )
-    del chunks
-    cells = pd.DataFrame({name: raw.pop(at).str.strip() for at, name in kept.items()}, copy=False)
+    cells = pd.concat(chunks) if chunks else pd.DataFrame(columns=list(kept.values()), dtype=str)
     unread = tuple(name for name in names if name not in ("", _LEFT_OUT) and name not in cells)
     # A first column without a header holds row numbers; an empty one is a trailing separator.
-    idle = [
-        name
-        for name in cells
-        if _ROW_NUMBERS.fullmatch(name) or (name.startswith(_UNNAMED) and cells[name].eq("").all())
-    ]
+    idle = [n for n in cells if n.startswith(_UNNAMED) and cells[n].eq("").all()]
+    idle += filter(_ROW_NUMBERS.fullmatch, cells)
     headers = {name: own[at] or name for at, name in kept.items()}
     cells = _without_filler(cells.drop(columns=idle), str(path), required, own, headers)
     aliased = tuple(theirs for theirs in aliases if letters(theirs) in map(letters, own))

@@ -33,11 +33,11 @@ _SAVE_AS = 'is not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
+def open_text(path: Path, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
     """A UTF-8 file, gzipped or not, with or without a BOM. Call `check_size` first."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding=encoding) as file:
             yield file
     except UnicodeDecodeError as error:
         raise InputError(f"{path} {_SAVE_AS}") from error
@@ -54,9 +54,9 @@ def check_size(path: Path, most: int | None = None) -> None:
     if not path.is_file():  # a pipe can be read only once
         return
     size = lines = 0
-    with open_text(path) as file:
+    with open_text(path, "latin-1") as file:  # a character for each byte
         while block := file.read(1 << 22):
-            size, lines = size + len(block.encode()), lines + block.count("\n")
+            size, lines = size + len(block), lines + block.count("\n")
             if "\0" in block:
                 raise InputError(f"{path} {_SAVE_AS}")
             if size > most:

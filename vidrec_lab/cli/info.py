@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -38,7 +39,7 @@ def info(folder: Path, as_json: bool) -> None:
         "with_picture": len(pictures) - len(lost),
         "study_answers": len(ratings.answers(folder)),
     }
-    named = {"signals": videos.signals, "vectors": videos.vector_notes}
+    named: dict[str, dict[str, Any]] = {"signals": videos.signals, "vectors": videos.vector_notes}
     named |= {"problems": problems, "picture_problems": lost}
     if as_json:
         click.echo(json.dumps(about | named, indent=2))

@@ -11,13 +11,13 @@ import vidrec_lab as vl
 from vidrec_lab.recommenders.named import METHODS
 
 VIDEOS, USERS = 60, 150
-OF_MEDIA = {"frame-hash"}
+LEFT_OUT = {"frame-hash", "SASRec", "GRU4Rec", "BPR", "VBPR"}  # they need media, or Cornac
 SETTINGS = {
     "CR-DTW": {"content": "series"},
     "CR-ERP": {"content": "series"},
     **{name: {"k": 8} for name in METHODS if "SAR" in name},
 }
-CASES = [(name, SETTINGS.get(name, {})) for name in METHODS if name not in OF_MEDIA] + [
+CASES = [(name, SETTINGS.get(name, {})) for name in METHODS if name not in LEFT_OUT] + [
     ("SR-SAR", {"k": 8, "partitioner": "spectral"}),
     ("SR-SAR", {"k": 8, "partitioner": "louvain"}),
     ("CSF+", {"aim": "next"}),
@@ -74,7 +74,7 @@ def means(method, videos, kind):
 @pytest.mark.parametrize(("name", "settings"), CASES)
 def test_shuffling_the_rows_changes_no_mean(name, settings):
     method = vl.method(name, **settings)
-    undated = [] if name == "window" else [(False, "categories"), (False, "held-out")]
+    undated = [] if name.startswith("window") else [(False, "categories"), (False, "held-out")]
     for dated, kind in [*undated, (True, "held-out")]:
         ordered, shuffled = (means(method, collection(dated, seed), kind) for seed in (0, 1))
         if "SAR" in name and "partitioner" not in settings:

@@ -24,8 +24,9 @@ plan() { # NAME
   case $1 in
     microlens) notebooks=collection,$fusion,$communities,baselines embed=yes ;;
     films) notebooks=$fusion,baselines embed=yes ;;
-    movielens) notebooks=baselines embed=yes ;;
-    channel-comments) notebooks=$communities,social_updates,baselines embed=yes ;;
+    movielens) notebooks=baselines settings+=(learned=) embed=yes ;;
+    channel-comments)
+      notebooks=$communities,social_updates,baselines settings+=(learned=) embed=yes ;;
     ucf-actions) notebooks=content_measures,baselines embed=yes ;;
     web-clips) notebooks=content_measures,baselines embed=yes ;;
     msrvtt-topics | real-copies) notebooks=content_measures ;;
@@ -69,6 +70,11 @@ run() { # NAME
   echo "$1 took $SECONDS s"
 }
 
+show() { # NAME NUMBERS...: publish these notebooks of a run, with their outputs
+  mkdir -p results/notebooks
+  for number in "${@:2}"; do cp "$runs/$1/$number"_*.ipynb results/notebooks; done
+}
+
 bench() { # NAME OPTIONS...
   fetch "$1"
   mkdir -p "$runs" results/benchmarks
@@ -102,9 +108,20 @@ for name in "${all[@]}"; do
   if [ -e "$runs/$name/run.json" ]; then made+=("$runs/$name"); else to=$runs/collated; fi
 done
 [ ${#made[@]} = 0 ] || vidrec-lab collate "${made[@]}" --to "$to"
+if [ "$to" = results ]; then
+  rm -rf "${runs:?}/demo" results/notebooks
+  vidrec-lab reproduce --only quickstart --out "$runs/demo"
+  show demo 00
+  show microlens 01 04 06 14
+  show ucf-actions-edited 02
+  show films 03 05
+  show channel-comments 07
+  show $timed 08
+  show links-2020 09 10
+fi
 
 if [[ " $* " == *" benchmarks "* ]]; then
-  bench msrvtt-topics --only={search,warping,ingest,evaluate}
-  bench microlens --only={social,plus,relevant,neighbours,louvain,silhouette,million}
+  bench msrvtt-topics --only={emd,search,warping,ingest,evaluate}
+  bench microlens --only={social,fits,neighbours,viral,million}
   vidrec-lab bench --summarise results/benchmarks
 fi

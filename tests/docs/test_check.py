@@ -28,6 +28,7 @@ echo "$*" >>"$CALLS"
 [[ $1 == fetch || $1 == edit || $1 == reproduce ]] || exit 0
 [[ $* != *"reproduce "*/${FAILING:-none}\\ * ]] || exit 1
 mkdir -p "${!#}" && touch "${!#}/manifest.json" "${!#}/run.json"
+for number in 0{0..9} 1{0..4}; do touch "${!#}/${number}_name.ipynb"; done
 """
 
 
@@ -81,12 +82,12 @@ def make(tmp_path):
     return run
 
 
-def test_every_set_is_fetched_once_and_run_on_every_query_with_settings_that_exist(make):
+def test_each_set_is_fetched_once_and_run_on_every_query(make, tmp_path):
     status, calls = make()
     fetched = [words[1] for words in calls if words[0] == "fetch" and "file:///m" in words]
     assert status == 0 and sorted(fetched) == sorted(RECIPES)
     for words in calls:
-        if words[0] == "reproduce":
+        if words[0] == "reproduce" and words[1] != "--only":
             notebooks = find(words[3].split(","))
             settings = dict(word[6:].split("=") for word in words if word.startswith("--set="))
             check_settings(notebooks, list(settings))
@@ -96,7 +97,8 @@ def test_every_set_is_fetched_once_and_run_on_every_query_with_settings_that_exi
             edits = {word[7:] for word in words if word.startswith("--only=")}
             assert {"shifted", "cropped"} <= edits <= set(EDITS)
     assert [words[-1] for words in calls if words[0] == "collate"] == ["results"]
-    assert [words[0] for words in make("films")[1]] == ["reproduce", "collate"]
+    assert len(list((tmp_path / "results" / "notebooks").iterdir())) == 12
+    assert not {"fetch", "embed"} & {words[0] for words in make("films")[1]}
 
 
 def test_the_published_tables_are_replaced_only_by_a_whole_set_of_runs(make):

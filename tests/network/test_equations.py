@@ -64,7 +64,6 @@ def test_equation_1_and_a_missing_signal_is_not_zero():
 def test_troughs_are_runs_of_two_or_more():
     curve = np.array([9, 0, 1, 9, 0, 9, 1, 0, 0.0])
     assert dex.troughs(curve).tolist() == [[1, 3], [6, 9]]
-    assert dex.troughs(curve, "median").tolist() == [[7, 9]]
 
 
 def test_condensing_drops_the_least_similar_but_isolates_nobody():

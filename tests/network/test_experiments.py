@@ -83,8 +83,8 @@ def test_an_interval_keeps_its_promise_where_networks_overlap(of_network, of_vid
 @pytest.mark.filterwarnings("error")
 def test_a_bare_network_is_described_and_drawn():
     videos = linked({"a": "b x", "b": "", "c": "d", "d": "c", "e": "y", "f": ""}, views=0.0)
-    assert "Missing, so left out: titles, frames" in wu.facts(wu.grow(videos))["note"].item()
+    assert "missing, so left out: titles, frames" in wu.facts(wu.grow(videos))["note"].item()
     title = plots.network.cliques(vl.Relevant().network(videos)[0], 0, []).axes[0].get_title()
-    assert title == "4 videos in 2 cliques; 2 isolated videos are not drawn"
+    assert title == "6 videos in 2 cliques"
     with pytest.raises(vl.Unsupported, match="no link"):
         wu.grow(linked({"a": "", "b": ""}, title=["red fox", "blue sky"]))

@@ -33,7 +33,7 @@ def column(*values):
     column(0, 0, 50, np.nan),
     column("", "red fox", "red hen"),
     column(TODAY, TODAY - pd.Timedelta(days=9), pd.NaT),
-    st.sampled_from(["auto", "dex", "dex-median", "eigengap", 1, 3, 99]),
+    st.sampled_from(["auto", "dex", 1, 3, 99]),
 )
 def test_any_network_serves_every_linked_video(pages, views, titles, dates, cliques):
     """Isolated videos, separate parts, links that leave, releases on the crawl date, no views."""

@@ -20,7 +20,7 @@ def blocks(count, size, seed=0):
     ) // size
 
 
-@pytest.mark.parametrize("rule", ["auto", "eigengap", 5])
+@pytest.mark.parametrize("rule", ["auto", 5])
 @pytest.mark.parametrize("bridges", [True, False])
 def test_planted_cliques_are_recovered(rule, bridges):
     videos = chain_of_cliques(5, 12, bridges)
@@ -80,7 +80,7 @@ def test_the_eigengap_does_not_count_leaves_as_cliques():
         stars = nx.disjoint_union(nx.star_graph(leaves), nx.star_graph(leaves))
         stars.add_edge(0, leaves + 1)
         weights = sparse.csr_array(nx.to_scipy_sparse_array(stars), dtype=float)
-        assert partition.eigengap(weights) == partition.distinct_cliques(weights) == 2
+        assert partition.eigengap(weights) == 2
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -106,4 +106,4 @@ def test_a_cut_in_stages_recovers_them_too(monkeypatch, count, at_once, agreemen
         monkeypatch.setattr(partition, name, value)
     weights, truth = blocks(count, 25)
     assert adjusted_rand_score(truth, partition.partition(weights, [count])) > agreement
-    assert partition.distinct_cliques(weights) == (count if count <= at_once else None)
+    assert partition.eigengap(weights) == (count if count <= at_once else None)

@@ -82,22 +82,17 @@ def _part(videos: Collection, pages: Pages, rows: Ints) -> Collection:
 def facts(grown: Sequence[Sample]) -> pd.DataFrame:
     """One row on what the networks are made of, with a `note` for captions."""
     each = [signals_of(one.videos, pages_of(one.videos)) for one in grown]
-    first, pages = grown[0].videos, pages_of(grown[0].videos)
-    pairs = combinations(grown[:50], 2)
+    pages, pairs = pages_of(grown[0].videos), combinations(grown[:50], 2)
     overlap = np.mean([a.videos.ids.isin(b.videos.ids).mean() for a, b in pairs] or 1)
-    known = pd.DataFrame(signals.known() for signals in each).mean()
-    note = f"Links: {pages.in_words}. {len(grown)} networks of {len(first)} videos; two have "
-    note += f"{overlap:.0%} in common. "
-    if missing := ", ".join(known.index[known == 0]):
-        note += f"Missing, so left out: {missing}. "
-    if known["frames"] and any(signals.pictured for signals in each):
-        note += "A picture stands in for the keyframes of a video without a clip."
     row = {
         "site links": not pages.origin.startswith(NOT_THE_SITES),
-        "size": len(first),
+        "size": len(pages),
         "matching frames": np.mean(np.concatenate([signals.visual > 0 for signals in each])),
+        **pd.DataFrame(signals.known() for signals in each).mean(),
+        "note": f"{len(grown)} networks of {len(pages)} videos; two have {overlap:.0%} in common."
+        f" In the first, {'; '.join([f'links: {pages.origin}', *each[0].gaps()])}.",
     }
-    return pd.DataFrame([row | known.to_dict() | {"note": note.strip()}])
+    return pd.DataFrame([row])
 
 
 def queries(
@@ -118,11 +113,9 @@ def queries(
     for number, one in enumerate(grown):
         linked = one.neighbours.sample(frac=1, random_state=rng)
         linked = linked[(linked > 0) & (among is None or linked.index.isin(among))]
-        best_first = linked.clip(upper=papers.NEIGHBOURS + 1).sort_values(
-            ascending=False, kind="stable"
-        )
+        hubs = linked.sort_values(key=lambda n: -n.clip(upper=papers.NEIGHBOURS + 1), kind="stable")
         harder = linked[(linked > LONG) & linked.index.isin(minority)]
-        for name, chosen in (HUBS, linked[best_first.index]), (MINORITY, harder):
+        for name, chosen in (HUBS, hubs), (MINORITY, harder):
             rows = chosen[: papers.QUERIES].rename_axis("query").reset_index(name="neighbours")
             parts.append(rows.assign(network=number, asked=name))
     if (table := pd.concat(parts, ignore_index=True)).empty:
@@ -137,7 +130,7 @@ def trough_scores(grown: Sequence[Sample]) -> pd.DataFrame:
     video outside, which is the share of its neighbours that link to each other. A video's value is
     its influence on that chance, so the values' spread gives DeLong's interval for an AUC.
     """
-    parts = []
+    parts = [pd.DataFrame(columns=["query", "network", "value"], dtype=float)]
     for number, one in enumerate(grown):
         edges, _ = pages_of(one.videos).edges()
         linked, degrees = undirected(edges, np.ones(len(edges)), len(one.dex)), one.neighbours
@@ -151,11 +144,8 @@ def trough_scores(grown: Sequence[Sample]) -> pd.DataFrame:
             below = (clustering.rank() - clustering.groupby(low).rank()) / (len(low) - own)
             wins = below.where(low, 1 - below)
             values = wins.mean() + (wins - wins.mean()) * len(low) / own
-            parts.append(
-                values.rename_axis("query").reset_index(name="value").assign(network=number)
-            )
-    table = pd.concat(parts) if parts else pd.DataFrame(columns=["query", "value", "network"])
-    return table.assign(method="Dex", metric="AUC")
+            parts.append(pd.DataFrame({"query": values.index, "network": number, "value": values}))
+    return pd.concat(parts, ignore_index=True).assign(method="Dex", metric="AUC")
 
 
 def long_tail_strength(lists: Run, videos: Collection, shares: Sequence[float]) -> pd.DataFrame:

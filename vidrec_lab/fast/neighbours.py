@@ -1,12 +1,13 @@
 """Every video's nearest neighbours by text or vectors, in close to linear time."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Array, Floats, Ints, offsets_of
+from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of
 from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.support.parallel import progress
 from vidrec_lab.support.threads import in_threads, thread_count
@@ -14,22 +15,20 @@ from vidrec_lab.support.threads import in_threads, thread_count
 EXACT_VECTORS = 20_000  # up to this many, comparing every pair costs about as much as an index
 # A text may read this many entries of the inverted lists, or its share of the second number.
 ENTRIES_EACH, ENTRIES_IN_ALL = 6_000, 400_000_000
-_LINKS, _BUILD_BEAM, _SEARCH_BEAM = 16, 64, 72  # the settings of the HNSW graph
+_HNSW: Any = {"connectivity": 16, "expansion_add": 64, "expansion_search": 72}
 _PIVOTS = 512
 _SAMPLED = 8  # about this many texts are scored in full for each place in a list
-_GRADES = 512  # steps into which partial cosines are sorted
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 4096, 8_000_000
 
-Lists = tuple[Ints, Floats]
 
-
-def nearest_neighbours(rows: Floats | sparse.csr_array, k: int, seed: int = 0) -> Lists:
+def nearest_neighbours(
+    rows: Floats | sparse.csr_array, k: int, seed: int = 0
+) -> tuple[Ints, Floats]:
     """Find the `k` other rows with the highest cosine to each row.
 
     Small inputs are searched exactly. Beyond 20,000 vectors, candidates come from USearch's HNSW
     graph. Beyond about as many texts, a text reads only the heaviest entries of its words'
     inverted lists. Either may miss a neighbour, but every score is the true cosine.
-    `vidrec-lab bench --only neighbours` measures the recall.
 
     Args:
         rows: Shape (n, dimensions), dense or sparse. Each row has length 1, or is all zeros.
@@ -48,23 +47,21 @@ def nearest_neighbours(rows: Floats | sparse.csr_array, k: int, seed: int = 0) -
     [[0.6, 0.0], [0.8, 0.6], [0.8, 0.0]]
     """
     size = rows.shape[0]
-    lists = np.full((size, k), -1, np.int64), np.zeros((size, k))
-    if not size or not k:
-        return lists
+    found, best = np.full((size, k), -1, np.int64), np.zeros((size, k))
     if sparse.issparse(rows):
-        _search_texts(sparse.csr_array(rows), *lists)
+        _search_texts(sparse.csr_array(rows), found, best)
     elif size <= EXACT_VECTORS:
-        _compare_all(np.ascontiguousarray(rows), *lists)
+        for at in _batches(size, _CELLS_AT_ONCE // max(size, 1)):
+            _keep_best(rows[at] @ rows.T, at[0], found, best)
     elif rows.any():
-        _search_graph(np.ascontiguousarray(rows), seed, *lists)
-    return lists
+        _search_graph(np.ascontiguousarray(rows), seed, found, best)
+    return found, best
 
 
-def _in_batches(work: Callable[[slice], object], size: int, batch: int, label: str) -> None:
-    with progress(total=size, label=label) as bar:
-        for start in range(0, size, batch):
-            work(slice(start, min(start + batch, size)))
-            bar.update(min(batch, size - start))
+def _batches(size: int, batch: int, label: str = "Finding neighbours") -> Iterable[Ints]:
+    return progress(
+        [np.arange(at, min(at + batch, size)) for at in range(0, size, batch)], label=label
+    )
 
 
 @kernel()
@@ -81,19 +78,12 @@ def _offer(found: Ints, best: Floats, row: int, score: float) -> None:
 
 @kernel()
 def _keep_best(cosines: Floats, first: int, found: Ints, best: Floats) -> None:
-    for line in range(len(cosines)):
+    for row in range(first, first + len(cosines)):
         floor = 0.0
-        for other in range(cosines.shape[1]):
-            if cosines[line, other] > floor and other != first + line:
-                _offer(found[line], best[line], other, float(cosines[line, other]))
-                floor = best[line, -1]
-
-
-def _compare_all(vectors: Floats, found: Ints, best: Floats) -> None:
-    def compare(at: slice) -> None:
-        _keep_best(vectors[at] @ vectors.T, at.start, found[at], best[at])
-
-    _in_batches(compare, len(vectors), _CELLS_AT_ONCE // len(vectors), "Finding neighbours")
+        for other, cosine in enumerate(cosines[row - first]):
+            if cosine > floor and other != row:
+                _offer(found[row], best[row], other, float(cosine))
+                floor = best[row, -1]
 
 
 @kernel(fastmath=True)
@@ -101,13 +91,10 @@ def _rescore(
     vectors: Floats, members: Ints, starts: Ints, near: Ints, first: int, found: Ints, best: Floats
 ) -> None:
     """Score each member of the groups from `first` on against those of the groups `near` it."""
-    enough = found.shape[1] + 1
     for line in range(len(near)):
         for row in members[starts[first + line] : starts[first + line + 1]]:
             for group in near[line]:
-                for other in members[
-                    starts[group] : min(starts[group + 1], starts[group] + enough)
-                ]:
+                for other in members[starts[group] : starts[group + 1]][: found.shape[1] + 1]:
                     cosine = 0.0
                     for axis in range(vectors.shape[1]):
                         cosine += vectors[row, axis] * vectors[other, axis]
@@ -145,122 +132,74 @@ def _search_graph(vectors: Floats, seed: int, found: Ints, best: Floats) -> None
     from usearch.index import Index
 
     members, starts = _groups(vectors, seed)
-    leaders, groups = members[starts[:-1]], np.arange(len(starts) - 1)
-    graph = Index(
-        ndim=vectors.shape[1],
-        metric="cos",
-        dtype="i8",
-        connectivity=_LINKS,
-        expansion_add=_BUILD_BEAM,
-        expansion_search=_SEARCH_BEAM,
-    )
+    leaders = members[starts[:-1]]
+    graph = Index(ndim=vectors.shape[1], metric="cos", dtype="i8", **_HNSW)
     wanted = found.shape[1] + 10  # the vector itself, and near ties that bytes put out of order
-
-    def add(at: slice) -> None:
+    for at in _batches(len(leaders), _ROWS_AT_ONCE, "Indexing vectors"):
         # With several threads the graph would depend on their timing.
-        graph.add(groups[at], _as_bytes(vectors[leaders[at]]), threads=1)
-
-    def search(at: slice) -> None:
-        # USearch answers a batch of one in another form, so ask for one more.
-        asked = np.append(groups[at], 0)
+        graph.add(at, _as_bytes(vectors[leaders[at]]), threads=1)
+    for at in _batches(len(leaders), _ROWS_AT_ONCE):
+        asked = np.append(at, 0)  # USearch answers a batch of one in another form
         codes = _as_bytes(vectors[leaders[asked]])
         matches: Any = graph.search(codes, wanted, threads=thread_count())
         filled = np.arange(wanted) < matches.counts[:, None]
         near = np.where(filled, matches.keys.astype(np.int64), asked[:, None])[:-1]
-        _rescore(vectors, members, starts, near, at.start, found, best)
-
-    _in_batches(add, len(groups), _ROWS_AT_ONCE, "Indexing vectors")
-    _in_batches(search, len(groups), _ROWS_AT_ONCE, "Finding neighbours")
-
-
-def _parts(matrix: sparse.csr_array) -> tuple[Array, Array, Array]:
-    """A sparse matrix in the one set of types that the kernel is compiled for."""
-    return (
-        matrix.indptr.astype(np.int64),
-        matrix.indices.astype(np.int32),
-        matrix.data.astype(np.float32),
-    )
+        _rescore(vectors, members, starts, near, at[0], found, best)
 
 
 def _search_texts(texts: sparse.csr_array, found: Ints, best: Floats) -> None:
     size = texts.shape[0]
     # With rare words first, what their short lists leave of the budget passes to the common ones.
     rarest_first = np.argsort(np.bincount(texts.indices, minlength=texts.shape[1]), kind="stable")
-    texts = texts[:, rarest_first].sorted_indices()
-    starts, holders, weights = _parts(texts.T.tocsr())
-    word = np.repeat(np.arange(texts.shape[1]), np.diff(starts))
-    heaviest_first = np.argsort(4.0 * word - weights, kind="stable")  # quicker than lexsort
-    tables = *_parts(texts), starts, holders[heaviest_first], weights[heaviest_first]
-    budget = min(max(ENTRIES_EACH, ENTRIES_IN_ALL // size), texts.nnz)
-
-    def search(batch: slice) -> None:
-        asked = np.arange(batch.start, batch.stop)
-        steps = len(asked) * min(budget, size)
-        in_threads(lambda at: _read(*tables, budget, asked[at], found, best), len(asked), steps)
-
-    _in_batches(search, size, 4 * _ROWS_AT_ONCE, "Finding neighbours")
+    texts = texts[:, rarest_first].sorted_indices().astype(np.float32)
+    lists = texts.T.tocsr()
+    word = np.repeat(np.arange(texts.shape[1]), np.diff(lists.indptr))
+    heaviest_first = np.argsort(4.0 * word - lists.data, kind="stable")  # quicker than lexsort
+    # Unsigned numbers spare the kernel a check for negative indices.
+    own = texts.indptr.astype(np.uint32), texts.indices.astype(np.uint32), texts.data
+    holders = lists.indices[heaviest_first].astype(np.uint32)
+    inverted = lists.indptr.astype(np.int64), holders, lists.data[heaviest_first]
+    budget = min(max(ENTRIES_EACH, ENTRIES_IN_ALL // max(size, 1)), texts.nnz)
+    read = partial(_read, own, inverted, budget, found, best)
+    for rows in _batches(size, 4 * _ROWS_AT_ONCE):
+        in_threads(lambda at: read(rows[at]), len(rows), len(rows) * min(budget, size))  # noqa: B023
 
 
 @kernel()
-def _read(
-    starts: Ints,
-    words: Ints,
-    weights: Floats,
-    list_starts: Ints,
-    holders: Ints,
-    held_weights: Floats,
-    budget: int,
-    asked: Ints,
-    found: Ints,
-    best: Floats,
-) -> None:
+def _read(texts: Any, inverted: Any, budget: int, found: Ints, best: Floats, asked: Ints) -> None:
     """Add up partial cosines along the inverted lists, then score the highest in full."""
-    partial, query = np.zeros(len(found), np.float32), np.zeros(len(list_starts), np.float32)
-    met, sums = np.empty(budget + 1, np.int32), np.empty(budget + 1, np.float32)
-    tally = np.empty(_GRADES + 1, np.int32)
+    (starts, words, weights), (list_starts, holders, held_weights) = texts, inverted
+    sums, query = np.zeros(len(found), np.float32), np.zeros(len(list_starts), np.float32)
+    met = np.empty(budget + 1, np.uint32)
     for row in asked:
-        unread, weight_left = 0, 0.0
-        for at in range(starts[row], starts[row + 1]):
+        own, unread, weight_left = range(starts[row], starts[row + 1]), 0, 0.0
+        for at in own:
             query[words[at]] = weights[at]
             unread += list_starts[words[at] + 1] - list_starts[words[at]]
             weight_left += abs(weights[at])
         count, left, is_cut = 0, budget, unread > budget
-        for at in range(starts[row], starts[row + 1]):
+        for at in own:
             first, weight = list_starts[words[at]], weights[at]
             length = taken = list_starts[words[at] + 1] - first
             if unread > left:
                 taken = min(length, left, int(left * abs(weight) / max(weight_left, 1e-9)))
             unread, left, weight_left = unread - length, left - taken, weight_left - abs(weight)
             for place in range(np.uint64(first), np.uint64(first + taken)):
-                other = np.uint32(holders[place])
-                met[np.uint64(count)] = other
-                count += partial[other] == 0
-                partial[other] += weight * held_weights[place]
+                met[np.uint64(count)] = other = holders[place]
+                count += sums[other] == 0
+                sums[other] += weight * held_weights[place]
         # The k best of a sample set a floor that at least k others reach.
-        tally[:] = 0
-        for at in range(0, count, _SAMPLED):
-            tally[min(max(int(partial[met[at]] * _GRADES), 0), _GRADES)] += 1
-        grade, above = _GRADES, tally[_GRADES]
-        while grade and above <= found.shape[1]:
-            grade -= 1
-            above += tally[grade]
-        floor, kept = np.float32((grade - 0.01) / _GRADES), np.uint64(0)
-        for at in range(count):
-            other = np.uint32(met[at])
-            total, partial[other] = partial[other], 0
-            met[kept], sums[kept] = other, total
-            kept += np.uint64((total > floor) & (total != 0))
-        # Touch each text's first and last word in a loop without branches, so that the processor
-        # fetches many texts at once. The next loop would wait for each in turn.
-        for at in range(np.int64(kept)):
-            first, last = np.uint64(starts[met[at]]), np.uint64(starts[met[at] + 1] - 1)
-            query[-1] += words[first] + words[last] + weights[first] + weights[last]
-        for at in range(np.int64(kept)):
-            if met[at] != row and (is_cut or sums[at] >= best[row, -1] - 1e-5):
+        sample, floors = np.full(found.shape[1] + 1, -1), np.zeros(found.shape[1] + 1)
+        for other in met[:count:_SAMPLED]:
+            if sums[other] > floors[-1]:
+                _offer(sample, floors, other, sums[other])
+        floor = max(floors[-1] - 1e-5, 0)
+        for other in met[:count]:
+            total, sums[other] = sums[other], 0
+            if total > floor and other != row and (is_cut or total >= best[row, -1] - 1e-5):
                 cosine = np.float32(0)
-                for place in range(np.uint64(starts[met[at]]), np.uint64(starts[met[at] + 1])):
-                    cosine += query[np.uint32(words[place])] * weights[place]
-                if cosine >= best[row, -1]:
-                    _offer(found[row], best[row], met[at], float(cosine))
-        for at in range(starts[row], starts[row + 1]):
+                for place in range(starts[other], starts[other + 1]):
+                    cosine += query[words[place]] * weights[place]
+                _offer(found[row], best[row], other, cosine)
+        for at in own:
             query[words[at]] = 0

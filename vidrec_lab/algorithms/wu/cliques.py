@@ -113,28 +113,17 @@ def partition(weights: sparse.csr_array, ks: list[int], seed: int = 0) -> Ints:
     return cliques
 
 
-def eigengap(weights: sparse.csr_array, seed: int = 0) -> int:
-    """The K, up to 32, after which the eigenvalues of Eq. 4 make their largest jump."""
-    return int(np.argmax(np.diff(_spectrum(weights, seed)[: AT_ONCE + 1]).round(9))) + 1
-
-
-def distinct_cliques(weights: sparse.csr_array, seed: int = 0) -> int | None:
-    """The K after which the eigenvalues make a clear jump, if they do.
+def eigengap(weights: sparse.csr_array, seed: int = 0) -> int | None:
+    """The K after which the eigenvalues of Eq. 4 make a clear jump, if they do.
 
     All edges count alike here, since a few heavy ones can make a small clique look like two.
     """
-    values = _spectrum(weights.sign(), seed)
+    size = weights.shape[0]
+    count, start = (size, None) if size <= EXACT else (AT_ONCE + 1, seed)
+    # Above 1 they tell of parts that link outwards, such as a star's leaves, and not of cliques.
+    values = np.minimum(eigenvectors(weights.sign(), count, start)[0], 1)
     jumps = np.diff(values)[values[:-1].round(9) < LEAKY].round(9)
     return int(np.argmax(jumps)) + 1 if jumps.max() >= CLEAR_JUMP else None
-
-
-def _spectrum(weights: sparse.csr_array, seed: int) -> Floats:
-    size = weights.shape[0]
-    found = (
-        eigenvectors(weights, size) if size <= EXACT else eigenvectors(weights, AT_ONCE + 1, seed)
-    )
-    # Above 1 they tell of parts that link outwards, such as a star's leaves, and not of cliques.
-    return np.minimum(found[0], 1)
 
 
 def _groups(labels: Ints) -> list[Ints]:

@@ -1,12 +1,9 @@
 """The dynamic expansion degree, and the number of cliques that it suggests (Wu et al. 3.2)."""
 
-from typing import Literal
-
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 
-Level = Literal["mean", "median"]
 SHORTEST_TROUGH = 2
 
 
@@ -29,8 +26,8 @@ def dex(new: Ints, known: Ints) -> Floats:
     return new / (1 + known)
 
 
-def troughs(curve: Floats, level: Level = "mean") -> Ints:
-    """Find the runs of two or more videos below a Dex curve's mean or median.
+def troughs(curve: Floats) -> Ints:
+    """Find the runs of two or more videos below a Dex curve's mean.
 
     Wu et al. take their number as K, the number of cliques.
 
@@ -41,6 +38,6 @@ def troughs(curve: Floats, level: Level = "mean") -> Ints:
         >>> troughs(np.array([9, 0, 1, 9, 0, 9, 1, 0])).tolist()
         [[1, 3], [6, 8]]
     """
-    below = curve < (np.mean(curve) if level == "mean" else np.median(curve))
+    below = curve < curve.mean()
     runs = np.flatnonzero(np.diff(below, prepend=False, append=False)).reshape(-1, 2)
     return runs[runs[:, 1] - runs[:, 0] >= SHORTEST_TROUGH]

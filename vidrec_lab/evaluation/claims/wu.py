@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 
-import pandas as pd
-
 from vidrec_lab.algorithms import papers
 from vidrec_lab.evaluation.claims import (
     LEADS,
@@ -18,45 +16,32 @@ from vidrec_lab.evaluation.claims import (
     weakest,
     where,
 )
+from vidrec_lab.recommenders.network.signals import SIGNALS
 
 MAP, CUTOFF, LONG = "MAP (Eq. 7)", 20, 15  # the paper's lead appears in lists longer than LONG
 SMALL_EFFECT = 0.55  # an AUC; about a small effect by Cohen's measure
 LEAST_MATCHING = 0.01  # of the links; with fewer matches the visual term was never exercised
-CEILING, MAINSTREAM = 0.9, 0.1
-SIGNALS = ("titles", "frames", "views", "comment counts", "dates")  # those of Eq. 1 and 2
+CEILING, MAINSTREAM, LEAST_SIZE = 0.9, 0.1, papers.NETWORK_VIDEOS // 2
 PROMOTED = ("new and popular, in the network", "new and popular, site-wide")
 
 
-def _of_crawl(finding: Finding, crawl: pd.Series) -> Finding:
-    size = crawl["size"]
-    return finding.observed_if(
-        not crawl["site links"], "Nearest neighbours stand in for the site's links."
-    ).observed_if(2 * size < papers.NETWORK_VIDEOS, f"A network has only {size} videos.")
-
-
-def _of_method(finding: Finding, crawl: pd.Series) -> Finding:
-    """A claim about the lists also needs the paper's whole method."""
-    lacking = ", ".join(signal for signal in SIGNALS if crawl[signal] <= 0.5)
-    idle = not lacking and crawl["matching frames"] < LEAST_MATCHING
+def _of_crawl(finding: Finding, tables: Tables, of_lists: bool = True) -> Finding:
+    """Give no verdict on networks unlike the paper's, nor on lists of less than its method."""
+    crawl = tables["crawl"].iloc[0]
     settings = crawl["alpha"], crawl["gamma"], crawl["cliques"], crawl["prune"] > 0
-    return (
-        _of_crawl(finding, crawl)
-        .adding(crawl["note"])
-        .observed_if(lacking, f"The method lacked these of the paper's signals: {lacking}.")
-        .observed_if(idle, "Hardly any linked videos have matching frames.")
-        .observed_if(
-            settings != (papers.ALPHA, papers.GAMMA, "dex", True),
-            "The settings are not the paper's.",
-        )
-    )
+    needs = {"the site's links": crawl["site links"], "large networks": crawl["size"] >= LEAST_SIZE}
+    if of_lists:
+        needs |= {signal: crawl[signal] > 0.5 for signal in SIGNALS}
+        needs["matching frames"] = crawl["matching frames"] >= LEAST_MATCHING
+        needs["the paper's settings"] = settings == (papers.ALPHA, papers.GAMMA, "dex", True)
+    lacking = ", ".join(need for need, met in needs.items() if not met)
+    return finding.adding(crawl["note"]).observed_if(lacking, f"The run lacked: {lacking}.")
 
 
 def troughs_mark_cliques(tables: Tables) -> Finding:
     row = tables["troughs"].iloc[0]
-    finding = against(row["mean"], row["low"], row["high"], SMALL_EFFECT)
-    if row["low"] > 0.5 and row["mean"] >= SMALL_EFFECT:
-        finding = finding._replace(verdict=Verdict.SUPPORTED)
-    return _of_crawl(finding, tables["crawl"].iloc[0]).adding(tables["crawl"]["note"].iloc[0])
+    bar = 0.5 if row["mean"] >= SMALL_EFFECT else SMALL_EFFECT
+    return _of_crawl(against(row["mean"], row["low"], row["high"], bar), tables, of_lists=False)
 
 
 def _lead_for(asked: str, tables: Tables) -> Finding:
@@ -83,7 +68,7 @@ def long_lists_lead(tables: Tables) -> Finding:
     if harder and finding.verdict == Verdict.OBSERVATION:
         with suppress(NotTestable):
             finding = _lead_for(harder[0], tables).adding(finding.details)
-    return _of_method(finding, tables["crawl"].iloc[0])
+    return _of_crawl(finding, tables)
 
 
 def longer_tail(tables: Tables) -> Finding:
@@ -101,11 +86,8 @@ def longer_tail(tables: Tables) -> Finding:
         shares = ", ".join(f"{share:.0%}" for share in sorted(behind))
         finding = finding.adding(f"With a mainstream of {shares}, a promoted list is ahead.")
     chance = where(rows, method="random")["mean"].iloc[0]
-    finding = finding.adding(
-        f"A random list has {chance:.3f}. Nobody kept YouTube's promoted list, so it is rebuilt"
-        " from the paper's description."
-    )
-    return _of_method(finding, tables["crawl"].iloc[0])
+    aside = f"A random list has {chance:.3f}. The promoted lists follow the paper's description."
+    return _of_crawl(finding.adding(aside), tables)
 
 
 _WHOLE_METHOD = (

@@ -13,11 +13,10 @@ from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints, shares_by_size
 from vidrec_lab.algorithms.wu import dex, lists, similarity, weights
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import STRICT, Count, Lists, Seed, Share
-from vidrec_lab.recommenders.network.links import Source, pages_of
+from vidrec_lab.recommenders.network.links import pages_of
 from vidrec_lab.recommenders.network.signals import Signals, signals_of
 from vidrec_lab.support.cache import cached
 
-Rule = Literal["auto", "dex", "dex-median", "eigengap"]
 # Too small to overturn a real difference: of equal edges, the earlier on its page wins.
 _TIE_BREAK = 1e-9
 
@@ -50,7 +49,7 @@ class Choices(NamedTuple):
 
 @dataclass(frozen=True, config=STRICT)
 class Contextual:
-    """How the contextual network of Wu et al. is built.
+    """The settings that Wu et al.'s two kinds of list share, and the network that they give.
 
     Args:
         alpha: The weight of text against keyframes in Eq. 1. At 1, no media is read.
@@ -60,12 +59,12 @@ class Contextual:
         gamma: The weight of popularity against similarity in Eq. 3.
         prune: The share of the edges that condensing drops.
         cliques: The number of cliques, or a rule for it. "dex" is the paper's rule; "auto" takes
-            the eigengap where that is clear, and the paper's rule elsewhere. "dex-median" counts
-            troughs below the median, and "eigengap" takes the largest gap, up to 32 cliques.
+            the eigengap where that is clear, and the paper's rule elsewhere.
         links: "site" for the collection's links. "text", "users", "cuboid" or the name of a set
             of vectors links each video to its 20 nearest neighbours by that signal. "auto" takes
             the site's links, or without any the cheapest signal that most videos have.
         seed: Draws the seed videos, and starts k-means.
+        local_ranking: If True, the chosen videos are listed by WN; otherwise by their edges' WE.
     """
 
     alpha: Share = papers.ALPHA
@@ -74,9 +73,10 @@ class Contextual:
     beta3: Share = papers.BETA
     gamma: Share = papers.GAMMA
     prune: Share = 0.2
-    cliques: Count | Rule = "auto"
-    links: Source = "auto"
+    cliques: Count | Literal["auto", "dex"] = "auto"
+    links: str = "auto"
     seed: Seed = 0
+    local_ranking: bool = True
 
     def __post_init__(self) -> None:
         if not self.beta1 + self.beta2 + self.beta3:
@@ -101,15 +101,10 @@ class Contextual:
 
         step, rules = np.argsort(walked), set()
 
-        def count(component: Ints) -> int:
-            if self.cliques in ("auto", "eigengap"):
-                rule = cliques.distinct_cliques if self.cliques == "auto" else cliques.eigengap
-                if k := rule(graph[component][:, component], self.seed):
-                    rules.add("the eigengap")
-                    return k
-            rules.add("Dex")
-            level: dex.Level = "median" if self.cliques == "dex-median" else "mean"
-            return max(1, len(dex.troughs(curve[np.sort(step[component])], level)))
+        def count(rows: Ints) -> int:
+            k = self.cliques == "auto" and cliques.eigengap(graph[rows][:, rows], self.seed)
+            rules.add("the eigengap" if k else "Dex")
+            return k or max(1, len(dex.troughs(curve[np.sort(step[rows])])))
 
         # A large graph becomes thousands of small problems, on which threads mostly wait.
         with threadpool_limits(1):
@@ -131,11 +126,11 @@ class Contextual:
             graph, nodes = self.weigh(signals)
             cliques, counted = self.cut(graph, *pages.walk(len(videos), self.seed))
             used = self.alpha, 1 - self.alpha, self.beta1, self.beta2, self.beta3
-            notes = np.array([f"links: {pages.in_words}", counted, *signals.gaps(used)])
+            notes = np.array([f"links: {pages.origin}", counted, *signals.gaps(used)])
             parts = {part: getattr(graph, part) for part in ("data", "indices", "indptr")}
             return parts | {"nodes": nodes, "cliques": cliques, "notes": notes}
 
-        settings = [getattr(self, field.name) for field in fields(Contextual)]
+        settings = [getattr(self, f.name) for f in fields(Contextual) if f.name != "local_ranking"]
         # A fingerprint says what the media is, but not whether its keyframes are within reach.
         files = [str(videos.derived), *videos.media["path"], *videos.pictures["path"]]
         stored = cached(
@@ -150,11 +145,7 @@ class Contextual:
 class Relevant(Contextual):
     """List the clicked video's strongest neighbours in its own clique (Wu et al., section 4).
 
-    It has the settings of `Contextual`, and these two.
-
-    Args:
-        within_clique: If False, any neighbour can be listed.
-        local_ranking: If True, the chosen videos are listed by WN; otherwise by WE.
+    It has the settings of `Contextual`. With `within_clique=False`, any neighbour can be listed.
 
     Example:
         >>> Relevant(gamma=0.1, local_ranking=False).gamma
@@ -162,7 +153,6 @@ class Relevant(Contextual):
     """
 
     within_clique: bool = True
-    local_ranking: bool = True
 
     def fit(self, videos: Collection) -> Choices:
         (graph, nodes, cliques), notes = self.network(videos)
@@ -175,18 +165,12 @@ class Relevant(Contextual):
 class Exploratory(Contextual):
     """List one video from each clique next to the clicked video's (Wu et al., section 4).
 
-    It has the settings of `Contextual`, and this one.
-
-    Args:
-        local_ranking: If True, the chosen videos are listed by WN; otherwise by the summed WE of
-            the edges between the two cliques.
+    It has the settings of `Contextual`.
 
     Example:
         >>> Exploratory(cliques=12).cliques
         12
     """
-
-    local_ranking: bool = True
 
     def fit(self, videos: Collection) -> Choices:
         (graph, nodes, cliques), notes = self.network(videos)

@@ -9,10 +9,16 @@ from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of
 from vidrec_lab.algorithms.wu.dex import dex
 from vidrec_lab.algorithms.wu.growth import breadth_first
 from vidrec_lab.collection import Collection
+from vidrec_lab.fast.neighbours import nearest_neighbours
+from vidrec_lab.recommenders import content
+from vidrec_lab.recommenders.base import batches, top_lists
+from vidrec_lab.recommenders.social import Social
+from vidrec_lab.recommenders.text import tfidf
 from vidrec_lab.support.cache import cached
+from vidrec_lab.support.errors import InputError, Unsupported
+from vidrec_lab.support.parallel import progress
 
-Source = str  # "auto", "site", "users", or a content signal such as "text" or "cuboid"
-NOT_THE_SITES = "nearest neighbours"
+NEIGHBOURS, NOT_THE_SITES = 20, "nearest neighbours"
 
 
 @dataclass(frozen=True)
@@ -35,10 +41,6 @@ class Pages:
     @property
     def sources(self) -> Ints:
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
-
-    @property
-    def in_words(self) -> str:
-        return self.origin + ("" if self.ranked else ", without their order on the page")
 
     def inside(self) -> tuple[Ints, Ints, Ints]:
         """The source, target and place (from 1) of each link that stays in the collection."""
@@ -72,16 +74,13 @@ class Pages:
         return rows, dex(new, known)
 
 
-def pages_of(videos: Collection, source: Source = "auto") -> Pages:
+def pages_of(videos: Collection, source: str = "auto") -> Pages:
     """The site's links if there are any, unless `source` names a signal to link videos by."""
     if source in ("auto", "site") and videos.has("links"):
         return videos.memo("pages", lambda: _site_pages(videos))
-    # The search needs Numba and the content methods, which the site's own links do without.
-    from vidrec_lab.recommenders.network.neighbours import link_signal, nearest
-
-    signal = link_signal(videos, source)
+    signal = _link_signal(videos, source)
     key = [signal, videos.blind.fingerprint]
-    rows = cached("neighbours", key, lambda: {"rows": nearest(videos, signal)})["rows"]
+    rows = cached("neighbours", key, lambda: {"rows": _nearest(videos, signal)})["rows"]
     origin = f"{NOT_THE_SITES} by {signal}, not the site's links"
     return Pages(offsets_of((rows >= 0).sum(axis=1)), rows[rows >= 0], True, origin)
 
@@ -97,4 +96,37 @@ def _site_pages(videos: Collection) -> Pages:
     table = pd.DataFrame({"source": sources[order], "target": targets[order]})
     table = table[table["source"] != table["target"]].drop_duplicates()
     counts = np.bincount(table["source"], minlength=len(videos))
-    return Pages(offsets_of(counts), table["target"].to_numpy(), ranked, videos.link_origin)
+    origin = videos.link_origin + ("" if ranked else ", without their order on the page")
+    return Pages(offsets_of(counts), table["target"].to_numpy(), ranked, origin)
+
+
+def _link_signal(videos: Collection, source: str) -> str:
+    """The signal that `links=source` means, where the site's own links are not used.
+
+    `auto` is the cheapest that most videos have, or failing that the one that the most have.
+    """
+    known = dict.fromkeys(
+        ["auto", "site", "users", *content.SIGNALS, *content.content_signals(videos)]
+    )
+    if source not in known:
+        raise InputError(f"unknown links {source!r}; choose from {', '.join(known)}")
+    if source == "site":
+        raise Unsupported(f"links=site needs links.csv, which {videos.name} lacks")
+    if source != "auto":
+        return source if source == "users" else content.resolve_signal(videos, source)
+    have = videos.signals
+    reach = {name: have[name] for name in content.content_signals(videos) if name != "cuboid"}
+    reach |= {"users": have["commenters"], "cuboid": have["cuboid"]}
+    if not any(reach.values()):
+        raise Unsupported(f"{videos.name} has no links, and no signal to find neighbours by")
+    return max(reach, key=lambda name: min(reach[name], len(videos) // 2 + 1))
+
+
+def _nearest(videos: Collection, signal: str) -> Ints:
+    """The rows of each video's nearest neighbours, best first and padded with -1."""
+    if signal == "text" or signal in videos.vectors:
+        rows = tfidf(videos.texts) if signal == "text" else content.unit_vectors(videos, signal)
+        return nearest_neighbours(rows, NEIGHBOURS)[0]
+    ranker = (Social() if signal == "users" else content.Content(signal)).fit(videos)
+    queries = progress(list(batches(np.arange(len(videos)), len(videos))), label="Linking videos")
+    return np.concatenate([top_lists(ranker, rows, NEIGHBOURS, len(videos))[0] for rows in queries])

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,9 @@ from vidrec_lab.recommenders import text
 from vidrec_lab.recommenders.network.links import Pages
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.parallel import progress
 
+SIGNALS = ("titles", "frames", "views", "comment counts", "dates")  # those of Eq. 1 and 2
 _EDGES_AT_ONCE = 100_000
 
 
@@ -36,14 +37,9 @@ class Signals:
 
     def known(self) -> dict[str, float]:
         """The share of the edges or videos that have each signal."""
-        held = {
-            "titles": self.text,
-            "frames": self.visual,
-            "views": self.views,
-            "comment counts": self.comments,
-            "dates": self.days,
-        }
-        return {name: float(np.isfinite(v).sum() / max(len(v), 1)) for name, v in held.items()}
+        values = self.text, self.visual, self.views, self.comments, self.days
+        held = zip(SIGNALS, values, strict=True)
+        return {name: float(np.isfinite(v).sum() / max(len(v), 1)) for name, v in held}
 
     def gaps(self, weights: Sequence[float] = (1, 1, 1, 1, 1)) -> list[str]:
         """Notes on what is missing or replaced, among the `known` signals that have a weight."""
@@ -98,10 +94,8 @@ def days_online(videos: Collection) -> Floats:
 def text_similarity(videos: Collection, edges: Ints) -> Floats:
     """TS of Eq. 1 for each edge: the cosine of stemmed TF-IDF, or NaN if a video has no words."""
     words = text.tfidf(videos.texts, stem=True)
-    cosines = np.empty(len(edges))
-    for start, stop in pairwise([*range(0, len(edges), _EDGES_AT_ONCE), len(edges)]):
-        one, other = edges[start:stop].T
-        cosines[start:stop] = words[one].multiply(words[other]).sum(axis=1)
+    parts = np.array_split(edges.T, 1 + len(edges) // _EDGES_AT_ONCE, axis=1)
+    cosines = np.hstack([(words[a] * words[b]).sum(axis=1) for a, b in parts], dtype=float)
     worded = np.diff(words.indptr) > 0
     # Single precision leaves equal cosines a hair apart, which scaling would blow up.
     return np.where(worded[edges].all(axis=1), cosines.round(5), np.nan)
@@ -119,7 +113,6 @@ def visual_similarity(videos: Collection, edges: Ints) -> Floats:
     # OpenCV and PyAV are slow to import, and many crawls have no use for them.
     from vidrec_lab.collection.media import keypoints as kp
     from vidrec_lab.collection.media.extraction import features, obtainable
-    from vidrec_lab.support.parallel import progress
 
     offered = (videos, kp.KEYPOINTS), (kp.pictures_as_media(videos), kp.PICTURE_KEYPOINTS)
     if not (sources := [source for source in offered if obtainable(*source)]):

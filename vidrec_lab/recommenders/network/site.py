@@ -5,7 +5,6 @@ from pydantic.dataclasses import dataclass
 from scipy import sparse
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.algorithms.arrays import offsets_of
 from vidrec_lab.algorithms.wu.lists import heaviest
 from vidrec_lab.algorithms.wu.weights import WEAKEST, undirected
 from vidrec_lab.collection import Collection
@@ -28,7 +27,7 @@ class LinkOrder:
             )
         sources, targets, places = pages.inside()
         order = sparse.csr_array((1 / places, (sources, targets)), shape=(len(videos), len(videos)))
-        return Choices(lambda queries: order[queries], (f"links: {pages.in_words}",))
+        return Choices(lambda queries: order[queries], (f"links: {pages.origin}",))
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -46,9 +45,9 @@ class TextGraph:
         known = ~np.isnan(cosines)
         linked = undirected(edges[known], cosines[known] + WEAKEST, len(videos))
         rows, weights = heaviest(linked, min(self.neighbours, len(videos)))
-        parts = weights[rows >= 0], rows[rows >= 0], offsets_of((rows >= 0).sum(axis=1))
-        graph = sparse.csr_array(parts, shape=linked.shape)
-        return Choices(lambda queries: graph[queries], (f"links: {pages.in_words}",))
+        kept = np.nonzero(rows >= 0)
+        graph = sparse.csr_array((weights[kept], (kept[0], rows[kept])), shape=linked.shape)
+        return Choices(lambda queries: graph[queries], (f"links: {pages.origin}",))
 
 
 @dataclass(frozen=True, config=STRICT)

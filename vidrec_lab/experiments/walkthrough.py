@@ -16,6 +16,7 @@ from vidrec_lab.recommenders import series
 from vidrec_lab.recommenders.runs import Run
 
 _WORTH_DRAWING = 8  # signatures
+_MOST_KEYFRAMES = 24
 
 
 def pick_video(videos: Collection) -> str:
@@ -28,20 +29,20 @@ def pick_video(videos: Collection) -> str:
     return str(videos.ids[np.lexsort((-users, -np.minimum(moving, _WORTH_DRAWING)))[0]])
 
 
-def keyframes_of(videos: Collection, video: str, most: int = 24) -> Keyframes | None:
+def keyframes_of(videos: Collection, video: str, show: bool = True) -> Keyframes | None:
     """A video's first keyframes, at full size; None if they give no signature.
 
-    Where the collection came without its files, the pictures are the blocks' grey levels.
+    Without `show`, or without the file, the pictures are the blocks' grey levels.
     """
     rows = videos.rows([video])
     found = next(series.keyframes_of(videos.subset(rows))) if videos.has("cuboid") else None
     if found is None or not len(starts := gram_starts(found.shots, 2)):
         return None
-    first, path = slice(starts[0], starts[0] + most), videos.playable["path"][video]
+    first, path = slice(starts[0], starts[0] + _MOST_KEYFRAMES), videos.playable["path"][video]
     blocks, times = found.blocks[first], found.times[first]
 
     def read() -> Array:
-        if path and Path(path).is_file():
+        if show and path and Path(path).is_file():
             frames = frames_at(path, times.tolist())  # whose size may change on the way
             return np.array([cv2.resize(frame, frames[0].shape[1::-1]) for frame in frames])
         return blocks.astype(np.uint8).reshape(-1, 8, 8, 1).repeat(3, axis=3)

@@ -12,8 +12,9 @@ from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders import ease
 from vidrec_lab.recommenders.base import STRICT, Count, Positive, Ranker, Scorer, Seed, Share
+from vidrec_lab.recommenders.rows import shares, unit_rows
 from vidrec_lab.recommenders.social import inverted_index
-from vidrec_lab.recommenders.visits import ordered_visits, window_counts
+from vidrec_lab.recommenders.visits import histories, window_counts
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import Unsupported
 from vidrec_lab.support.parallel import progress
@@ -86,8 +87,7 @@ class ALS:
         by_user = inverted_index(videos).videos_of
         key = [videos.fingerprint, self.factors, self.l2, self.confidence, self.iterations]
         vectors = cached("als", [*key, self.seed], lambda: self._factorise(by_user))["videos"]
-        lengths = np.linalg.norm(vectors.astype(float), axis=1, keepdims=True)
-        directions = vectors / np.where(lengths > 0, lengths, 1)
+        directions = unit_rows(vectors)
         return Scorer(lambda queries: directions[queries] @ directions.T)
 
     def _factorise(self, by_user: sparse.csr_array) -> Arrays:
@@ -122,27 +122,29 @@ class Window:
         decay: The share of the weight that is left after each further place.
         backward: The weight of a video that came before the query.
         damping: How strongly popular videos are held back.
+        walk: Read the counts as the chances of a step, and take a second step with this chance.
 
     >>> Window(width=1, backward=0, damping=0)  # how often each video came next
-    Window(width=1, decay=0.9, backward=0.0, damping=0.0)
+    Window(width=1, decay=0.9, backward=0.0, damping=0.0, walk=0.0)
     """
 
     width: Annotated[int, Field(ge=1, le=1000)] = 100
     decay: Share = 0.9
     backward: Share = 0.25
     damping: Share = 0.2
+    walk: Share = 0.0
 
     def fit(self, videos: Collection) -> Ranker:
-        visits = videos.memo("ordered visits", lambda: ordered_visits(videos))
-        if visits is None:
-            raise Unsupported(
-                f"the order of users' comments is unknown in {videos.name}; a window count needs "
-                "times that tell them apart, or a source whose rows are histories"
-            )
+        visits, every = histories(videos), np.arange(len(videos))
         counts = window_counts(visits, len(videos), self.decay ** np.arange(self.width))
         damped = np.bincount(visits["video"], minlength=len(videos)).clip(1) ** self.damping
+        if not self.walk:
+            return Scorer(lambda queries: counts.rows(queries, self.backward).toarray() / damped)
+        step = shares(counts.rows(every, self.backward))
 
         def scores(queries: Ints) -> Floats:
-            return np.asarray(counts.rows(queries, backward=self.backward).toarray() / damped)
+            first = step[queries]
+            reached = (1 - self.walk) * first.toarray() + self.walk * (first @ step).toarray()
+            return np.asarray(reached / damped)
 
         return Scorer(scores)

@@ -10,9 +10,10 @@ import numpy as np
 from scipy import linalg, sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.algorithms.compiled import in_threads, kernel
+from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.parallel import progress
+from vidrec_lab.support.threads import in_threads
 
 Weights = Callable[[Ints], Floats]
 _BLOCK = 32  # systems that are solved side by side, one in each lane of the vector registers

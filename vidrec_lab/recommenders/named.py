@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 import vidrec_lab as vl
-from vidrec_lab.recommenders import own
+from vidrec_lab.recommenders import cornac, own
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.settings import ALIASES
 from vidrec_lab.support.errors import DataWarning, InputError
@@ -25,14 +25,14 @@ class _Builder:
         self.settings = settings
         self.accepted: set[str] = set()
 
-    def __call__(self, part: Any, /, **fixed: Any) -> Any:
+    def __call__(self, part: Any, defaults: Settings | None = None, /, **fixed: Any) -> Any:
         names = {ALIASES.get(f.name, f.name): f.name for f in dataclasses.fields(part)}
         free = {setting: field for setting, field in names.items() if field not in fixed}
         self.accepted |= set(free)
         given = {
             field: self.settings[name] for name, field in free.items() if name in self.settings
         }
-        return part(**given, **fixed)
+        return part(**(defaults or {}) | given, **fixed)
 
 
 def _fused(make: _Builder, social: Recommender) -> Any:
@@ -60,6 +60,11 @@ METHODS: dict[str, Callable[[_Builder], Recommender]] = {
     "EASE": lambda make: make(vl.EASE),
     "ALS": lambda make: make(vl.ALS),
     "window": lambda make: make(vl.Window),
+    "window-walk": lambda make: make(vl.Window, {"width": 10, "walk": 0.8}),
+    "SASRec": lambda make: make(cornac.SASRec),
+    "GRU4Rec": lambda make: make(cornac.GRU4Rec),
+    "BPR": lambda make: make(cornac.BPR),
+    "VBPR": lambda make: make(cornac.VBPR),
     "hybrid": lambda make: make(vl.Hybrid, content=make(vl.Content), social=make(vl.ItemKNN)),
     "frame-hash": lambda make: make(vl.FrameHash),
 }

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
+from vidrec_lab.support.errors import Unsupported
 
 
 def ordered_visits(videos: Collection) -> pd.DataFrame | None:
@@ -33,6 +34,16 @@ def ordered_visits(videos: Collection) -> pd.DataFrame | None:
     return visits[["user", "video"]].assign(step=steps).reset_index(drop=True)
 
 
+def histories(videos: Collection) -> pd.DataFrame:
+    """`ordered_visits`, for the methods that cannot do without an order."""
+    if (visits := videos.memo("ordered visits", lambda: ordered_visits(videos))) is None:
+        raise Unsupported(
+            f"the order of users' comments is unknown in {videos.name}; this method needs "
+            "times that tell them apart, or a source whose rows are histories"
+        )
+    return visits
+
+
 @dataclass(frozen=True)
 class WindowCounts:
     """How closely videos follow one another in users' histories. `window_counts` makes it."""
@@ -42,13 +53,12 @@ class WindowCounts:
     later: sparse.csr_array  # moments by moments: the weight of a pair of their videos
     earlier: sparse.csr_array  # its transpose
 
-    def rows(self, queries: Ints, forward: float = 1.0, backward: float = 0.0) -> sparse.csr_array:
-        """Queries by videos: the counts after and before each query, added with these weights.
-
-        A query's count with itself has no meaning.
-        """
+    def rows(self, queries: Ints, backward: float = 0.0) -> sparse.csr_array:
+        """Queries by videos: the count after each query, plus `backward` times that before it."""
         start = self.moments_of[queries]
-        return (forward * (start @ self.later) + backward * (start @ self.earlier)) @ self.videos_at
+        counts = (start @ self.later + backward * (start @ self.earlier)) @ self.videos_at
+        counts.data[counts.indices == np.repeat(queries, np.diff(counts.indptr))] = 0
+        return counts
 
 
 def window_counts(visits: pd.DataFrame, videos: int, weights: Floats) -> WindowCounts:

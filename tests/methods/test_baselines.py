@@ -12,11 +12,12 @@ from scipy import sparse
 
 import vidrec_lab as vl
 from vidrec_lab.collection.schema import conform
+from vidrec_lab.experiments.baselines import Entrants, without_comments
 from vidrec_lab.recommenders import collaborative
 from vidrec_lab.recommenders.collaborative import ALS, EASE, Window
 from vidrec_lab.recommenders.grids import BUDGET, GRIDS
 from vidrec_lab.recommenders.hybrid import Hybrid
-from vidrec_lab.recommenders.visits import ordered_visits, window_counts
+from vidrec_lab.recommenders.visits import histories, window_counts
 
 
 def random_collection(videos, users, seed=0):
@@ -90,10 +91,10 @@ def test_als_gives_the_similar_items_of_implicit_for_its_seed():
     assert not np.allclose(ours, others(ALS(factors=8, l2=1, confidence=5, seed=4), videos))
 
 
-def plain_window(histories, videos, weights):
+def plain_window(users, videos, weights):
     """Walk through every order that each user's ties allow."""
     counts = np.zeros((videos, videos))
-    for steps in histories:
+    for steps in users:
         orders = [list(chain(*order)) for order in product(*map(permutations, steps))]
         for order in orders:
             for (here, first), (there, second) in combinations(enumerate(order), 2):
@@ -105,12 +106,10 @@ def plain_window(histories, videos, weights):
 @pytest.mark.parametrize("width", [1, 2, 3, 20])
 def test_window_counts_are_the_mean_over_all_orders_of_ties(width):
     rng = np.random.default_rng(width)
-    histories = [
-        np.split(rng.permutation(9)[:7], np.unique(rng.integers(1, 7, 5))) for _ in range(6)
-    ]
+    users = [np.split(rng.permutation(9)[:7], np.unique(rng.integers(1, 7, 5))) for _ in range(6)]
     rows = [
         (user, video, step)
-        for user, steps in enumerate(histories)
+        for user, steps in enumerate(users)
         for step, tied in enumerate(steps)
         for video in tied
     ]
@@ -118,7 +117,7 @@ def test_window_counts_are_the_mean_over_all_orders_of_ties(width):
     counts = window_counts(pd.DataFrame(rows, columns=["user", "video", "step"]), 9, weights)
     found = counts.rows(np.arange(9), backward=0.3).toarray()
     np.fill_diagonal(found, 0)
-    expected = plain_window(histories, 9, weights)
+    expected = plain_window(users, 9, weights)
     np.testing.assert_allclose(found, expected + 0.3 * expected.T, atol=1e-12)
 
 
@@ -138,8 +137,8 @@ def test_window_follows_the_times_and_its_formula():
 
 def test_times_that_are_equal_at_their_precision_are_ties():
     times = ["2024-05-01 10:00", "2024-05-01 10:01", "2025-05-01 10:02"]
-    assert list(ordered_visits(dated(times, "exact"))["step"]) == [0, 1, 2] * 2
-    assert list(ordered_visits(dated(times, "year"))["step"]) == [0, 0, 1] * 2
+    assert list(histories(dated(times, "exact"))["step"]) == [0, 1, 2] * 2
+    assert list(histories(dated(times, "year"))["step"]) == [0, 0, 1] * 2
     with pytest.raises(vl.Unsupported, match="order of users' comments is unknown"):
         Window().fit(dated([*times[:2], "2024-12-01"], "year"))
 
@@ -179,18 +178,44 @@ def test_the_hybrid_takes_silent_parts_and_videos_that_are_ruled_out():
 
 
 def test_every_grid_is_valid_and_within_the_budget():
-    makers = {
-        "item-kNN": vl.ItemKNN,
-        "RP3beta": vl.RP3beta,
-        "EASE": EASE,
-        "ALS": ALS,
-        "window": Window,
-        "CR": vl.Content,
-        "CSF": lambda omega: vl.Fusion(vl.Content(), vl.Social(), omega),
-        "CSF-SAR": lambda omega, **sar: vl.Fusion(vl.Content(), vl.SAR(**sar), omega),
-        "hybrid": lambda omega: Hybrid(vl.Content(), vl.Social(), omega),
-    }
     for name, grid in GRIDS.items():
         points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-        methods = {makers[name](**point) for point in points}
+        methods = {vl.method(name, **point) for point in points}
         assert len(methods) == prod(map(len, grid.values())) <= BUDGET
+
+
+def test_the_walk_takes_one_more_step():
+    videos = dated(["2024-01-01", "2024-02-01", "2024-03-01"], "day")
+    scores = others(Window(width=1, backward=0, damping=0, walk=0.25), videos)
+    np.testing.assert_allclose(scores, [[0, 0.75, 0.25], [0, 0, 0.75], [0, 0, 0]])
+
+
+@pytest.fixture
+def topics():
+    kinds = {f"v{at:02}": ["cats", "dogs", "fish"][at % 3] for at in range(60)}
+    users = {video: [kind] for video, kind in kinds.items()}
+    return collection_of(users, category=list(kinds.values()), title=list(kinds.values()))
+
+
+def test_entrants_are_tuned_or_left_out(topics):
+    entrants = Entrants(topics, vl.Judgments.by_category(topics).split()[0])
+    for name in "random", "item-kNN", "window":
+        entrants.enter(name)
+    assert entrants.notes["item-kNN"].startswith("shrink=")
+    assert entrants.notes["window"].startswith("left out")
+    assert entrants.best_of(["window", "random", "item-kNN"]) == "item-kNN"
+
+
+def test_an_entrant_keeps_its_defaults_where_queries_are_few(topics):
+    entrants = Entrants(topics, vl.Judgments.by_category(topics).sample(10).split()[0])
+    for name in "window", "item-kNN":
+        entrants.enter(name)
+    assert entrants.methods == {"item-kNN": vl.ItemKNN()}
+    assert entrants.best_of(["window", "item-kNN"]) == "item-kNN"
+
+
+def test_cold_queries_lose_their_comments_and_social_methods_miss_them(topics):
+    visible, cold = without_comments(topics, vl.Judgments.by_category(topics), 0.2)
+    lists = vl.run({"SR": vl.Social(), "CR": vl.Content()}, visible, cold.queries)
+    means = vl.evaluate(lists, cold, [10], ["P"]).groupby("method")["value"].mean()
+    assert len(cold.queries) == 12 and means.to_dict() == {"CR": 1, "SR": 0}

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +11,10 @@ from scipy import ndimage, sparse
 import vidrec_lab as vl
 from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.fast.topk import best_rows
-from vidrec_lab.recommenders.plus import ablations
-from vidrec_lab.recommenders.plus.candidates import expected_audience
+from vidrec_lab.recommenders.plus import signals
 from vidrec_lab.recommenders.plus.footage import without_bars
-from vidrec_lab.recommenders.plus.signals import best_in_rows
+from vidrec_lab.recommenders.plus.related import agreement, walked
 from vidrec_lab.recommenders.text import tfidf
-from vidrec_lab.sources.assemble import Draft, assemble
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.support.errors import InputError, Unsupported
 
@@ -34,8 +34,8 @@ def world(users=700, seed=0):
         "video_id": np.array(IDS)[paths.ravel()],
         "user_id": np.repeat(np.arange(users), 4).astype(str),
     }
-    draft = Draft(pd.DataFrame({"video_id": IDS, "title": titles}), pd.DataFrame(comments))
-    return replace(assemble(draft, "world", b"key"), histories=True)
+    videos = pd.DataFrame({"video_id": IDS, "title": titles})
+    return vl.Collection.from_tables(videos, pd.DataFrame(comments), histories=True)
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +58,10 @@ def test_phrases_tell_the_order_of_words_apart():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_best_of_sparse_rows_are_those_of_dense_ones(seed):
     dense = np.random.default_rng(seed).integers(-2, 4, (12, 12)).clip(0) * (1 - np.eye(12))
-    found = best_in_rows(sparse.csr_array(dense), 5)
-    assert np.array_equal(found, best_rows(dense, np.arange(12), 5))
+    found = signals._best_of_rows(sparse.csr_array(dense))
+    assert np.array_equal(
+        found.toarray(), signals._graph(*best_rows(dense, np.arange(12), 1)).toarray()
+    )
 
 
 @pytest.mark.parametrize("aim", ["related", "next"])
@@ -70,15 +72,65 @@ def test_the_terms_add_up_to_the_score(walkers, aim):
     assert sum(terms.values()) == pytest.approx(ranker.scores(EVERY[:4]), abs=1e-5)
 
 
-def test_vectors_that_nothing_confirms_get_little_weight(walkers):
-    noise = np.random.default_rng(0).normal(size=(len(IDS), 8))
-    telling = np.eye(TOPICS, 8)[TOPIC] + 0.2 * noise[::-1]
-    videos = walkers.with_vectors("noise", pd.DataFrame(noise, IDS))
-    videos = videos.with_vectors("telling", pd.DataFrame(telling, IDS))
-    terms = vl.CSFPlus().fit(videos).terms(EVERY)
-    assert terms["telling"].max() > 4 * terms["noise"].max()
-    terms = vl.CSFPlus(weigh=False).fit(videos).terms(EVERY)
-    assert terms["telling"].max() < 2 * terms["noise"].max()
+def precision(method, videos):
+    best = best_rows(method.fit(videos).scores(EVERY), EVERY, 10)[0]
+    return np.mean(TOPIC[best] == TOPIC[:, None])
+
+
+def with_telling_vectors(videos, seed):
+    rng = np.random.default_rng(seed)
+    telling = rng.normal(size=(TOPICS, 32))[TOPIC] + 1.5 * rng.normal(size=(len(IDS), 32))
+    return videos.with_vectors("telling", pd.DataFrame(telling, IDS))
+
+
+@pytest.mark.parametrize("dimensions", [2, 8, 384])
+@pytest.mark.parametrize("seed", range(2))
+def test_noise_beside_the_only_real_signal_costs_nothing(seed, dimensions):
+    videos = with_telling_vectors(collection_of(dict.fromkeys(IDS, "")), seed)
+    noise = np.random.default_rng(seed + 9).normal(size=(len(IDS), dimensions))
+    videos = videos.with_vectors("noise", pd.DataFrame(noise, IDS))
+    assert vl.CSFPlus().fit(videos).trust["weight"]["noise"] < 0.1
+    assert precision(vl.CSFPlus(), videos) >= precision(vl.Content("telling"), videos)
+
+
+def test_commenters_who_come_at_random_are_no_referee():
+    rng = np.random.default_rng(0)
+    users = {video: rng.choice(300, rng.integers(1, 40), replace=False) for video in IDS}
+    videos = with_telling_vectors(collection_of(users), 0)
+    assert vl.CSFPlus().fit(videos).trust["weight"]["commenters"] < 0.02
+
+
+def test_steady_vectors_that_users_do_not_confirm_get_little_weight(walkers):
+    videos = with_telling_vectors(walkers, 0)
+    shuffled = np.random.default_rng(0).permutation(videos.vectors["telling"].to_numpy())
+    trust = vl.CSFPlus().fit(videos.with_vectors("shuffled", pd.DataFrame(shuffled, IDS))).trust
+    assert trust["steady"]["shuffled"] > 0.03
+    assert trust["weight"]["telling"] > 5 * trust["weight"]["shuffled"]
+
+
+def test_agreement_leaves_out_what_every_list_holds():
+    own = np.arange(40)[:, None]
+    hub = np.full_like(own, 99)
+    assert agreement(np.c_[own, hub], np.c_[own, hub]) == 0.5
+    assert agreement(np.c_[own, hub], np.c_[own + 40, hub]) < 0.001
+
+
+def test_a_walk_joins_the_ends_of_a_chain_and_not_two_chains():
+    chain = sparse.eye_array(4, k=1, dtype=np.float32)
+    rows = walked(sparse.block_diag([chain, chain, [[0]]], "csr", np.float32))
+    assert rows[0] @ rows[3] > 0 > rows[0] @ rows[4] and not rows[8].any()
+
+
+def test_a_cached_fit_answers_without_slow_imports(walkers, tmp_path):
+    walkers.save(tmp_path / "c")
+    for aim in "related", "next":
+        vl.CSFPlus(aim=aim).fit(vl.Collection.open(tmp_path / "c").blind)
+    code = (
+        "import sys, vidrec_lab as vl; videos = vl.Collection.open(sys.argv[1]);"
+        "vl.run({a: vl.method('CSF+', aim=a) for a in ('related', 'next')}, videos, ['v000']);"
+        "assert not {'numba', 'sklearn', 'cv2', 'vidrec_lab.evaluation'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, tmp_path / "c"], check=True)
 
 
 def test_a_shared_year_does_not_relate_two_titles():
@@ -89,13 +141,12 @@ def test_a_shared_year_does_not_relate_two_titles():
 @pytest.mark.parametrize("aim", ["related", "next"])
 def test_a_video_without_comments_is_served_and_listed(walkers, aim):
     cold = replace(walkers, comments=walkers.comments[walkers.comments["video"] != 0])
-    assert set(listed(cold, IDS[0], aim=aim)) <= set(IDS[:EACH])
+    assert set(listed(cold, IDS[0], top=5, aim=aim)) <= set(IDS[:EACH])
     assert IDS[0] in listed(cold, IDS[1], top=len(IDS), aim=aim)
 
 
 def test_the_next_video_lies_ahead_of_the_query(walkers):
     ranker = vl.CSFPlus(aim="next").fit(walkers)
-    assert "learned from" in ranker.notes[1]
     first = best_rows(ranker.scores(EVERY), EVERY, 1)[0][:, 0]
     assert np.mean(first == EACH * TOPIC + (EVERY + 1) % EACH) > 0.7
 
@@ -142,30 +193,17 @@ def test_a_signal_to_leave_out_must_exist(walkers):
         vl.CSFPlus(without="txt").fit(walkers)
 
 
-def test_every_ablation_changes_the_scores(small_demo):
-    rows, variants = np.arange(5), ablations(small_demo)
-    assert {"without cuboid", "without text", "without history"} <= set(variants)
-    whole = vl.CSFPlus().fit(small_demo).scores(rows)
-    for name, variant in variants.items():
-        assert not np.allclose(variant.fit(small_demo).scores(rows), whole), name
-    assert list(ablations(small_demo, vl.CSFPlus(aim="next"))) == [
-        "aim=related",
-        "commenters alone",
-    ]
+def test_a_setting_that_has_gone_is_refused():
+    with pytest.raises(InputError, match="no setting 'graph'"):
+        vl.method("CSF+", graph="0")
 
 
-def test_commenters_alone_reads_no_views_or_dates(small_demo):
-    def features(method):
-        return set(method.fit(small_demo).candidates.describe(np.arange(5))[2])
-
-    whole = vl.CSFPlus(aim="next")
-    lost = features(whole) - features(ablations(small_demo, whole)["commenters alone"])
-    assert {"popularity: views", "dates: days later", "dates: age", "text: score"} <= lost
-
-
-def test_one_signal_with_every_idea_off_ranks_as_that_signal(walkers):
-    plain = vl.CSFPlus(graph=0, history=0, calibrate=False, shrink=False, without="text")
-    assert plain.fit(walkers).scores(EVERY) == pytest.approx(vl.Social().fit(walkers).scores(EVERY))
+@pytest.mark.parametrize(
+    ("aim", "names"), [("related", "cuboid,text,history"), ("next", "dates,durations,history")]
+)
+def test_a_signal_that_is_left_out_gives_no_term(small_demo, aim, names):
+    whole, part = (vl.CSFPlus(aim=aim, without=n).fit(small_demo) for n in ("", names))
+    assert set(whole.terms(EVERY[:1])) - set(part.terms(EVERY[:1])) >= set(names.split(","))
 
 
 def test_bars_are_taken_out_of_block_means():
@@ -220,12 +258,12 @@ def test_a_shared_black_intro_does_not_come_first(tmp_path):
 
 
 def test_a_new_video_is_expected_to_draw_the_audience_of_its_kind():
+    # A video comes out each day. Long ones draw twelve users, and short ones two.
     ids = [f"v{row:02}" for row in range(42)]
-    # Long videos draw twelve users and short ones two. The last two have no comments yet.
-    users = {video: range(12 if row % 2 else 2) for row, video in enumerate(ids[:40])}
-    videos = collection_of(users | dict.fromkeys(ids[40:], ()))
-    videos = replace(videos, videos=videos.videos.assign(duration=[30.0, 900.0] * 21))
-    expected = expected_audience(videos, alike=sparse.csr_array((42, 42)))
-    assert expected[40:] == pytest.approx([2 / 7, 12 / 7])
-    scores = vl.CSFPlus(aim="next").fit(videos).scores(np.array([0]))[0]
-    assert scores[41] > scores[40]
+    days = pd.date_range("2024-01-01", periods=42)
+    videos = pd.DataFrame({"video_id": ids, "duration": [30.0, 900.0] * 21, "published": days})
+    comments = [(ids[at], f"u{u}", days[at]) for at in range(40) for u in range(at % 2 * 10 + 2)]
+    comments = pd.DataFrame(comments, columns=["video_id", "user_id", "time"])
+    ranker = vl.CSFPlus(aim="next").fit(vl.Collection.from_tables(videos, comments))
+    scores = ranker.scores(np.array([39]))[0]
+    assert scores[41] > scores[40] > scores[0]

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
+from vidrec_lab.fast.overlap import nearest
 from vidrec_lab.recommenders.base import STRICT, Ranker, Scorer, Searcher, Seed, Share
 from vidrec_lab.recommenders.content import resolve_signal
 from vidrec_lab.recommenders.hashes import hash_similarity, hashes_of
@@ -19,11 +20,7 @@ from vidrec_lab.support.errors import Unsupported
 
 @dataclass(frozen=True, config=STRICT)
 class Random:
-    """A seeded shuffle of the collection, different for each query.
-
-    >>> Random(seed=1)
-    Random(seed=1)
-    """
+    """A seeded shuffle of the collection, different for each query."""
 
     seed: Seed = 0
 
@@ -37,11 +34,7 @@ class Random:
 
 @dataclass(frozen=True, config=STRICT)
 class Popularity:
-    """One list for every query: the videos with the most users, or else the most viewed.
-
-    >>> Popularity()
-    Popularity()
-    """
+    """One list for every query: the videos with the most users, or else the most viewed."""
 
     def fit(self, videos: Collection) -> Ranker:
         by_users = len(videos.comments) > 0
@@ -81,7 +74,7 @@ class ItemKNN:
             found[shared.row, shared.col] = shared.data / size
             return found
 
-        return Searcher(scores, partial(index.nearest, cosine=(self.shrink, self.alpha)))
+        return Searcher(scores, partial(nearest, index, cosine=(self.shrink, self.alpha)))
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -109,11 +102,7 @@ class RP3beta:
 
 @dataclass(frozen=True, config=STRICT)
 class FrameHash:
-    """Match each of the query's keyframes with a video's nearest one, by a perceptual hash.
-
-    >>> FrameHash()
-    FrameHash()
-    """
+    """Match each of the query's keyframes with a video's nearest one, by a perceptual hash."""
 
     def fit(self, videos: Collection) -> Ranker:
         resolve_signal(videos, "cuboid")

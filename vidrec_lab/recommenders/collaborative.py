@@ -19,7 +19,7 @@ from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import Unsupported
 from vidrec_lab.support.parallel import progress
 
-MOST_INVERTED = 8_000  # rows of a dense matrix: half a gigabyte
+MOST_INVERTED = 3_000  # videos; beyond that, conjugate gradients are as quick
 MOST_SPARSE_WORK = 2e11  # videos times pairs of video and user: a few minutes
 
 
@@ -29,25 +29,20 @@ class EASE:
 
         score(q, v) = -P[q, v] / P[v, v],  where P = (XX' + l2 I)^-1
 
-    X is videos by users. No weight is pruned. A collection that has over 8,000 videos and over
-    8,000 users is solved by conjugate gradients, to about four digits. It is refused if its videos
-    times its pairs of video and user exceed 2e11.
+    X is videos by users. No weight is pruned. Over 3,000 videos are solved by conjugate gradients,
+    to about four digits, and refused if videos times pairs of video and user exceed 2e11.
 
     Args:
         l2: The penalty on the weights. As it grows, the ranking tends to that by shared users.
-
-    >>> EASE(l2=500)
-    EASE(l2=500.0)
     """
 
     l2: Annotated[float, Field(ge=0.01)] = 500.0
 
     def fit(self, videos: Collection) -> Ranker:
         incidence = inverted_index(videos).users_of
-        incidence = incidence[:, np.unique(incidence.indices)]
-        size, users = incidence.shape
-        if min(size, users) <= MOST_INVERTED:
-            return Scorer((ease.by_videos if size <= users else ease.by_users)(incidence, self.l2))
+        if (size := len(videos)) <= MOST_INVERTED:
+            inverse = np.linalg.inv((incidence @ incidence.T).toarray() + self.l2 * np.eye(size))
+            return Scorer(lambda queries: -inverse[queries] / inverse.diagonal())
         if size * incidence.nnz > MOST_SPARSE_WORK:
             raise Unsupported(
                 f"{videos.name} is too large for EASE: its {size:,} videos times its "
@@ -57,7 +52,7 @@ class EASE:
         system = ease.SparseSystem(incidence, self.l2)
         key = [videos.fingerprint, self.l2]
         stored = cached("ease", key, lambda: {"diagonal": system.inverse_diagonal()})
-        return Scorer(system.weights(stored["diagonal"]))
+        return Scorer(lambda queries: system.weights(queries, stored["diagonal"]))
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -72,9 +67,6 @@ class ALS:
         confidence: The weight of a comment, where the absence of one weighs 1.
         iterations: The number of passes over users and videos.
         seed: It draws the starting vectors.
-
-    >>> ALS(factors=32)
-    ALS(factors=32, l2=30.0, confidence=10.0, iterations=10, seed=0)
     """
 
     factors: Annotated[int, Field(ge=1, le=4096)] = 64

@@ -2,7 +2,6 @@
 
 import dataclasses
 import io
-from collections.abc import Callable
 from contextlib import redirect_stdout
 from importlib.util import find_spec
 from typing import Any
@@ -36,6 +35,7 @@ class Cornac:
 
     def fit(self, videos: Collection) -> Ranker:
         from cornac import data, models
+        from scipy.special import softmax
 
         in_order = isinstance(self.model, models.NextItemRecommender)
         if not (in_order or hasattr(self.model, "get_item_vectors")):
@@ -63,7 +63,14 @@ class Cornac:
         train.add_modalities(item_image=seen)
         with redirect_stdout(io.StringIO()):  # some print, and `recommend --csv` must stay clean
             model.fit(train)
-        scores_of = _chances(model) if in_order else _likeness(model)
+        if not in_order:  # A bias is a column in which all users have the same value.
+            varied = np.ptp(model.get_user_vectors(), axis=0) > 0
+            factors = unit_rows(model.get_item_vectors()[:, varied])
+
+        def scores_of(item: int) -> Floats:
+            if in_order:
+                return softmax(np.ravel(model.score(0, history_items=[item])).astype(float))
+            return np.asarray((1 + factors @ factors[item]) / 2)
 
         def scores(queries: Ints) -> Floats:
             found = np.zeros((len(queries), len(videos)))
@@ -72,18 +79,6 @@ class Cornac:
             return found
 
         return Scorer(scores)
-
-
-def _chances(model: Any) -> Callable[[int], Floats]:
-    from scipy.special import softmax
-
-    return lambda item: softmax(np.ravel(model.score(0, history_items=[item])).astype(float))
-
-
-def _likeness(model: Any) -> Callable[[int], Floats]:
-    # A bias is a column in which all users have the same value.
-    factors = unit_rows(model.get_item_vectors()[:, np.ptp(model.get_user_vectors(), axis=0) > 0])
-    return lambda item: (1 + factors @ factors[item]) / 2
 
 
 class _ShortName:
@@ -105,7 +100,7 @@ class SASRec(_ShortName):
     max_len: Count = 3
     num_blocks: Count = 1
     n_sample: Count = 512
-    n_epochs: Count = 10
+    n_epochs: Count = 6
     learning_rate: Positive = 0.003
     seed: Seed = 0
 

@@ -1,13 +1,11 @@
-"""The weights of EASE (Steck 2019), by whichever of three routes suits the collection's shape.
+"""The weights of EASE (Steck 2019) for a collection that is too large for a dense inverse.
 
 With X the matrix of videos by users and P the inverse of XX' + l2 I, the weight from video q to
-video v is -P[q, v] / P[v, v]. Each route returns a function from query rows to their weights.
+video v is -P[q, v] / P[v, v].
 """
 
-from collections.abc import Callable
-
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.compiled import kernel
@@ -15,32 +13,11 @@ from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.parallel import progress
 from vidrec_lab.support.threads import in_threads
 
-Weights = Callable[[Ints], Floats]
 _BLOCK = 32  # systems that are solved side by side, one in each lane of the vector registers
 _BLOCKS_AT_ONCE = 16
 _MAX_STEPS = 1000
 # Limits on the squared residual. The diagonal's error is of that order; a row's is its root.
 _DIAGONAL_TOLERANCE, _ROW_TOLERANCE = 1e-4, 1e-9
-
-
-def _inverse_gram(matrix: sparse.csr_array, l2: float) -> Floats:
-    gram = (matrix @ matrix.T).astype(float).toarray()
-    gram[np.diag_indices_from(gram)] += l2
-    return np.asarray(linalg.inv(gram, overwrite_a=True, check_finite=False))
-
-
-def by_videos(incidence: sparse.csr_array, l2: float) -> Weights:
-    """The formula as it stands, which inverts a matrix of videos by videos."""
-    inverse = _inverse_gram(incidence, l2)
-    return lambda queries: -inverse[queries] / inverse.diagonal()
-
-
-def by_users(incidence: sparse.csr_array, l2: float) -> Weights:
-    """Invert a matrix of users by users, since l2 P = I - X (X'X + l2 I)^-1 X' (Woodbury)."""
-    inverse = _inverse_gram(incidence.T.tocsr(), l2)
-    pieces = (incidence[at : at + 1024] for at in range(0, incidence.shape[0], 1024))
-    diagonal = 1 - np.concatenate([(rows * (rows @ inverse)).sum(axis=1) for rows in pieces])
-    return lambda queries: (incidence @ (incidence[queries] @ inverse).T).T / diagonal
 
 
 class SparseSystem:
@@ -68,8 +45,8 @@ class SparseSystem:
             products[rows] = self._solve(rows, whole=False)[1]
         return np.asarray((1 + products / self.own) / self.own)
 
-    def weights(self, diagonal: Floats) -> Weights:
-        return lambda queries: self._solve(queries)[0] / self.own[queries, None] / diagonal
+    def weights(self, queries: Ints, diagonal: Floats) -> Floats:
+        return np.asarray(self._solve(queries)[0] / self.own[queries, None] / diagonal)
 
     def _solve(self, rows: Ints, whole: bool = True) -> tuple[Floats, Floats]:
         """For each row, y and the product g'y. Without `whole`, only the product is computed."""

@@ -1,6 +1,6 @@
 """The usual hybrid: two methods' scores, put on one scale and added."""
 
-from dataclasses import dataclass as plain_dataclass
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -16,10 +16,6 @@ def on_one_scale(scores: Floats, queries: Ints) -> Floats:
 
     The query itself and the videos that are ruled out (-inf) set neither end. A row that tells no
     videos apart becomes 0.
-
-    Args:
-        scores: Shape (queries, videos).
-        queries: The row of each query, shape (queries,).
 
     >>> on_one_scale(np.array([[9.0, -4.0, -2.0, -3.0]]), np.array([0]))
     array([[0. , 0. , 1. , 0.5]])
@@ -55,25 +51,15 @@ class Hybrid:
 
     def fit(self, videos: Collection) -> Ranker:
         shares = {"content": 1 - self.omega, "social": self.omega}
-        used = {name: share for name, share in shares.items() if share}
-        return HybridRanker(used, {name: getattr(self, name).fit(videos) for name in used})
+        parts = {name: getattr(self, name).fit(videos) for name in shares if shares[name]}
 
+        def terms(queries: Ints) -> dict[str, Floats]:
+            return {
+                name: shares[name] * on_one_scale(np.asarray(part.scores(queries), float), queries)
+                for name, part in parts.items()
+            }
 
-@plain_dataclass(frozen=True)
-class HybridRanker:
-    shares: dict[str, float]
-    rankers: dict[str, Ranker]
+        def scores(queries: Ints) -> Floats:
+            return np.asarray(sum(terms(queries).values()))
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return notes_of(*self.rankers.values())
-
-    def terms(self, queries: Ints) -> dict[str, Floats]:
-        """What each part adds to the score."""
-        return {
-            name: self.shares[name] * on_one_scale(np.asarray(part.scores(queries), float), queries)
-            for name, part in self.rankers.items()
-        }
-
-    def scores(self, queries: Ints) -> Floats:
-        return np.asarray(sum(self.terms(queries).values()))
+        return SimpleNamespace(scores=scores, terms=terms, notes=notes_of(*parts.values()))

@@ -11,37 +11,32 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.support.errors import Unsupported
 
 
-def ordered_visits(videos: Collection) -> pd.DataFrame | None:
-    """Each user's first comment on each video, oldest first, or None where no order is known.
+def first_visits(videos: Collection) -> pd.DataFrame:
+    """Each user's first comment on each video: `user`, `video` and `moment`, oldest first.
 
-    The order comes from the times if most comments have one, and undated comments are then left
-    out. Otherwise it is the order of the rows, but only if the source says that they are users'
-    histories. The columns are `user`, `video` and `step`. A user's steps count from 0, and times
-    that are equal at their precision share a step.
+    The moments come from the times, if most comments have one. Otherwise they come from the order
+    of the rows, but only if the source says that these are users' histories. Else they are NaT.
     """
-    comments = videos.comments
-    if videos.is_dated:
-        moments = videos.comment_spans["start"].to_numpy()
-    elif videos.histories:
-        moments = np.arange(len(comments))
-    else:
-        return None
-    visits = comments[["user", "video"]].assign(moment=moments).dropna()
-    visits = visits.sort_values(["user", "moment", "video"]).drop_duplicates(["user", "video"])
-    steps = visits.groupby("user")["moment"].rank(method="dense").astype(np.int64) - 1
-    if not steps.any():
-        return None
-    return visits[["user", "video"]].assign(step=steps).reset_index(drop=True)
+    visits = videos.comments[["user", "video"]]
+    rows = np.arange(len(visits)).astype("datetime64[ms]")
+    undated = rows if videos.histories else np.full_like(rows, "NaT")
+    visits = visits.assign(moment=videos.comment_spans["start"] if videos.is_dated else undated)
+    return visits.sort_values(["user", "moment", "video"]).drop_duplicates(["user", "video"])
 
 
 def histories(videos: Collection) -> pd.DataFrame:
-    """`ordered_visits`, for the methods that cannot do without an order."""
-    if (visits := videos.memo("ordered visits", lambda: ordered_visits(videos))) is None:
+    """The `first_visits` whose moment is known, each with its `step` in the user's history.
+
+    Steps count from 0, and times that are equal at their precision share a step.
+    """
+    visits = videos.memo("first visits", lambda: first_visits(videos)).dropna()
+    steps = visits.groupby("user")["moment"].rank(method="dense").astype(np.int64) - 1
+    if not steps.any():
         raise Unsupported(
             f"the order of users' comments is unknown in {videos.name}; this method needs "
             "times that tell them apart, or a source whose rows are histories"
         )
-    return visits
+    return visits[["user", "video"]].assign(step=steps).reset_index(drop=True)
 
 
 @dataclass(frozen=True)

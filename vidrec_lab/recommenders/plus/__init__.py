@@ -1,5 +1,5 @@
-"""CSF+, the kit's own fusion. docs/csf-plus.md gives its design and how that was chosen."""
+"""CSF+, the kit's own fusion: a signal counts as far as evidence that it has not seen agrees."""
 
-from vidrec_lab.recommenders.plus.method import CSFPlus, ablations
+from vidrec_lab.recommenders.plus.method import CSFPlus
 
-__all__ = ["CSFPlus", "ablations"]
+__all__ = ["CSFPlus"]

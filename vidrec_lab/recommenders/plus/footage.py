@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, offsets_of
+from vidrec_lab.algorithms.arrays import Floats, offsets_of
 from vidrec_lab.algorithms.zhou import cuboids
 from vidrec_lab.algorithms.zhou.cuboids import BLOCKS, GRID
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.media.extraction import features
 from vidrec_lab.collection.media.keyframes import keyframes
 from vidrec_lab.collection.media.stills import inside_bars
-from vidrec_lab.recommenders.series import Series
-from vidrec_lab.support.cache import cached, digest
-from vidrec_lab.support.provenance import code_digest
+from vidrec_lab.fast.cuboids import signatures
+from vidrec_lab.fast.series import Series
 
 STILL = 0.25  # grey levels of mean change, below which a signature says nothing
 _BAR = 3.0  # the brightest that a block of a black bar gets
@@ -50,36 +49,30 @@ def look_of(blocks: Floats, colours: Floats) -> Floats:
     """Where a video is bright, where it changes, and its colours. Blank keyframes do not count."""
     shown = _unit(blocks[blocks.std(axis=1) > _BLANK]).reshape(-1, GRID, GRID)
     if not len(shown):
-        return np.zeros(2 * BLOCKS + len(colours))
+        return np.zeros(BLOCKS + len(colours))
     mean, spread = shown.mean(axis=0), shown.std(axis=0)
     # Left and right are averaged, so that a mirrored copy looks the same.
-    bright, changing = ((grid + grid[:, ::-1]).ravel() for grid in (mean, spread))
+    bright, changing = ((one + one[:, ::-1])[:, : GRID // 2].ravel() for one in (mean, spread))
     # The first colour is black, which bars and blank frames are.
     tints = np.sqrt(np.r_[0, colours[1:]] / max(colours[1:].sum(), 1e-9))
     return np.r_[_unit(bright), _unit(changing) * (spread.mean() > 0.005), tints]
 
 
-def footage_of(videos: Collection, normalise: bool = True) -> tuple[Series, Array]:
+def footage_of(videos: Collection) -> tuple[Series, Floats]:
     """Each video's signatures, less the still ones, and its `look_of`; zeros without media."""
-
-    def pack() -> Arrays:
-        values, looks = [np.empty((0, BLOCKS), np.float32)], {}
-        lengths = np.zeros(len(videos), np.int64)
-        for row, found in enumerate(features(videos, keyframes())):
-            if found is None:
-                continue
+    values, looks = [np.empty((0, BLOCKS), np.float32)] * len(videos), {}
+    for row, found in enumerate(features(videos, keyframes())):
+        if found is not None:
             blocks = without_bars(found["blocks"])
-            signatures = cuboids.signatures(blocks, cuboids.gram_starts(found["shot"], 2))
-            moving = signatures[np.abs(signatures).mean(axis=1) >= STILL]
-            values.append(cuboids.normalised(moving) if normalise else moving)
-            lengths[row], looks[row] = len(moving), look_of(blocks, found["colours"])
-        table = np.zeros((len(videos), max(map(len, looks.values()), default=1)), np.float32)
-        for row, look in looks.items():
-            table[row] = look
-        return {"values": np.concatenate(values), "offsets": offsets_of(lengths), "looks": table}
+            grams = signatures(blocks, cuboids.gram_starts(found["shot"], 2))
+            values[row] = cuboids.normalised(grams[np.abs(grams).mean(axis=1) >= STILL])
+            looks[row] = look_of(blocks, found["colours"])
+    table = np.zeros((len(videos), max(map(len, looks.values()), default=2)), np.float32)
+    table[list(looks)] = list(looks.values()) or 0
+    return laid_end_to_end(values), table
 
-    key = digest(keyframes().key(videos), normalise, code_digest(pack))
-    packed = cached("footage", key, pack)
-    # Only the explorer asks when a signature shows, and it does not ask these.
-    times, shots = np.zeros(len(packed["values"])), np.zeros(len(packed["values"]), np.int32)
-    return Series(packed["values"], packed["offsets"], times, shots, key), packed["looks"]
+
+def laid_end_to_end(videos: list[Floats]) -> Series:
+    """A series without times or shots, which only the explorer's drawings would ask for."""
+    values, offsets = np.concatenate(videos), offsets_of([len(video) for video in videos])
+    return Series(values, offsets, np.zeros(len(values)), np.zeros(len(values), np.int32), None)

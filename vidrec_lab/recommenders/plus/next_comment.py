@@ -1,154 +1,112 @@
-"""CSF+ for `aim=next`: the collection trains its own ranker on its latest comments."""
-
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+"""CSF+ for `aim=next`: hide the latest comments, and find the weights that foresee them best."""
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import optimize, sparse, special
+from scipy.sparse.linalg import cg
 
-from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.judgments import hold_out
 from vidrec_lab.recommenders.base import batches
-from vidrec_lab.recommenders.plus.candidates import Candidates, first_estimate
-from vidrec_lab.recommenders.plus.related import joint_graph
-from vidrec_lab.recommenders.plus.signals import Signal
-from vidrec_lab.support.cache import cached, digest
-from vidrec_lab.support.parallel import progress
+from vidrec_lab.recommenders.plus.ranker import WALK, Graph, Matrix, scorer
+from vidrec_lab.recommenders.plus.related import joined, walked, weigh
+from vidrec_lab.recommenders.plus.signals import MOST_NEIGHBOURS, Signal, followers, users_of
+from vidrec_lab.recommenders.rows import shares
 
-# What `aim=next` also reads about single videos, and the column that holds each.
-FACTS = {"views": "views", "dates": "published", "durations": "duration"}
-LEAST_MOVES = 200  # with fewer to learn from, the first estimate stands
-_MOST_CELLS, _LEAST_QUERIES = 300_000_000, 2_000  # bound the queries that are learned from
-_MISSES = 120_000  # about this many candidates that nobody went to are kept
-_TREES = {
-    "max_iter": 250,
-    "learning_rate": 0.04,
-    "max_leaf_nodes": 20,
-    "min_samples_leaf": 100,
-    "l2_regularization": 10.0,
-    "max_features": 0.4,
-}
-_FLOOR = 1e-9
+Clues = dict[str, Matrix]
+_QUERIES, _CANDIDATES = 3000, 300  # to learn from, and for each query
 
 
-def _lessons(
-    videos: Collection, candidates_in: Callable[[Collection], Candidates], seed: int
-) -> Arrays:
-    """Hide the latest comments, describe candidates without them, and note where users went."""
-    earlier, hidden = hold_out(videos, seed)
-    size, candidates = len(videos), candidates_in(earlier)
-    ends = tuple(videos.rows(hidden.table[end]) for end in ("query", "video"))
-    moves = sparse.csr_array((hidden.table["weight"], ends), shape=(size, size))
-    totals, rng = moves.sum(axis=1), np.random.default_rng(seed)
-    asked = np.flatnonzero(totals)
-    most = min(len(asked), max(_MOST_CELLS // size, _LEAST_QUERIES))
-    asked = np.sort(rng.choice(asked, most, replace=False, p=totals[asked] / totals.sum()))
-    # Nobody can have gone to a video that was published after the last comment.
-    existed = ~(videos.videos["published"] > videos.comment_spans["end"].max()).to_numpy()
-    tables = []
-    for queries in progress(list(batches(asked, size)), label="Learning the next comment"):
-        line, video, table = candidates.describe(queries)
-        went = moves[queries].toarray()[line, video]
-        keep = min(1.0, _MISSES * len(queries) / len(asked) / max(len(table), 1))
-        kept = (went > 0) | (existed[video] & (rng.random(len(table)) < keep))
-        chances = totals[queries[line]] / np.where(went > 0, 1, keep)
-        tables.append(table.assign(went=went, chances=chances)[kept])
-    table = pd.concat(tables)
-    return {"names": table.columns.to_numpy(str), "values": table.to_numpy(np.float32)}
+def lateness(after: Graph) -> Floats:
+    """A stand-in for dates: the least-squares line on which a video lies 1 past those it follows.
+
+    >>> lateness(sparse.csr_array([[0, 0, 9], [9, 0, 0], [0, 0, 0.0]])).argsort().tolist()
+    [1, 0, 2]
+    """
+    either = after + after.T
+    laplacian = sparse.diags_array(either.sum(axis=1) + 1.0) - either
+    return np.asarray(cg(laplacian, after.sum(axis=0) - after.sum(axis=1), maxiter=100)[0])
 
 
-def _learn(lessons: pd.DataFrame, seed: int) -> Callable[[pd.DataFrame], Floats]:
-    """Boosted trees that say by what factor the first estimate is off, by Poisson regression."""
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
-    if np.count_nonzero(lessons["went"]) < LEAST_MOVES:
-        return first_estimate
-    table = lessons.drop(columns=["went", "chances"])
-    used = [name for name in table if table[name].nunique() > 1]
-
-    def with_estimate(pairs: pd.DataFrame) -> tuple[Floats, Floats]:
-        estimate = first_estimate(pairs) + _FLOOR
-        return np.column_stack([pairs[used], estimate]), estimate
-
-    features, estimate = with_estimate(table)
-    expected = estimate * lessons["chances"]
-    trees = HistGradientBoostingRegressor(
-        loss="poisson", early_stopping=False, random_state=seed, **_TREES
-    ).fit(features, lessons["went"] / expected, sample_weight=expected)
-
-    def chance(pairs: pd.DataFrame) -> Floats:
-        features, estimate = with_estimate(pairs)
-        return np.asarray(trees.predict(features) * estimate)
-
-    return chance
-
-
-@dataclass(frozen=True)
-class NextRanker:
-    """A score is the estimated chance that the next comment is on that video."""
-
-    candidates: Candidates
-    chance: Callable[[pd.DataFrame], Floats]
-    size: int
-    notes: tuple[str, ...]
-
-    def _spread(self, queries: Ints, line: Ints, video: Ints, values: Floats) -> Floats:
-        scores = np.zeros((len(queries), self.size))
-        scores[line, video] = values
-        return scores
-
-    def scores(self, queries: Ints) -> Floats:
-        line, video, pairs = self.candidates.describe(queries)
-        return self._spread(queries, line, video, self.chance(pairs))
-
-    def terms(self, queries: Ints) -> dict[str, Floats]:
-        """How the score changes as each signal becomes known, one after the other.
-
-        Until then, a signal has the median value of the query's candidates.
-        """
-        line, video, pairs = self.candidates.describe(queries)
-        known = pairs.groupby(line).transform("median")
-        signal_of = pairs.columns.str.split(":").str[0]
-        reached = self.chance(known)
-        parts = {"a usual candidate": reached}
-        for signal in signal_of.unique().drop("query"):
-            known.loc[:, signal_of == signal] = pairs.loc[:, signal_of == signal]
-            before, reached = reached, self.chance(known)
-            parts[signal] = reached - before
-        return {name: self._spread(queries, line, video, part) for name, part in parts.items()}
+def _clues(videos: Collection, visits: pd.DataFrame, alike: Graph, names: list[str]) -> Clues:
+    """What these visits say of the next one. `alike` is the graph of the content's neighbours."""
+    size, table = len(videos), videos.videos
+    users = users_of(visits, size)
+    # Where the order is a random one, a window is a sample of the videos that share a user.
+    soon = followers(visits if "history" in names else visits.assign(moment=0), size, reach=7)
+    near, audience = shares(soon + soon.T), users.sum(axis=1)
+    clues = {
+        "commenters: count": users,
+        "commenters: walk": walked(near),
+        WALK: walked(near + shares(alike + alike.T)),
+        "popularity: users": np.log1p(audience),
+        "popularity: new": audience == 0,
+    }
+    if "history" in names:
+        late = lateness(after := followers(visits, size, reach=30))
+        clues |= {"history: short count": followers(visits, size, 3), "history: long count": after}
+        clues |= {"history: late": late, "history: apart": late}
+        # Two steps ahead. The scale makes their chances add up to about as much as counts do.
+        clues["history: twice count"] = shares(soon + soon.T / 2) * (size / MOST_NEIGHBOURS) ** 0.5
+    if "durations" in names:
+        clues["durations"] = np.log1p(table["duration"].fillna(table["duration"].median()).values)
+    if "dates" in names:
+        now = visits["moment"].max() if videos.is_dated else table["published"].max()
+        days = (table["published"].fillna(table["published"].median()) - now).dt.days.to_numpy()
+        clues |= {"dates: age": np.log1p(np.abs(days)), "dates: apart": days}
+    return {name: clue.astype(np.float32) for name, clue in clues.items()}
 
 
-def fit_next(
+def _likeliest(clues: Clues, moves: Graph, seed: int) -> Floats:
+    """The weights under which the softmax of the clues' sum makes these moves most likely."""
+    size, rng, totals = moves.shape[0], np.random.default_rng(seed), moves.sum(axis=1)
+    parts = [scorer(clue, name) for name, clue in clues.items()]
+    # Until the moves say otherwise, whatever relates two videos counts 1, and the rest 0.
+    prior = np.array([1.0 * (clue.ndim == 2) for clue in clues.values()])
+    asked = np.argsort(-totals, kind="stable")[: np.clip(np.count_nonzero(totals), 1, _QUERIES)]
+    count, lessons = min(_CANDIDATES, size - 1), []
+    for queries in batches(asked, size):
+        lines, found = np.arange(len(queries))[:, None], [part(queries) for part in parts]
+        # The candidates are those that the prior favours, and a quarter are drawn at random.
+        guess = sum(one for one, counts in zip(found, prior, strict=True) if counts)
+        guess[rng.random(guess.shape, np.float32) < count / 4 / size] = np.inf
+        guess[lines, queries[:, None]] = -np.inf
+        best = lines, np.argpartition(-guess, count)[:, :count]
+        lessons.append(np.stack([one[best] for one in (moves[queries].toarray(), *found)], axis=-1))
+    table = np.concatenate(lessons)
+    went, seen = table[..., 0], np.ascontiguousarray(table[..., 1:])
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        logs, shift = special.log_softmax(seen @ weights, axis=1), weights - prior
+        excess = np.exp(logs) * went.sum(axis=1, keepdims=True) - went
+        return shift @ shift / 2 - (went * logs).sum(), shift + np.tensordot(excess, seen)
+
+    return np.asarray(optimize.minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-6).x)
+
+
+def fit(
     videos: Collection,
-    content: Sequence[Signal],
-    factors: Mapping[str, float],
-    in_order: bool,
+    visits: pd.DataFrame,
+    content: dict[str, Signal],
+    names: list[str],
     seed: int,
-) -> NextRanker:
-    """Learn from the moves that the collection holds, and then rank with all of its comments."""
-    size = len(videos)
-    alike = joint_graph(content, factors) if content else sparse.csr_array((size, size))
-    settings = [(s.name, s.key, f"{factors[s.name]:.4g}") for s in content], in_order, seed
+) -> tuple[Clues, dict[str, float]]:
+    """The clues in all visits, and weights that are learned without the latest.
 
-    def candidates_in(known: Collection) -> Candidates:
-        return Candidates(
-            known, content, alike, in_order, digest(known.fingerprint, settings), seed
-        )
-
-    key = [videos.fingerprint, settings]
-    stored = cached("plus-next-lessons", key, lambda: _lessons(videos, candidates_in, seed))
-    lessons = pd.DataFrame(stored["values"], columns=stored["names"])
-    candidates, chance = candidates_in(videos), _learn(lessons, seed)
-    used = [signal.name for signal in content] + ["commenters"] + ["history"] * candidates.in_order
-    used += filter(videos.has, FACTS)
-    moves = np.count_nonzero(lessons["went"])
-    how = (
-        "too few moves to learn from"
-        if chance is first_estimate
-        else f"learned from {moves:,} moves"
+    Those are the last fifth of dated visits, or else each user's last. Every user counts once.
+    """
+    size, (user, video) = len(videos), visits[["user", "video"]].to_numpy().T
+    alike = (
+        joined(content, weigh(content, size, seed)["weight"])[1] if content else Graph((size,) * 2)
     )
-    return NextRanker(
-        candidates, chance, size, (f"signals: {', '.join(used)}", f"next comment: {how}")
+    follows = np.diff(user, prepend=-1) == 0
+    hidden = visits["moment"].rank(pct=True).to_numpy() > 0.8
+    if not (videos.is_dated and "history" in names and (hidden & follows).any()):
+        hidden = follows & (np.diff(user, append=-1) != 0)
+    at = np.flatnonzero(hidden & follows)
+    moves = Graph((1 / np.bincount(user[at])[user[at]], (video[at - 1], video[at])), (size, size))
+    fixed = {name: signal.matrix for name, signal in content.items()}
+    earlier, now = (
+        fixed | _clues(videos, known, alike, names) for known in (visits[~hidden], visits)
     )
+    return now, dict(zip(now, _likeliest(earlier, moves, seed).tolist(), strict=True))

@@ -1,217 +1,186 @@
-"""Each signal of a collection in one form: a score for any pair, and each video's neighbours."""
+"""Each signal of a collection in one form: a matrix, its neighbours, and its two halves."""
 
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints
+from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.collection.schema import NOBODY, conform
-from vidrec_lab.fast import indexed
-from vidrec_lab.fast.cells import CellIndex
-from vidrec_lab.fast.exact import Query
+from vidrec_lab.fast import cells, exact, indexed
 from vidrec_lab.fast.neighbours import nearest_neighbours
 from vidrec_lab.fast.scan import Measure, scan
 from vidrec_lab.fast.topk import best_rows
-from vidrec_lab.recommenders.base import Lists, top_lists
-from vidrec_lab.recommenders.baselines import ItemKNN
 from vidrec_lab.recommenders.content import unit_vectors
-from vidrec_lab.recommenders.plus.embedding import unit_rows
-from vidrec_lab.recommenders.plus.footage import footage_of
-from vidrec_lab.recommenders.social import Social
+from vidrec_lab.recommenders.plus.footage import footage_of, laid_end_to_end
+from vidrec_lab.recommenders.plus.ranker import Graph, Matrix, Scores, scorer
+from vidrec_lab.recommenders.rows import unit_rows
 from vidrec_lab.recommenders.text import tfidf
-from vidrec_lab.recommenders.visits import ordered_visits, window_counts
-from vidrec_lab.support.cache import cached, digest
+from vidrec_lab.recommenders.visits import first_visits
+from vidrec_lab.support.cache import cached
 from vidrec_lab.support.parallel import progress
 
 MOST_NEIGHBOURS = 30
-SHRINK = 20.0
 BUSIEST_USER = 5_000  # videos; the pairs among them grow as the square, and say next to nothing
-_HISTORY_WINDOW = 7, 0.7  # steps, and the share of the weight that is left after each
-_PROBES = 16  # queries that show what an unrelated video scores
-_NUMBER = re.compile(r"\b\d+\b")
-# Motion and looks are two families: copies agree in both, whatever their titles say.
-_FAMILIES = {"sentence": "text", "history": "commenters"}
-Scores = Callable[[Ints], Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class Signal:
+class Signal(NamedTuple):
     """One kind of evidence that two videos are related. An unrelated video scores about 0."""
 
-    name: str
-    scores: Scores  # from query rows to an array of shape (queries, videos), never negative
-    nearest: sparse.csr_array  # videos by videos: the scores of each video's neighbours
-    key: str  # a digest of the data and the settings behind it
-
-    @property
-    def family(self) -> str:
-        """Signals of one family come from the same data, so they cannot vouch for each other."""
-        return _FAMILIES.get(self.name, self.name)
-
-    @cached_property
-    def linked(self) -> Array:
-        """Which videos have a neighbour."""
-        return np.diff(self.nearest.indptr) > 0
-
-    @cached_property
-    def unit(self) -> float:
-        """What a neighbour usually scores."""
-        return float(self.nearest.data.mean()) if self.nearest.nnz else 1.0
+    matrix: Matrix  # as `scorer` reads it
+    nearest: Graph  # videos by videos: the scores of each video's neighbours
+    half: Callable[[int], Scores]  # the scores by half 0 or half 1 of the evidence
 
 
 def neighbour_count(size: int) -> int:
     return int(np.clip(np.sqrt(size) / 2, 1, MOST_NEIGHBOURS))
 
 
-def as_graph(rows: Ints, scores: Floats) -> sparse.csr_array:
-    """Each video's list of neighbours as a row of a sparse matrix."""
-    listed = np.nonzero((rows >= 0) & (scores > 0))
-    cells = scores[listed].astype(np.float32), (listed[0], rows[listed])
-    return sparse.csr_array(cells, shape=(len(rows), len(rows)))
+def _graph(rows: Ints, scores: Floats) -> Graph:
+    line, place = np.nonzero((rows >= 0) & (scores > 0))
+    ends = line.astype(np.int32), rows[line, place].astype(np.int32)
+    return sparse.csr_array((scores[line, place].astype(np.float32), ends), (len(rows),) * 2)
 
 
-def _lists_of_all(top: Callable[[Ints], Lists], size: int) -> Lists:
-    parts = progress(np.array_split(np.arange(size), size // 512 + 1), label="Finding neighbours")
-    rows, scores = zip(*map(top, parts), strict=True)
-    return np.concatenate(rows), np.concatenate(scores)
+def _digest(*arrays: Floats) -> list[object]:
+    return [(array.shape, hashlib.sha256(array.tobytes()).hexdigest()) for array in arrays]
 
 
-def _nearest(key: str, search: Callable[[], Lists]) -> sparse.csr_array:
-    def compute() -> Arrays:
-        return dict(zip(("rows", "scores"), search(), strict=True))
-
-    return as_graph(**cached("plus-neighbours", key, compute))
-
-
-def _digest_of(*arrays: Array) -> str:
-    return digest([(a.shape, hashlib.sha256(a.tobytes()).hexdigest()) for a in arrays])
+def _shuffled(rows: Matrix) -> Ints:
+    """A random place for each column, which does not depend on how the columns are numbered."""
+    drawn = np.random.default_rng(0).random(rows.shape[0]) @ rows
+    return np.argsort(np.argsort(np.sin(1000 * drawn)))
 
 
-def _of_vectors(name: str, vectors: Floats, seed: int) -> Signal:
-    """The cosine once the mean vector is taken out, for what all videos share says nothing."""
-    rows = vectors.astype(np.float32)
-    known = rows.any(axis=1)
-    rows[known] -= rows[known].sum(axis=0) / (known.sum() + 1)
-    rows = unit_rows(rows)
-    key = digest(_digest_of(rows), seed)
-    nearest = _nearest(key, lambda: nearest_neighbours(rows, neighbour_count(len(rows)), seed))
-    return Signal(name, lambda queries: np.maximum(rows[queries] @ rows.T, 0), nearest, key)
+def _of_rows(rows: Matrix, scaled: Callable[[Matrix], Matrix]) -> Signal:
+    """The dot product of `scaled` rows. Each half has half of the columns."""
+    whole, side = scaled(rows), _shuffled(rows) % 2
+    parts = [whole] if isinstance(whole, np.ndarray) else [whole.data, whole.indices, whole.indptr]
+
+    def search() -> Arrays:
+        found, scores = nearest_neighbours(whole, neighbour_count(whole.shape[0]))
+        return {"rows": found, "scores": scores}
+
+    nearest = _graph(**cached("plus-neighbours", _digest(*parts), search))
+    return Signal(whole, nearest, lambda half: scorer(scaled(rows[:, side == half])))
 
 
-def _of_sparse_rows(name: str, rows: sparse.csr_array) -> Signal:
-    key, columns = _digest_of(rows.data, rows.indices, rows.indptr), rows.T.tocsr()
-    nearest = _nearest(key, lambda: nearest_neighbours(rows, neighbour_count(rows.shape[0])))
-    return Signal(name, lambda queries: (rows[queries] @ columns).toarray(), nearest, key)
+def _centred(vectors: Floats) -> Floats:
+    """Unit rows without the mean vector, for what all videos share says nothing."""
+    known = vectors.any(axis=1, keepdims=True)
+    return unit_rows(vectors - known * (vectors.sum(axis=0) / (known.sum() + 1)))
 
 
-def vectors(videos: Collection, name: str, seed: int) -> Signal:
-    return _of_vectors(name, unit_vectors(videos, name), seed)
+def _shrinking(counts: Graph) -> sparse.dia_array:
+    """The scale of a cosine in which each video has an average total more than it really has."""
+    totals = counts.sum(axis=1)
+    return sparse.diags_array((totals + max(totals.mean(), 1)) ** -0.5, dtype=np.float32)
 
 
-def text(videos: Collection, phrases: bool) -> Signal:
-    """TF-IDF without bare numbers: a year or an episode's number is shared by unrelated videos."""
-    texts = [_NUMBER.sub(" ", words) for words in videos.texts]
-    return _of_sparse_rows("text", tfidf(texts, phrases=phrases))
+def _shrunk(counts: Graph) -> Graph:
+    return _shrinking(counts) @ counts
 
 
-def appearance(videos: Collection, normalise: bool, seed: int) -> Signal:
-    return _of_vectors("appearance", footage_of(videos, normalise)[1], seed)
+def _cuboid(videos: Collection) -> Signal:
+    """What kJ gains over a usual video, for each video's nearest. The halves are those of time."""
+    series, size, measure = footage_of(videos)[0], len(videos), Measure("excerpt")
+    moving, k, none = np.flatnonzero(series.lengths), MOST_NEIGHBOURS, np.zeros(size)
 
-
-def cuboid(videos: Collection, normalise: bool, excerpts: bool, seed: int) -> Signal:
-    """What kJ gains over an unrelated video. Beyond a video's nearest, it counts as 0."""
-    series, size = footage_of(videos, normalise)[0], len(videos)
-    measure, moving = Measure("excerpt" if excerpts else "kj"), np.flatnonzero(series.lengths)
-
-    def search() -> Lists:
-        rows = np.full((size, MOST_NEIGHBOURS), -1)
-        scores, no_bonus = np.zeros(rows.shape), np.zeros(size)
+    def search() -> Arrays:
+        rows, scores = np.full((size, k), -1), np.zeros((size, k))
         if len(moving) < 2:
-            return rows, scores
-        cells = CellIndex.of(series, seed)
+            return {"rows": rows, "scores": scores}
+        index, some = cells.CellIndex.of(series), moving[:: len(moving) // 64 + 1]
         for row in progress(moving, label="Finding neighbours"):
-            query = Query(row, series, measure, 1.0, no_bonus)
-            found = indexed.by_cells(query, cells, 3 * MOST_NEIGHBOURS, MOST_NEIGHBOURS)
-            rows[[row]], scores[[row]] = best_rows(found[None], np.array([row]), MOST_NEIGHBOURS)
-        probes, others = (moving[:: len(moving) // count + 1] for count in (_PROBES, 256))
-        usual = [scan(series[row], series, measure, others[others != row]) for row in probes]
-        return rows, scores - np.median(np.concatenate(usual))
+            found = indexed.by_cells(exact.Query(row, series, measure, 1.0, none), index, 3 * k, k)
+            rows[[row]], scores[[row]] = best_rows(found[None], np.array([row]), k)
+        usual = [scan(series[row], series, measure, some[some != row]) for row in some]
+        return {"rows": rows, "scores": scores - np.median(usual)}
 
-    key = digest(series.key, excerpts, seed)
-    graph = _nearest(key, search)
-    return Signal("cuboid", lambda queries: graph[queries].toarray(), graph, key)
+    def half(side: int) -> Scores:
+        part = laid_end_to_end([np.array_split(video, 2)[side] for video in series.videos])
+        return lambda queries: np.array(
+            [exact.search(exact.Query(row, part, measure, 1.0, none), k) for row in queries]
+        )
 
-
-def guests_only(videos: Collection) -> Collection:
-    """The collection without owners, their comments on their own videos, or the busiest users."""
-
-    def compute() -> Collection:
-        video, user = (videos.comments[column].to_numpy() for column in ("video", "user"))
-        reach = np.bincount(videos.incidence.indices, minlength=len(videos.users))
-        kept = (user != videos.videos["owner"].to_numpy()[video]) & (reach[user] <= BUSIEST_USER)
-        comments = conform("comments", videos.comments[kept])
-        return replace(videos, videos=videos.videos.assign(owner=NOBODY), comments=comments)
-
-    return videos.memo("guests only", compute)
+    matrix = _graph(**cached("plus-neighbours", _digest(series.values, series.offsets), search))
+    return Signal(matrix, _best_of_rows(matrix), half)
 
 
-def commenters(videos: Collection, shrink: bool) -> Signal:
-    guests, size = guests_only(videos), len(videos)
-    ranker = (ItemKNN(SHRINK) if shrink else Social()).fit(guests)
-    key = digest(_digest_of(guests.incidence.indices, guests.incidence.indptr), shrink)
-
-    def top(queries: Ints) -> Lists:
-        return top_lists(ranker, queries, neighbour_count(size), size)
-
-    return Signal("commenters", ranker.scores, _nearest(key, lambda: _lists_of_all(top, size)), key)
-
-
-def visits_in_order(videos: Collection) -> pd.DataFrame | None:
-    """`ordered_visits` of `guests_only`, or None where the order of comments is not known."""
-    return videos.memo("guests' visits", lambda: ordered_visits(guests_only(videos)))
-
-
-def followers(visits: pd.DataFrame, size: int, reach: int, decay: float) -> sparse.csr_array:
-    """From video to video: 1 for each user who went straight on, less for each step between."""
-    counts = window_counts(visits, size, decay ** np.arange(reach)).rows(np.arange(size))
-    return (counts - sparse.diags_array(counts.diagonal())).astype(np.float32)
+def content(videos: Collection, name: str) -> Signal:
+    """A signal that does not rest on comments."""
+    if name == "cuboid":
+        return _cuboid(videos)
+    if name == "text":  # Bare numbers go: unrelated videos share a year or an episode's number.
+        texts = [re.sub(r"\b\d+\b", " ", words) for words in videos.texts]
+        return _of_rows(tfidf(texts, phrases=True), lambda rows: rows)
+    if name == "links":  # in either direction, and from each video to itself
+        ends = np.array([videos.ids.get_indexer(videos.links[end]) for end in ("source", "target")])
+        graph = counted(*ends[:, (ends >= 0).all(axis=0)], (len(videos),) * 2)
+        itself = sparse.eye_array(len(videos), dtype=np.float32)
+        return _of_rows((graph + graph.T + itself).sign(), _shrunk)
+    vectors = footage_of(videos)[1] if name == "appearance" else unit_vectors(videos, name)
+    return _of_rows(vectors.astype(np.float32), _centred)
 
 
-def best_in_rows(matrix: sparse.csr_array, k: int) -> Lists:
-    """The `k` highest entries of each row of a sparse matrix; ties go to the lower column."""
-    cells = matrix.tocoo()
-    order = np.lexsort((cells.col, -cells.data, cells.row))
-    place = np.arange(len(order)) - matrix.indptr[cells.row]
-    kept, at = order[place < k], (cells.row[place < k], place[place < k])
-    rows, scores = np.full((matrix.shape[0], k), -1), np.zeros((matrix.shape[0], k))
-    rows[at], scores[at] = cells.col[kept], cells.data[kept]
-    return rows, scores
+def counted(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Graph:
+    """How often each cell of a matrix is named."""
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
 
 
-def history(videos: Collection, visits: pd.DataFrame) -> Signal:
-    """How often users came to two videos a few steps apart, as a shrunk cosine."""
-    counts = followers(visits, len(videos), *_HISTORY_WINDOW)
-    counts = counts + counts.T
-    scale = sparse.diags_array((counts.sum(axis=1) + SHRINK) ** -0.5)
-    close = (scale @ counts @ scale).tocsr()
-    key = _digest_of(visits.to_numpy(), np.array(len(videos)))
-    nearest = _nearest(key, lambda: best_in_rows(close, neighbour_count(len(videos))))
-    return Signal("history", lambda queries: close[queries].toarray(), nearest, key)
+def users_of(visits: pd.DataFrame, size: int) -> Graph:
+    user, video = visits[["user", "video"]].to_numpy(np.int32).T
+    return counted(video, user, (size, user.max(initial=0) + 1))
 
 
-def links(videos: Collection) -> Signal:
-    """The cosine of two videos' links, in either direction. Each video links to itself too."""
-    source, target = (videos.ids.get_indexer(videos.links[end]) for end in ("source", "target"))
-    inside, size = (source >= 0) & (target >= 0), len(videos)
-    ends = source[inside], target[inside]
-    graph = sparse.csr_array((np.ones(inside.sum()), ends), shape=(size, size))
-    graph = (graph + graph.T + sparse.eye_array(size) > 0).astype(np.float32)
-    rows = sparse.diags_array(graph.sum(axis=1) ** -0.5) @ graph
-    return _of_sparse_rows("links", rows.tocsr())
+def guests_visits(videos: Collection, seed: int) -> pd.DataFrame:
+    """`first_visits` without owners on their own videos or the busiest users; ties are shuffled."""
+    visits = first_visits(videos)
+    guest = visits["user"] != videos.videos["owner"].to_numpy()[visits["video"]]
+    visits = visits[guest & (np.bincount(visits["user"])[visits["user"]] <= BUSIEST_USER)]
+    visits["user"] = _shuffled(users_of(visits, len(videos)))[visits["user"]]
+    shuffled = visits.sort_values(["user", "video"]).sample(frac=1, random_state=seed)
+    return shuffled.sort_values(["user", "moment"], na_position="first", ignore_index=True)
+
+
+def commenters(visits: pd.DataFrame, size: int) -> Signal:
+    return _of_rows(users_of(visits, size), _shrunk)
+
+
+def followers(visits: pd.DataFrame, size: int, reach: int) -> Graph:
+    """From video to video: 1 for each user who went straight on, fading to a tenth at `reach`."""
+    user, video = visits.dropna()[["user", "video"]].to_numpy(np.int32).T
+    counts = sparse.csr_array((size, size), dtype=np.float32)
+    for ahead in range(1, reach + 1):
+        at = np.flatnonzero(user[ahead:] == user[:-ahead])
+        counts += 0.1 ** ((ahead - 1) / reach) * counted(video[at], video[at + ahead], counts.shape)
+    return counts
+
+
+def history(visits: pd.DataFrame, size: int) -> Signal:
+    """How often users came to two videos a few steps apart. Each half has half of the users."""
+
+    def close(visits: pd.DataFrame) -> Graph:
+        counts = followers(visits, size, reach=7)
+        counts += counts.T
+        scale = _shrinking(counts)
+        return scale @ counts @ scale
+
+    def half(side: int) -> Scores:
+        return scorer(close(visits[visits["user"] % 2 == side]), "history")
+
+    return Signal(matrix := close(visits), _best_of_rows(matrix), half)
+
+
+def _best_of_rows(matrix: Graph) -> Graph:
+    size, kept = matrix.shape[0], []
+    for block in (matrix[start : start + 1024].sorted_indices() for start in range(0, size, 1024)):
+        row = block.tocoo().row
+        order = np.lexsort((-block.data, row))
+        block.data[order[np.arange(len(row)) - block.indptr[row] >= neighbour_count(size)]] = 0
+        kept.append(block.multiply(block > 0))
+    return sparse.vstack(kept, format="csr")

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from vidrec_lab.algorithms.arrays import Array, Floats
+from vidrec_lab.algorithms.arrays import Floats
 
 RESAMPLES = 2000
 _MOST_BLOCKS = 1000
@@ -100,18 +100,3 @@ def wilson(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
     hits, n, z = np.ravel(successes), np.ravel(trials), ndtri(0.975)
     middle, reach = hits + z**2 / 2, z * np.sqrt(hits * (n - hits) / n + z**2 / 4)
     return np.maximum(middle - reach, 0) / (n + z**2), np.minimum((middle + reach) / (n + z**2), 1)
-
-
-def highest(means: Floats) -> Array:
-    """Which of each row's means are the best, ties included."""
-    return np.asarray(np.isclose(means, means.max(axis=-1, keepdims=True)))
-
-
-def winning_shares(values: Floats, size: int, seed: int = 0) -> Floats:
-    """How often each column has the best mean over `size` rows drawn at random; ties are split."""
-    rng = np.random.default_rng(seed)
-    draws = [
-        rng.choice(len(values), min(size, len(values)), replace=False) for _ in range(RESAMPLES)
-    ]
-    best = highest(values[np.array(draws)].mean(axis=1))
-    return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0))

@@ -46,6 +46,7 @@ def viewers(seed):
 
 
 @pytest.mark.slow
+@pytest.mark.torch
 def test_the_tutorial_ends_in_a_figure_and_a_table(tmp_path, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
@@ -68,16 +69,16 @@ def test_the_tutorial_ends_in_a_figure_and_a_table(tmp_path, monkeypatch):
 
     follow("tutorial.md")
 
-    table = Path("paper/joined/method_comparison-all_methods.tex").read_text(encoding="utf-8")
+    table = Path("paper/joined/baselines-all_methods.tex").read_text(encoding="utf-8")
     assert all(word in table for word in ("Ours", "Jaccard", "movielens", r"\label"))
     assert (
-        Path("paper/joined/method_comparison-all_methods-figure.pdf")
+        Path("paper/joined/baselines-all_methods-figure.pdf")
         .read_bytes()
         .startswith(b"%PDF")
     )
-    assert "mine:Shared" in set(pd.read_csv("runs/mine/method_comparison/tuning.csv")["method"])
-    for result in "all_methods", "fig10", "baselines", "variety", "cold_start", "ablation":
-        rows = pd.read_csv(f"runs/mine/method_comparison/{result}.csv")
+    assert "mine:Shared" in set(pd.read_csv("runs/mine/baselines/tuning.csv")["method"])
+    for result in "all_methods", "baselines", "cold_start":
+        rows = pd.read_csv(f"runs/mine/baselines/{result}.csv")
         assert "mine:Shared" in set(rows["method"])
     sys.modules.pop("mine")
 

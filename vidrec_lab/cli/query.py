@@ -38,7 +38,7 @@ def recommend(
     asked = read_ids(queries) if queries else [str(video)]
     lists = vl.run({name: vl.method(name, **settings)}, videos, asked, top)
     click.echo("; ".join([f"{name} on {videos.label}", *lists.notes[name]]), err=True)
-    table = lists.table.drop(columns="method")
+    table = lists.table[["query", "rank", "video", "score"]].copy()
     if empty := sorted(set(asked) - set(table["query"])):
         more = f" and {len(empty) - 1} more" if len(empty) > 1 else ""
         click.echo(f"{name} finds nothing related to {empty[0]}{more}", err=True)

@@ -9,7 +9,6 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.collection.media.extraction import features
 from vidrec_lab.collection.media.keyframes import keyframes
 from vidrec_lab.collection.media.stills import inside_bars
-from vidrec_lab.fast.cuboids import signatures
 from vidrec_lab.fast.series import Series
 
 STILL = 0.25  # grey levels of mean change, below which a signature says nothing
@@ -64,7 +63,7 @@ def footage_of(videos: Collection) -> tuple[Series, Floats]:
     for row, found in enumerate(features(videos, keyframes())):
         if found is not None:
             blocks = without_bars(found["blocks"])
-            grams = signatures(blocks, cuboids.gram_starts(found["shot"], 2))
+            grams = cuboids.signatures(blocks, cuboids.gram_starts(found["shot"], 2))
             values[row] = cuboids.normalised(grams[np.abs(grams).mean(axis=1) >= STILL])
             looks[row] = look_of(blocks, found["colours"])
     table = np.zeros((len(videos), max(map(len, looks.values()), default=2)), np.float32)

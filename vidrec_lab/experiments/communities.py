@@ -25,7 +25,6 @@ from vidrec_lab.support.threads import threads
 
 Result = TypeVar("Result")
 _SAMPLE = 200  # of users or of queries
-_TOP = 10
 
 
 def incidence_of(audiences: Sequence[Sequence[int]]) -> sparse.csr_array:
@@ -154,14 +153,14 @@ def _built(method: SAR | Social, incidence: sparse.csr_array) -> Ranker:
 
 
 def costs(videos: Collection, methods: Mapping[str, SAR | Social], seed: int = 0) -> pd.DataFrame:
-    """Each method's `build_seconds` with no cache, `query_ms` for a list, and its parts' shape."""
+    """Each method's `build_seconds` with no cache, `query_ms` for a top 10, and its parts' shape."""
     index, rows = inverted_index(videos), []
     queries = next(batches(_sample(index, seed), len(videos)))
     for name, method in methods.items():
         if isinstance(method, SAR) and isinstance(method.partitioner, str):
             _built(replace(method, k=2), paper_example())  # loads its libraries and kernels
         ranker, seconds = timed(partial(_built, method, index.users_of))
-        ask = partial(top_lists, ranker, queries, _TOP, len(videos))
+        ask = partial(top_lists, ranker, queries, 10, len(videos))
         each = 1000 * min(timed(ask)[1] for _ in range(3)) / len(queries)
         shape = shape_of(ranker.labels) if isinstance(ranker, SARRanker) else {}
         rows.append({"method": name, "build_seconds": seconds, "query_ms": each} | shape)

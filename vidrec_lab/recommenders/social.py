@@ -57,5 +57,5 @@ class Social:
                 return nearest(index, queries, k)
             return best_rows(scores(queries), queries, k)
 
-        is_fast = stands_in(overlap, "zhou.jaccard.social_relevance@ae3cd740f55a")
+        is_fast = stands_in(overlap, "zhou.jaccard.social_relevance@f68ae7cb722c")
         return Searcher(scores, top)

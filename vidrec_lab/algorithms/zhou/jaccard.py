@@ -60,8 +60,3 @@ class InvertedIndex:
     def jaccard(self, queries: Ints) -> Floats:
         """Eq. 5 between each query and every video, shape (queries, videos)."""
         return self.relevance(queries, social_relevance)
-
-    def nearest(self, *arguments, **named):  # type: ignore[no-untyped-def]
-        from vidrec_lab.fast.overlap import nearest
-
-        return nearest(self, *arguments, **named)

@@ -157,7 +157,7 @@ def split(incidence: sparse.csr_array, labels: Ints, flagged: Ints, free: Ints, 
     """
     lists, by_user, checked = lists_of(incidence), incidence.T.tocsr(), 0
 
-    def turn(part: int) -> tuple[bool, int, int]:
+    def turn(part: int) -> tuple[int, ...]:
         users = np.flatnonzero(labels == part)
         return len(users) < 2, *lightest_edge(lists, labels, users)  # one user cannot be split
 

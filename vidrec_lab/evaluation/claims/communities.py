@@ -65,8 +65,8 @@ def _no_more_than_a_step(rows: pd.DataFrame, method: str, *, up: bool) -> Findin
     """Whether a method is less than the smallest gain above the baseline, or less below it."""
     row = where(rows, method=method).iloc[0]
     step = SMALLEST_GAIN * (row["mean"] - row["difference"])
-    change = row[["difference", "difference_low", "difference_high"]].astype(float)
-    return against(*change, step if up else -step, below=up)
+    value, low, high = row[["difference", "difference_low", "difference_high"]].astype(float)
+    return against(value, low, high, step if up else -step, below=up)
 
 
 def _more_parts(tables: Tables) -> Finding:
@@ -90,8 +90,8 @@ def _steady(tables: Tables) -> Finding:
     finding = weakest(_no_more_than_a_step(rows, method, up=False) for method in later)
     for row in where(tables["update_costs"], policy="Figure 5", months=MONTHS).itertuples():
         finding = finding.adding(
-            f"From {row.partitioner} parts, {row.unions:.0f} unions take the largest from"
-            f" {row.share_before:.1%} to {row.largest_share:.1%} of the users."
+            f"On all the comments, {row.unions:.0f} unions take the largest {row.partitioner} part"
+            f" from {row.share_before:.1%} to {row.largest_share:.1%} of the users."
         )
     stale = _no_more_than_a_step(rows, name("no update", MONTHS), up=False)
     idle = finding.verdict == stale.verdict == "supported"

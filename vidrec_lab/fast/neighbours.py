@@ -170,7 +170,7 @@ def _read(texts: Any, inverted: Any, budget: int, found: Ints, best: Floats, ask
     """Add up partial cosines along the inverted lists, then score the highest in full."""
     (starts, words, weights), (list_starts, holders, held_weights) = texts, inverted
     sums, query = np.zeros(len(found), np.float32), np.zeros(len(list_starts), np.float32)
-    met = np.empty(budget + 1, np.uint32)
+    met, totals = np.empty(budget + 1, np.uint32), np.empty(budget + 1, np.float32)
     for row in asked:
         own, unread, weight_left = range(starts[row], starts[row + 1]), 0, 0.0
         for at in own:
@@ -193,13 +193,21 @@ def _read(texts: Any, inverted: Any, budget: int, found: Ints, best: Floats, ask
         for other in met[:count:_SAMPLED]:
             if sums[other] > floors[-1]:
                 _offer(sample, floors, other, sums[other])
-        floor = max(floors[-1] - 1e-5, 0)
-        for other in met[:count]:
-            total, sums[other] = sums[other], 0
-            if total > floor and other != row and (is_cut or total >= best[row, -1] - 1e-5):
+        floor, kept = np.float32(max(floors[-1] - 1e-5, 0)), np.uint64(0)
+        for at in range(count):
+            other, total = met[at], sums[met[at]]
+            met[kept], totals[kept], sums[other] = other, total, 0
+            kept += np.uint64(total > floor)
+        # This loop has no branch, so the processor fetches many texts at once for the next one.
+        for other in met[:kept]:
+            one, last = starts[other], starts[other + 1] - 1
+            query[-1] += words[one] + words[last] + weights[one] + weights[last]
+        for at, other in enumerate(met[:kept]):
+            if other != row and (is_cut or totals[at] >= best[row, -1] - 1e-5):
                 cosine = np.float32(0)
-                for place in range(starts[other], starts[other + 1]):
+                for place in range(np.uint64(starts[other]), np.uint64(starts[other + 1])):
                     cosine += query[words[place]] * weights[place]
-                _offer(found[row], best[row], other, cosine)
+                if cosine >= best[row, -1]:
+                    _offer(found[row], best[row], other, cosine)
         for at in own:
             query[words[at]] = 0

@@ -3,19 +3,8 @@
 from contextlib import suppress
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.evaluation.claims import (
-    LEADS,
-    Claim,
-    Finding,
-    NotTestable,
-    Tables,
-    Verdict,
-    against,
-    deciding,
-    lead,
-    weakest,
-    where,
-)
+from vidrec_lab.evaluation.claims.claim import Claim, Finding, NotTestable, Tables, Verdict
+from vidrec_lab.evaluation.claims.reasoning import LEADS, against, deciding, lead, weakest, where
 from vidrec_lab.recommenders.network.signals import SIGNALS
 
 MAP, CUTOFF, LONG = "MAP (Eq. 7)", 20, 15  # the paper's lead appears in lists longer than LONG

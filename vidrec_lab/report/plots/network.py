@@ -35,7 +35,7 @@ def cliques(network: Network, clicked: int, listed: Ints, seed: int = 0) -> Figu
     lines = np.stack([at[edges.row], at[edges.col], np.full((edges.nnz, 2), np.nan)], axis=1)
     axes.plot(*lines.reshape(-1, 2).T, color="#BBBBBB", linewidth=0.2, zorder=0)
     colours = np.where(parts < 0, "#BBBBBB", np.take(PALETTE[:-1], parts, mode="wrap"))
-    axes.scatter(*at.T, s=8 + 40 * network.nodes, c=colours.tolist(), linewidths=0)
+    axes.scatter(at[:, 0], at[:, 1], 8 + 40 * network.nodes, colours.tolist(), linewidths=0)
     for clique, video in enumerate(representatives(*network)):
         axes.annotate(f" {clique + 1}", tuple(at[video]), size="small")
     (star,) = axes.plot(*at[clicked], "*", color=INK, markersize=10)

@@ -74,7 +74,10 @@ def test_a_renamed_method_keeps_its_look(draw):
 
 
 def test_every_method_has_a_look_of_its_own():
-    assert len({look[1:] for look in style.looks(METHODS).values()}) == len(METHODS)
+    in_grey = style.looks(
+        ["CR", "CR-DTW", "CR-ERP", "SR", "CSF", "CSF-SAR", "AFFRF", "EASE", "mine"]
+    )
+    assert len({look.marker for look in in_grey.values()}) == len(in_grey)
     mine = [f"mine:{at}" for at in range(12)]
     look = style.looks([*METHODS, *mine])
     assert len({one[:2] for one in look.values()}) == len(look)

@@ -51,12 +51,16 @@ def caption(data: str, table: pd.DataFrame, note: str = "", title: str = "") -> 
 def caption_of_sets(about: Mapping[str, Any], table: pd.DataFrame, title: str) -> str:
     """The caption of a table with the column `data`. `about` has each set's labels and notes."""
     labels, notes = [], dict[str, list[str]]()
+    several_kinds = table.get("judgments", pd.Series()).nunique() > 1
     for data, rows in table.groupby("data", sort=False):
         sources, said = map(dict.fromkeys, zip(*about[str(data)], strict=True))
         signals = set(rows.get("content", pd.Series()).dropna()) - {"", "cuboid"}
-        labels.append(
-            "; ".join(sources) + "".join(f", with {s} for cuboids" for s in sorted(signals))
-        )
+        kinds = rows["judgments"].unique() if several_kinds else ()
+        more = [
+            *(f"with {one} for cuboids" for one in sorted(signals)),
+            *(f"judged by {k}" for k in kinds),
+        ]
+        labels.append(", ".join(["; ".join(sources), *more]))
         notes.setdefault(" ".join(said).strip(), []).append(str(data))
     own = " ".join(f"{', '.join(sets)}: {note}" for note, sets in notes.items() if note)
     note = "".join(notes) if len(notes) == 1 else textwrap.shorten(own, _LONGEST_NOTE)

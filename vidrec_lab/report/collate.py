@@ -80,16 +80,16 @@ def _write_results(
         (result, rows), stem = joined.join(parts), tables.folder / f"{notebook}-{name}"
         tables.results[stem.name] = result
         write_csv(rows, Path(f"{stem}.csv"))
-        if notebook in NEEDS and record.is_paper_figure(name):
-            papers.setdefault(record.whole_figure(name), []).extend(
-                p for p in parts if not p[1].variant
-            )
+        main = [part for part in parts if not part[1].variant]
+        if main and notebook in NEEDS and record.is_paper_figure(name):
+            papers.setdefault(record.whole_figure(name), []).extend(main)
         elif name == MAIN_TABLE or notebook not in NEEDS:
             chosen, drawn = choice(result, rows), Path(f"{stem}-figure")
             if not result.shape:
                 joined.save_table(result, rows, stem, chosen)
             tables.results |= joined.save_figures(result, rows, drawn, venue, chosen)
-    for name, whole in ((name, joined.join(parts)) for name, parts in papers.items() if parts):
+    for name, parts in papers.items():
+        whole = joined.join(sorted(parts, key=lambda part: part[2]))
         figures.results |= joined.save_figures(*whole, figures.folder / name, venue, choice(*whole))
     if methods and not any(chose):
         raise InputError(f"no result holds all of the methods {', '.join(methods)}")

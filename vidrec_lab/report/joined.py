@@ -31,7 +31,8 @@ def join(parts: Sequence[Part]) -> tuple[Result, pd.DataFrame]:
     rows = record.stacked([(at, one.read(name).rename(columns=_OWN)) for at, one, name in parts])
     first = parts[0][1].results[parts[0][2]]
     options = {k: _OWN.get(v, v) if isinstance(v, str) else v for k, v in first.options.items()}
-    return _of_rows(replace(first, about=about, options=options), rows), rows
+    title = ". ".join({name: one.results[name].title for _, one, name in parts}.values())
+    return _of_rows(replace(first, title=title, about=about, options=options), rows), rows
 
 
 def _of_rows(result: Result, rows: pd.DataFrame, caption: str = "") -> Result:
@@ -94,7 +95,10 @@ def save_figures(
     if not result.shape and len(rows) and {"method", "metric", "mean"} <= set(rows):
         rows = scores.at_usual_cutoff(_headline(rows))
         keys = list(rows.columns.intersection(["data", "variant", "method", *MEASURED_BY]))
-        result = result if rows.duplicated(keys).any() else replace(result, shape="dots")
+        if not rows.duplicated(keys).any():
+            result = replace(
+                result, shape="dots", options={"panel": "data"} if "data" in rows else {}
+            )
     if result.shape not in plots.__all__ or rows.empty:
         return {}
     rows = scores.chosen(rows, methods, scores.choosing_column(result.options))

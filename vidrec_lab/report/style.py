@@ -49,20 +49,6 @@ LOOKS = {
     "relevant": Look(RED, "p", "-"),
     "exploratory": Look(INDIGO, "h", "-"),
     "random": Look(GREY, "x", ":"),
-    "popularity": Look(GREY, "+", "--"),
-    "TF-IDF": Look(SKY, "X", "--"),
-    "item-kNN": Look(WINE, "8", "-."),
-    "RP3beta": Look(ORANGE, "^", ":"),
-    "EASE": Look(BLUE, "P", "-"),
-    "ALS": Look(PINK, "D", "-."),
-    "window": Look(GREEN, "d", "--"),
-    "hybrid": Look(ORANGE, "X", "-"),
-    "frame-hash": Look(INDIGO, "H", "--"),
-    "text 30-NN": Look(WINE, "v", "--"),
-    "link order": Look(SKY, "D", "-."),
-    "most viewed": Look(PINK, "<", "--"),
-    "new and popular, site-wide": Look(BLUE, "d", "-."),
-    "new and popular, in the network": Look(GREEN, "^", "--"),
     "exact Jaccard": Look(INK, "o", ":"),
     "SAR": Look(ORANGE, "s", "--"),
     "figure3": Look(RED, "v", "-"),
@@ -103,7 +89,7 @@ styled = partial(mpl.rc_context, RC)
 
 
 def looks(names: Iterable[object]) -> dict[object, Look]:
-    """A look for each line of one figure. The kit's methods always get their own.
+    """A look for each line of one figure. The papers' methods always get their own.
 
     Any other name gets a look from its spelling, so it keeps that look from figure to figure
     unless it would clash with another's. No such look is one of the kit's.

@@ -62,7 +62,7 @@ def legend_above(figure: Figure, handles: dict[Any, Any]) -> None:
     """One legend for all panels, in as many columns as fit."""
     room = int((figure.get_figwidth() - 0.6) / CHARACTER)
     labels = [textwrap.fill(str(label), room) for label in handles]
-    fit = max(1, int(figure.get_figwidth() / (0.5 + CHARACTER * max(map(len, labels)))))
+    fit = max(1, int(figure.get_figwidth() / (0.45 + CHARACTER * max(map(len, labels)))))
     rows = -(-len(labels) // fit)
     columns = -(-len(labels) // rows)
     figure.legend(list(handles.values()), labels, loc="outside upper center", ncols=columns)
@@ -95,7 +95,7 @@ def panels(
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """A panel for each value of `panel`, and of each way of measuring that is not `used`.
 
-    Each data set starts a new row, unless each has only one panel. `margin` is the room that
+    Each data set starts a new row, unless `panel` names `data`. `margin` is the room that
     the labels on the left take, in inches.
     """
     if table.empty:
@@ -111,9 +111,10 @@ def panels(
         if "judgments" in parts and table["judgments"].nunique() < 2:
             del parts["judgments"]
         blocks.setdefault(data, []).append((_title(parts), rows))
-    if len(blocks) == len(groups):
-        singles = ((data, *block[0]) for data, block in blocks.items())
-        blocks = {"": [(": ".join(filter(None, words)), rows) for *words, rows in singles]}
+    if "data" in named:
+        blocks = {
+            "": [(f"{data}: {title}", rows) for data in blocks for title, rows in blocks[data]]
+        }
     most = max(map(len, blocks.values()))
     across = 1 if width == "column" else -(-most // -(-most // across))
     lines = [

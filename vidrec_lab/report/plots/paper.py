@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from vidrec_lab.report import scores
 from vidrec_lab.report.plots.panels import repeatable
-from vidrec_lab.report.plots.shapes import curves, dots
+from vidrec_lab.report.plots.shapes import curves
 from vidrec_lab.report.scores import metric_label
 from vidrec_lab.support.errors import InputError
 
@@ -51,16 +51,15 @@ def zhou(table: pd.DataFrame, x: str = "cutoff", **options: Any) -> Figure:
             parts.append(rows[rows["metric"] == metric].assign(panel=title))
             if letter and metric != (usual := _METRICS[letter][0]):
                 stand_ins[f"{metric_label(metric)} stands in for {usual}"] = None
-    points = pd.concat(parts or [table.assign(panel="")]).drop(columns="metric")
+    points = pd.concat(parts or [table.assign(panel="")], ignore_index=True).drop(columns="metric")
     if "data" in points and points.groupby("data")[by[-1]].nunique().max() == 1:
         points = points.drop(columns="judgments", errors="ignore")  # the caption names them
     keys = points.columns.intersection(["data", "judgments", "panel", x, options["line"], "cutoff"])
     if points.duplicated(list(keys)).any():
         raise InputError(f"several rows have the same {x} and metric; draw one reading at a time")
-    if x == "cutoff" and points[x].eq(0).all():  # a metric of pairs has no lists to cut off
-        figure = dots(points, options.pop("line"), panel="panel", **options)
-    else:
-        figure = curves(points, x, panel="panel", **options)
+    if x == "cutoff":  # A metric of pairs has no lists to cut off, so the methods stand there.
+        points[x] = points[x].astype(object).mask(points[x] == 0, points[options["line"]])
+    figure = curves(points, x, panel="panel", **options)
     if stand_ins:
         figure.set_label(f"Where the judgments are not ratings, {', and '.join(stand_ins)}.")
     return figure

@@ -1,6 +1,7 @@
 """The two shapes that most results take: curves over a setting, and methods side by side."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 from matplotlib import ticker
@@ -73,7 +74,7 @@ def curves(
     height = 1.45 if "data" in table or width == "column" else 1.7
     figure, parts = panels(table, panel, [x, line], across, height, width)
     handles, marks = {}, {}
-    for axes, rows in parts:
+    for axes, rows in ((axes, rows.infer_objects()) for axes, rows in parts):
         numeric = pd.api.types.is_numeric_dtype(rows[x])
         for name, points in rows.groupby(line, sort=False) if line else [("", rows)]:
             points = points.sort_values(x) if numeric else points
@@ -83,7 +84,12 @@ def curves(
             handles |= {label(line, name): drawn} if line else {}
             if "low" in points and "high" in points:
                 band = points[x], points["low"], points["high"]
-                axes.fill_between(*band, color=look[name].color, alpha=0.13, linewidth=0)
+                shade = (
+                    axes.vlines
+                    if len(points) == 1
+                    else partial(axes.fill_between, alpha=0.13, lw=0)
+                )
+                shade(*band, color=look[name].color)
         if stated is not None:
             marks[f"the paper's {label(x, stated)}"] = axes.axvline(stated, color=GREY, lw=0.8)
         if limits:
@@ -91,13 +97,12 @@ def curves(
         axes.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
         for which in log:
             log_axis(axes, which)
-        if x == "cutoff" and rows[x].eq(0).all():  # a metric of pairs has no lists to cut off
-            axes.set_xticks([0], [label(x, 0)])
-        elif numeric and rows[x].mod(1).eq(0).all() and "x" not in log:
+        if numeric and rows[x].mod(1).eq(0).all() and "x" not in log:
             axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
             if rows[x].nunique() <= 7:
                 axes.set_xticks(rows[x].unique())
-        finish(axes, rows[y], _AXIS_NAMES.get(x, x) if xlabel is None else xlabel, ylabel)
+        usual = _AXIS_NAMES.get(x, x) if numeric else ""
+        finish(axes, rows[y], usual if xlabel is None else xlabel, ylabel)
     if handles or marks:
         legend_above(figure, handles | marks)
     return figure

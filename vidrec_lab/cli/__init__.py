@@ -1,5 +1,6 @@
 """The command line. Each module here adds its `COMMANDS`, and imports its work only when run."""
 
+import gc
 import importlib
 import io
 import os
@@ -53,6 +54,7 @@ def _write_any_text() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At the default, a tenth of the time goes on seeking cycles.
     _write_any_text()
     # A scheduler's kill should clean up partial files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -30,9 +30,10 @@ from vidrec_lab.support.paths import cache_folder, tool_folders, working_folder
 # Sums in a threaded BLAS depend on the number of threads, and so would the tables.
 _ONE_BLAS_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 # Nobody debugs these kernels or completes names in them, and loading the means takes a second.
+# Cycles are sought as seldom as on the command line.
 _LAUNCH = (
-    "import sys; sys.modules.update(debugpy=None, jedi=None); del sys.path[0];"
-    "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
+    "import gc, sys; gc.set_threshold(50_000); sys.modules.update(debugpy=None, jedi=None);"
+    "del sys.path[0]; from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
 )
 
 

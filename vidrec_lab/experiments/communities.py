@@ -153,7 +153,7 @@ def _built(method: SAR | Social, incidence: sparse.csr_array) -> Ranker:
 
 
 def costs(videos: Collection, methods: Mapping[str, SAR | Social], seed: int = 0) -> pd.DataFrame:
-    """Each method's `build_seconds` with no cache, `query_ms` for a top 10, and its parts' shape."""
+    """Each method's `build_seconds` with no cache, `query_ms` for a top 10, and shape of parts."""
     index, rows = inverted_index(videos), []
     queries = next(batches(_sample(index, seed), len(videos)))
     for name, method in methods.items():

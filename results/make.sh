@@ -30,8 +30,8 @@ plan() { # NAME
     ucf-actions) notebooks=content_measures,baselines embed=yes ;;
     web-clips) notebooks=content_measures,baselines embed=yes ;;
     msrvtt-topics | real-copies) notebooks=content_measures ;;
-    links-2020) notebooks=$network,baselines settings+=(networks=20) embed=yes ;;
-    sfu-2007 | links-2016) notebooks=$network settings=(networks=20) ;;
+    links-2020) notebooks=$network,baselines settings+=(networks=30) embed=yes ;;
+    sfu-2007 | links-2016) notebooks=$network settings=(networks=30) ;;
     ucf-actions-edited)
       notebooks=content_measures settings+=(judgments=copies) embed=yes
       edits=(--min-seconds 12 "${chosen[@]}") ;;

@@ -90,7 +90,7 @@ def test_each_set_is_fetched_once_and_run_on_every_query(make, tmp_path):
         if words[0] == "reproduce" and words[1] != "--only":
             notebooks = find(words[3].split(","))
             settings = dict(word[6:].split("=") for word in words if word.startswith("--set="))
-            check_settings(notebooks, list(settings))
+            check_settings(notebooks, settings)
             if any("queries" in notebook.defaults for notebook in notebooks):
                 assert settings["queries"] == "0"
         if words[0] == "edit":

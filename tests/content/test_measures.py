@@ -173,6 +173,13 @@ def test_every_distance_and_measure_scans_as_it_does_pair_by_pair(seed, name, di
     assert scan(series[0], series, measure) == pytest.approx(plain, rel=1e-4, abs=1e-5)
 
 
+def test_signatures_in_huge_units_are_matched_as_well():
+    series = random_series([30, 30, 40])
+    series.values[:] *= 1e8
+    plain = [similarity(series[0], series[row], Measure()) for row in range(3)]
+    assert scan(series[0], series, Measure()) == pytest.approx(plain, rel=1e-5)
+
+
 def test_chamfer_finds_an_excerpt_in_any_order():
     video = random_series([20])[0]
     assert similarity(video[9:3:-1], video, Measure("chamfer")) == 1

@@ -107,6 +107,15 @@ def test_a_stage_is_named_on_the_command_line_and_in_the_settings(
         vl.method("CR", measure="seven")
 
 
+def test_a_stage_can_be_tuned(small_demo):
+    def farthest(distances):
+        return distances.min()
+
+    judged = vl.Judgments.stored(small_demo, "truth")
+    tuned = vl.tune("CR", {"measure": [farthest, powered]}, small_demo, judged)
+    assert tuned.method.measure is powered
+
+
 def test_a_memory_notices_a_global_that_a_stage_reads(small_demo, monkeypatch):
     methods = {"CSF": vl.Fusion(vl.Content(measure=powered), vl.Social(), omega=0)}
     asked = methods, small_demo, small_demo.ids[:1]

@@ -22,6 +22,7 @@ MEASURES = ("kj", "dtw", "erp", "chamfer", "all_pairs", "excerpt")
 DISTANCES = ("emd", "mean_difference", "cosine")
 MAX_PAIRS = 2**28  # of signatures in one comparison: two videos of four and a half hours
 _PAIRS_AT_ONCE = 2**17
+_FARTHEST = 1e4  # scales, beyond which SimC is too small for the whole numbers of the fast matching
 
 
 def cosine(first: Floats, second: Floats) -> Floats:
@@ -112,9 +113,8 @@ class Scanner:
             sizes = f"{len(query):,} and {longest:,}"
             raise InputError(f"videos of {sizes} signatures are too long to compare; raise `step`")
         self._in_vectors = measure.is_mean_difference(query.shape[1])
-        self.is_bounded = (
-            self._in_vectors and query.shape[1] == BLOCKS and measure.has_fast_matching
-        )
+        fits = query.shape[1] == BLOCKS and np.abs(query).max(initial=0) < _FARTHEST * measure.scale
+        self.is_bounded = fits and self._in_vectors and measure.has_fast_matching
         if self.is_bounded:
             from vidrec_lab.fast.kappa_j import Bounded
 
@@ -157,7 +157,7 @@ class Scanner:
         measure, lengths, every = self.measure, self.series.lengths[rows], self.series.videos
         videos, edges = [every[row] for row in rows.tolist()], offsets_of(lengths)
         block = self._distances(self.query, videos, edges)
-        if measure.has_fast_matching and block.min() >= 0:
+        if measure.has_fast_matching and 0 <= block.min() <= block.max() < _FARTHEST * measure.scale:
             from vidrec_lab.fast.kappa_j import kappa_j_each
 
             settings = float(measure.scale), float(measure.threshold)

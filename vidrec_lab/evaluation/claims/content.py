@@ -33,7 +33,8 @@ def _robust(tables: Tables) -> Finding:
     if not claimed.all():
         others = ", ".join(f"{edit} {share:.0%}" for edit, share in rows["mean"][~claimed].items())
         finding = finding.adding(f"Edits that this claim does not cover: {others}.")
-    return finding
+    untried = ", ".join(edit for edit in CLAIMED_EDITS if edit not in rows.index)
+    return finding.adding(f"Not tried: {untried}." if untried else "")
 
 
 def _kappa_j_is_best(tables: Tables) -> Finding:

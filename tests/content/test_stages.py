@@ -113,7 +113,7 @@ def test_a_stage_can_be_tuned(small_demo):
 
     judged = vl.Judgments.stored(small_demo, "truth")
     tuned = vl.tune("CR", {"measure": [farthest, powered]}, small_demo, judged)
-    assert tuned.method.measure is powered
+    assert tuned.best.measure is powered
 
 
 def test_a_memory_notices_a_global_that_a_stage_reads(small_demo, monkeypatch):

@@ -208,7 +208,7 @@ def test_recommend_prints_csv_and_names_its_content(folder, tmp_path):
         ("--video -a --method XYZ", "unknown method"),
         ("--video -a --set omga=1", "no setting 'omga'"),
         ("--video -a --set name=x", "no setting 'name'"),
-        ("--video -a --method relevant --set cliques=x", "'eigengap'"),
+        ("--video -a --method relevant --set cliques=x", "'dex'"),
         ("--video -a --set omega=1.5", "omega=1.5"),
         ("--video -a --set omega=nan", "omega=nan"),
         ("--video -a --set content=cuboid", "needs playable media"),

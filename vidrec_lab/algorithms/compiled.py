@@ -11,8 +11,6 @@ from typing import Any
 
 import platformdirs
 
-from vidrec_lab.support.threads import in_threads, thread_count, threads  # noqa: F401
-
 _IMPORT = re.compile(r"^ *from (vidrec_lab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _configuring = Lock()
 
@@ -42,7 +40,8 @@ class _Kernel:
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         update_wrapper(self, function)
-        self.py_func, self._options = function, {"nogil": True, "no_cfunc_wrapper": True} | options
+        self.py_func = function
+        self._options: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True} | options
         self._folder = _machine_code_folder(function.__module__)
 
     @cached_property
@@ -61,7 +60,7 @@ class _Kernel:
                     return None
 
         config: Any = numba.config
-        dispatcher = numba.njit(**self._options)(self.py_func)
+        dispatcher: Any = numba.njit(**self._options)(self.py_func)
         with _configuring:
             before, config.CACHE_DIR = config.CACHE_DIR, str(self._folder)
             try:

@@ -157,7 +157,10 @@ class Scanner:
         measure, lengths, every = self.measure, self.series.lengths[rows], self.series.videos
         videos, edges = [every[row] for row in rows.tolist()], offsets_of(lengths)
         block = self._distances(self.query, videos, edges)
-        if measure.has_fast_matching and 0 <= block.min() <= block.max() < _FARTHEST * measure.scale:
+        if (
+            measure.has_fast_matching
+            and 0 <= block.min() <= block.max() < _FARTHEST * measure.scale
+        ):
             from vidrec_lab.fast.kappa_j import kappa_j_each
 
             settings = float(measure.scale), float(measure.threshold)

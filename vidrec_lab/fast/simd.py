@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils, config
+from numba import config, extending, types
+from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic
 
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.algorithms.compiled import kernel
@@ -22,8 +21,10 @@ LANES = 16  # 32-bit numbers in a vector
 SHORT_LANES = 32  # 16-bit numbers in a vector
 RUNS = 16  # numbers in the sketch of a signature
 SKETCH_ONE = 2046 * SHORT_LANES  # a SimC of 1 in 16 bits, of which the lowest five hold a place
+intrinsic: Any = extending.intrinsic  # whose first argument is not the caller's
+_FEATURES = vars(config)["CPU_FEATURES"] or get_host_cpu_features()
 # Signatures compared with a panel at once: as many as there are registers for their totals.
-_DEPTH = 8 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 5
+_DEPTH = 8 if "+avx512f" in _FEATURES else 5
 _index, _short, _single = ir.IntType(64), ir.IntType(16), ir.FloatType()
 _FLOATS, _INTS = ir.VectorType(_single, LANES), ir.VectorType(ir.IntType(32), LANES)
 _SHORTS = ir.VectorType(_short, SHORT_LANES)

@@ -72,7 +72,3 @@ def package_digest() -> str | None:
             return None
         whole.update(text.encode())
     return whole.hexdigest()
-
-
-def code_digest(*_: object) -> str:
-    return ""

@@ -29,7 +29,7 @@ class _Shown(Figure):
 def signature(frames: Keyframes, start: int, v: Floats, mu: Floats) -> Figure:
     """A strip of keyframes, and the cuboids (`v`, `mu`) from keyframe `start` to the next."""
     figure = _Shown((7, 3.2), layout="constrained")
-    above, below = figure.subfigures(2, height_ratios=[1, 1.9])
+    above, below = figure.subfigures(2, height_ratios=[1, 1.9], squeeze=False).flat
     first = max(0, min(start - 2, len(frames) - _KEYFRAMES_SHOWN))
     for at, axes in enumerate(above.subplots(1, _KEYFRAMES_SHOWN), first):
         axes.axis("off")

@@ -11,15 +11,14 @@ data=${COLLECTIONS:-data/published}
 runs=${RUNS:-results/runs/published}
 
 # Those that most verdicts rest on come first. The timed run has the machine to itself.
-timed=web-clips-edited
+timed=msrvtt-topics
 all=(microlens films ucf-actions-edited links-2020 channel-comments ucf-actions sfu-2007
-  links-2016 web-clips msrvtt-topics real-copies movielens "$timed")
+  links-2016 web-clips real-copies movielens "$timed")
 
 # Sets how to make a run: its notebooks and settings, whether it has learned vectors, and its edits.
 plan() { # NAME
   local fusion=omega_sweep,method_comparison communities=k_sweep,silhouette
   local network=contextual_network,long_tail
-  local chosen=(--only={brightened,contrast,logo,cropped,shifted,swapped})
   settings=(queries=0) embed=no edits=()
   case $1 in
     microlens) notebooks=collection,$fusion,$communities,baselines embed=yes ;;
@@ -27,18 +26,16 @@ plan() { # NAME
     movielens) notebooks=baselines settings+=(learned=) embed=yes ;;
     channel-comments)
       notebooks=$communities,social_updates,baselines settings+=(learned=) embed=yes ;;
-    ucf-actions) notebooks=content_measures,baselines embed=yes ;;
-    web-clips) notebooks=content_measures,baselines embed=yes ;;
-    msrvtt-topics | real-copies) notebooks=content_measures ;;
+    ucf-actions | web-clips) notebooks=content_measures,baselines embed=yes ;;
+    real-copies) notebooks=content_measures ;;
     links-2020) notebooks=$network,baselines settings+=(networks=30) embed=yes ;;
     sfu-2007 | links-2016) notebooks=$network settings=(networks=30) ;;
     ucf-actions-edited)
       notebooks=content_measures settings+=(judgments=copies) embed=yes
-      edits=(--min-seconds 12 "${chosen[@]}") ;;
-    web-clips-edited)
+      edits=(--min-seconds 12 --only={reencoded,brightened,contrast,logo,shifted,cropped,swapped}) ;;
+    msrvtt-topics)
       notebooks=content_measures,efficiency
-      settings+=(judgments=copies "hours=50,100,150,200" timed_queries=20)
-      edits=(--min-seconds 7 --min-fps 10 "${chosen[@]}") ;;
+      settings+=(variants= "hours=50,100,150,200" timed_queries=20) ;;
     *) echo "There is no run $1. Choose from: ${all[*]} benchmarks" >&2 && exit 1 ;;
   esac
 }

@@ -47,7 +47,7 @@ def test_frames_give_what_their_files_give(tmp_path):
         COMMENTS,
         links={"source": [1], "target": [2]},
         ratings={"query": [10], "video": [3], "rating": [4]},
-        features={"video_id": [1, 2], "x": [0.1, -3]},
+        features={"Unnamed: 0": [0, 1], "video_id": [1, 2], "x": [0.1, -3]},
     )
     imported = import_folder(fill(tmp_path / "in", FILES), tmp_path / "c")
     pd.testing.assert_frame_equal(made.videos, imported.videos)

@@ -146,6 +146,8 @@ def test_a_history_without_a_user_does_not_take_its_first_video_for_one(load, te
 def test_a_spreadsheets_totals_and_padding_in_histories_are_named(load):
     with pytest.raises(InputError, match="row 3: user 'Total' seems to be a row of totals"):
         load({"histories.csv": "u,1,2\nv,3,4\nTotal,4,6\n"})
+    with pytest.raises(InputError, match="row 2: video '#NAME"):
+        load({"histories.csv": "u,1,2\nv,3,#NAME?\n"})
     with pytest.warns(DataWarning, match="2 histories end in 'NA', which counts as a video"):
         load({"histories.csv": "u,1,2,3\nv,3,NA,NA\nw,1,2,NA\n"})
 
@@ -245,7 +247,7 @@ def test_pictures_are_found_by_id_and_the_largest_stands(tmp_path, monkeypatch):
     monkeypatch.setattr(assemble, "MAX_PIXELS", 256)
     with pytest.warns(DataWarning) as said:
         import_folder(source, tmp_path / "c")
-    for cause in ("not imported: logo.png", "cut.png is not a whole", "huge.png has over 256"):
+    for cause in ("not imported: logo.png", "cut.png is left out", "huge.png is left out"):
         assert any(cause in str(warning.message) for warning in said)
     videos = Collection.open(tmp_path / "c")
     chosen = {"a": "posters/a.JPG", "b.1": "b.1.png", "x": "T [x].12.webp"}

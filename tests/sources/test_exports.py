@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidrec_lab import InputError
+from vidrec_lab.sources import tables
 from vidrec_lab.sources.exports import precision_of
 from vidrec_lab.sources.folder import import_folder
-from vidrec_lab.sources.tables import sheet
 from vidrec_lab.support.errors import DataWarning
 
 pytestmark = pytest.mark.filterwarnings("error::vidrec_lab.support.errors.DataWarning")
@@ -59,8 +59,8 @@ def api(id_, **more):
 
 def test_replies_on_a_page_of_their_own_find_their_video(load):
     about = {"videoId": ID, "totalReplyCount": 3, "topLevelComment": api("t")}
-    page = {"items": [{"snippet": about, "replies": {"comments": [api("r1")]}}]}
-    rest = {"items": [api(f"r{n}", parentId="t") for n in (1, 2, 3)]}
+    page = {"items": [{"snippet": about, "replies": {"comments": [api("t.1")]}}]}
+    rest = {"items": [api(f"t.{n}", parentId="t") for n in (1, 2, 3)]}
     whole = load({"1.json": page, "2.json": rest})
     assert (list(whole.ids), len(whole.comments)) == ([ID], 4)
 
@@ -148,7 +148,7 @@ def test_the_whole_video_is_chosen_over_its_chapters(tmp_path):
 
 @pytest.mark.parametrize("end", ["\r", "\r\n", "\n"])
 def test_every_line_end_counts_once_toward_the_limit(load, monkeypatch, end):
-    monkeypatch.setattr(sheet, "MAX_LINES", 3)
+    monkeypatch.setattr(tables, "MAX_LINES", 3)
     with pytest.raises(InputError, match="over 3 lines"):
         load({"videos.csv": end.join(["video_id", *"abc", ""]).encode()})
     assert len(load({"videos.csv": end.join(["video_id", *"ab", ""]).encode()})) == 2

@@ -21,7 +21,7 @@ TABLES = {
     "007,SECRET-bo,2024-03-01,Month,SECRET\nnull,SECRET-bo,1709337600,,SECRET\n"
     "NA,007,,,\nNA,SECRET-ann,,,\n",
     "links.csv": "source,target\nlinked,007\nlinked,outside\n",
-    "features.csv": "video_id;x;y\n007;0,5;1,250\nfeatured;-1;2e-1\n",
+    "features.csv": "video_id;x;y\n007;0,5;1,250\nfeatured;-1;0,2\n",
     "ratings.csv": "query,video,rating,rater\n007,rated,2,SECRET-z\n007,NA,5,SECRET-a\n"
     "007,rated,4,SECRET-Z\n",
 }

@@ -8,11 +8,11 @@ from builders import vidrec_lab, write_clip
 
 from vidrec_lab import Collection, InputError
 from vidrec_lab.collection import ratings, store
+from vidrec_lab.sources import tables
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.sources.microlens import import_microlens
 from vidrec_lab.sources.sfu import import_sfu
 from vidrec_lab.sources.share import share
-from vidrec_lab.sources.tables import sheet
 from vidrec_lab.support.errors import DataWarning
 
 COMMENTS = {"comments.csv": "video_id,user_id\na,u\n"}
@@ -31,10 +31,8 @@ def test_a_column_under_another_name_is_named(load):
 @pytest.mark.parametrize(
     ("text", "vector"),
     [
-        ('video_id,x,y\na,0.5,"1,200"\n', [0.5, 1200]),
-        ("video_id;x;y\na;0,5;1.200\n", [0.5, 1200]),
-        ("video_id;x;y\na;0,5;-1,200\n", [0.5, -1.2]),
-        ("video_id;x;y\na;0.5;1.200\n", [0.5, 1.2]),
+        ('video_id,x,y\na,0.5,"1,200.5"\n', [0.5, 1200.5]),
+        ("video_id;x;y\na;0,5;-1,200\nb;1;0,125\n", [0.5, -1.2]),
         ("video_id,x\na,1.200\n", [1.2]),
         ("index,video_id,x\n7,a,1\n", [1]),
         ("level_0,Unnamed: 0,index,video_id,x\n5,6,7,a,1\n", [1]),
@@ -163,7 +161,7 @@ def test_a_microlens_file_that_would_match_nothing_is_refused(load, name, text, 
 
 
 def test_an_sfu_file_has_the_limits_of_a_table(load, monkeypatch):
-    monkeypatch.setattr(sheet, "MAX_LINES", 1)
+    monkeypatch.setattr(tables, "MAX_LINES", 1)
     with pytest.raises(InputError, match="the limit"):
         load({"0.txt": "a\nb\n"}, import_sfu)
 
@@ -225,7 +223,7 @@ def test_an_update_does_not_part_a_file_from_its_comments(load, tmp_path):
     write_clip(tmp_path / "in" / f"T [{ID}].mp4")
     import_folder(tmp_path / "in", tmp_path / "c")
     (tmp_path / "in" / f"{ID}.json").write_text(SAID)
-    with pytest.raises(InputError, match="together, with --overwrite"):
+    with pytest.warns(DataWarning, match="count as two videos.*all the files together"):
         import_folder(tmp_path / "in", tmp_path / "c", update=True)
     videos = import_folder(tmp_path / "in", tmp_path / "c", overwrite=True)
     assert list(videos.ids) == list(videos.playable.index) == [ID]

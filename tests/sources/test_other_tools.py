@@ -47,6 +47,7 @@ def test_a_user_who_is_everywhere_is_named_unless_they_own_the_videos(load):
         ('c("a", "b")', "a|b"),
         ("{Sci Fi,Top 10}", "Sci Fi|Top 10"),
         ("(no genres listed)", ""),
+        ("unknown", ""),
         ("Film, TV", "Film, TV"),
     ],
 )
@@ -80,6 +81,11 @@ def test_recbole_as_its_settings_allow(load, top, between, within, case):
     rows = [[case("item_id:token"), case("class:token_seq")], ["1", f"War{within}Drama"]]
     videos = load({"a.item": top + "\n".join(map(between.join, rows))})
     assert videos.videos[["video_id", "category"]].to_numpy().tolist() == [["1", "War|Drama"]]
+
+
+def test_recboles_header_may_come_again_in_joined_files(load):
+    videos = load({"a.inter": "user_id:token\titem_id:token\nu\t1\n" * 2})
+    assert (list(videos.ids), len(videos.users)) == (["1"], 1)
 
 
 def test_recbole_keeps_the_quotes_of_a_title_and_no_genre_is_none(load):

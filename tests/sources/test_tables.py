@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from vidrec_lab import InputError
 from vidrec_lab.collection.intake.numbers import counts, numbers, seconds
 from vidrec_lab.collection.intake.times import times
-from vidrec_lab.sources.tables import Column, read_ids, sheet
+from vidrec_lab.sources import tables
+from vidrec_lab.sources.tables import Column, read_ids
 from vidrec_lab.support.errors import DataWarning
 
 IDS = ["NA", "null", "007", "12345678e10", "-aB3dEfGh1k", "nan", "True", "1.0"]
@@ -31,13 +32,13 @@ SAVED = {
 }
 
 
-def read_table(path, required):
-    return sheet.read_sheet(path, required).cells.reset_index(drop=True)
+def read_table(path, required, optional=()):
+    return tables.read_sheet(path, required, optional).cells.reset_index(drop=True)
 
 
 def read(tmp_path, text, name="t.csv"):
     (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_table(tmp_path / name, ["video_id", "user_id"])
+    return read_table(tmp_path / name, ["video_id", "user_id"], ["time"])
 
 
 def column(*cells, separator=","):
@@ -62,7 +63,9 @@ CELL = st.text(' ,;\t"\nxé#', max_size=6).map(lambda text: f"a{text}z")
 def test_what_the_csv_module_writes_is_read_back(tmp_path, rows, separator):
     with (tmp_path / "t.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("a", "b"), *rows])
-    assert list(read_table(tmp_path / "t.csv", ["a"]).itertuples(index=False, name=None)) == rows
+    assert (
+        list(read_table(tmp_path / "t.csv", ["a"], None).itertuples(index=False, name=None)) == rows
+    )
 
 
 @pytest.mark.parametrize(
@@ -75,7 +78,9 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, rows, separator):
         ("T\nvideo_id,user_id\n\na,b,,d,e\n", "row 4: has more cells"),
         ("video_id,user_id\na,b,,d,e\n", "row 2: has more cells"),
         ('video_id,user_id\na,b\nc,"d\ne,f\n', "row 3: a quote"),
-        ('T\nvideo_id,user_id\na,"b\nb"\nc,"d\ne,f\ng,5" h\n', "row 4: a quote .* next 2 line"),
+        ('video_id,user_id,time\na,"u,2024', "row 2: a quote"),
+        ('video_id,user_id,x,y\na,u,"So" true,"open\nb,v,5",\n', "row 2: a quote"),
+        ('T\nvideo_id,user_id\na,"b\nb"\nc,"d\ne,f\ng,5" h\n', "row 4: a quote is left open"),
         ("video_id,user_id,text\na,u,nice\rcall 555\n", "row 3: has too few cells"),
         ("video_id,user_id,text,time\na,u,so\nvery nice,2024\n", "row 3: is short, and starts"),
         ("video_id,user_id\na,u\nvideo_id;user_id\nb;v\n", "row 3: has too few cells"),
@@ -84,7 +89,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, rows, separator):
         (PLAIN.encode("utf-16"), "CSV UTF-8"),
         ((PLAIN * 999 + "é,é\n").encode("cp1252"), "CSV UTF-8"),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_a_broken_table_gets_its_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
@@ -129,10 +134,10 @@ def test_a_cut_gzip_and_the_limits(tmp_path, monkeypatch):
     packed = gzip.compress(PLAIN.encode() * 500)
     with pytest.raises(InputError, match="not a whole gzip"):
         read(tmp_path, packed[:-20], "t.csv.gz")
-    monkeypatch.setattr(sheet, "MAX_LINES", 100)
+    monkeypatch.setattr(tables, "MAX_LINES", 100)
     with pytest.raises(InputError, match="over 100 lines"):
         read(tmp_path, packed, "t.csv.gz")
-    monkeypatch.setattr(sheet, "MAX_BYTES", 2 * len(packed))
+    monkeypatch.setattr(tables, "MAX_BYTES", 2 * len(packed))
     with pytest.raises(InputError, match="GiB, the limit"):
         read(tmp_path, packed, "t.csv.gz")
 

@@ -1,13 +1,16 @@
-"""Verbs that make a collection from files, and share one."""
+"""Verbs that make a collection from files, and that count, embed or share one."""
 
+import json
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from vidrec_lab.cli import options
+from vidrec_lab.support.errors import InputError, Unsupported
 
 if TYPE_CHECKING:
     from vidrec_lab.collection import Collection
@@ -91,4 +94,95 @@ def share(folder: Path, to: Path, jobs: int | None) -> None:
     click.echo(f"{copy.label} is in {to} ({size / 1e6:,.1f} MB), without its media or key")
 
 
-COMMANDS = [import_, share]
+def _gone(path: str) -> str:
+    """A shared copy has no paths, and misses no file."""
+    return f"{path} was moved or deleted" if path and not Path(path).is_file() else ""
+
+
+@click.command()
+@options.collection
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def info(folder: Path, as_json: bool) -> None:
+    """Count what a collection holds, and name the files that cannot be used."""
+    from vidrec_lab.collection import Collection, ratings
+    from vidrec_lab.collection.media.extraction import known_problem
+    from vidrec_lab.collection.media.keyframes import keyframes
+
+    videos = Collection.open(folder)
+    problems = {
+        video: cause
+        for video, path, digest, problem in videos.media.itertuples(index=False)
+        if (cause := problem or _gone(path) or known_problem(videos, keyframes(), digest))
+    }
+    pictures = videos.pictures.set_index("video_id")["path"].map(_gone)
+    lost = {video: cause for video, cause in pictures.items() if cause}
+    fields = "name", "origin", "fingerprint", "crawled", "links_ranked", "histories"
+    about = {name: getattr(videos, name) for name in fields} | videos.counts()
+    about |= {
+        "with_media": len(videos.media) - len(problems),
+        "failed_media": len(problems),
+        "with_picture": len(pictures) - len(lost),
+        "study_answers": len(ratings.answers(folder)),
+    }
+    named: dict[str, dict[str, Any]] = {"signals": videos.signals, "vectors": videos.vector_notes}
+    named |= {"problems": problems, "picture_problems": lost}
+    if as_json:
+        click.echo(json.dumps(about | named, indent=2))
+        return
+    for name, value in about.items():
+        click.echo(f"{name:<14} {'unknown' if value is None else value}")
+    for kind, entries in named.items():
+        for name, value in entries.items():
+            click.echo(f"{kind:<14} {name}: {value or 'imported'}")
+
+
+@click.command()
+@options.collection
+@click.option(
+    "--only", type=click.Choice(["picture", "frames", "sentence"]), help="Store this set alone."
+)
+@click.option("--picture-model", metavar="MODEL", help="Default: DINOv2, small.")
+@click.option("--sentence-model", metavar="MODEL", help="Default: a multilingual MiniLM.")
+@options.jobs
+@options.scheduler
+def embed(
+    folder: Path,
+    only: str | None,
+    picture_model: str | None,
+    sentence_model: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
+    """Store learned vectors of each video's frames and words.
+
+    They become content=frames (a vector for each keyframe), content=picture (their mean, or else
+    the vector of a thumbnail) and content=sentence. MODEL is a local folder, or
+    OWNER/NAME[@REVISION] on the Hugging Face hub.
+    """
+    if not all(map(find_spec, ("torch", "transformers", "sentence_transformers"))):
+        raise InputError("embed needs an extra: run pip install '.[embed]' in the kit's folder")
+    from vidrec_lab.collection import Collection
+    from vidrec_lab.sources.embed import Embedder
+    from vidrec_lab.sources.encoders import PICTURE_MODEL, SENTENCE_MODEL, Model
+
+    videos = Collection.open(folder)
+    has_files = videos.playable["path"].ne("").any() or videos.pictures["path"].ne("").any()
+    steps = []
+    if has_files and only != "sentence":
+        steps.append((Embedder.sets_of_pictures, picture_model or PICTURE_MODEL))
+    if any(videos.texts) and only in (None, "sentence"):
+        steps.append((Embedder.sets_of_words, sentence_model or SENTENCE_MODEL))
+    if not steps:
+        raise Unsupported(f"{videos.name} has nothing to embed{f' as {only}' if only else ''}")
+    for step, model in steps:
+        for name, made in step(Embedder(Model.named(model), jobs, scheduler), videos).items():
+            if only not in (None, name) or made.table.empty:
+                continue
+            if name in videos.sets and videos.sets[name].origin != "embed":
+                click.echo(f"Warning: {name!r} names vectors of your own, so they stay", err=True)
+                continue
+            videos, done = videos.store_set(name, made), made.table.index.nunique()
+            click.echo(f"{name}: {done:,} of {len(videos):,} videos, by {made.note}")
+
+
+COMMANDS = [import_, share, info, embed]

@@ -1,13 +1,12 @@
 """The collection in memory."""
 
-import html
 import secrets
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -141,10 +140,8 @@ class Collection(Tables):
         with store.locked(self.folder):
             stored = Collection.open(self.folder)
             if (changed := self.contents.loc[ids].ne(stored.contents.reindex(ids))).any(axis=None):
-                raise InputError(
-                    f"{changed.any(axis=1).idxmax()!r} changed in {self.folder} while its vector"
-                    " was being made; make the vectors again"
-                )
+                video = changed.any(axis=1).idxmax()
+                raise InputError(f"{video!r} changed in {self.folder} meanwhile; redo its vector")
             return stored._with(name, given).save(self.folder, overwrite=True)
 
     def having(self, signal: str) -> Array:
@@ -182,8 +179,7 @@ class Collection(Tables):
         """`compute()`, kept for as long as this collection object lives."""
         if key not in self._memo:
             self._memo[key] = compute()
-        value: Value = self._memo[key]
-        return value
+        return cast(Value, self._memo[key])
 
     def subset(self, rows: Ints) -> "Collection":
         """The videos at `rows`, with all that belongs to them. Users keep their numbers."""
@@ -228,8 +224,3 @@ class Collection(Tables):
 
     def __repr__(self) -> str:
         return f"<Collection {self.label}>"
-
-    def _repr_html_(self) -> str:
-        held = {name.replace("_", " "): f"{n:,}" for name, n in self.counts().items() if n}
-        heading = f'<b class="tex2jax_ignore mathjax_ignore">{html.escape(self.label)}</b>'
-        return heading + str(pd.DataFrame([held]).to_html(index=False, border=0))

@@ -4,7 +4,7 @@ One rule holds throughout: a signal that is the same for every video that has it
 apart, so no video counts as having it.
 """
 
-from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ from scipy import sparse
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.collection.tables import Tables
 
+_COLUMNS = {"dates": "published", "durations": "duration", "views": "views", "category": "category"}
+
 
 def _telling(values: pd.Series) -> Array:
     """Where a value is known, provided that the known values are not all the same."""
@@ -20,41 +22,17 @@ def _telling(values: pd.Series) -> Array:
     return np.asarray(known & (values[known].nunique() > 1))
 
 
-def _files(videos: Tables, files: pd.DataFrame) -> Array:
-    return _telling(files["digest"].reindex(videos.ids))
-
-
-def _text(videos: Tables) -> Array:
-    texts = videos.texts
-    words = (text.lower().split() for text in texts if text)
-    first = next(words, None)
-    return np.array(list(map(bool, texts)), bool) & any(other != first for other in words)
-
-
 def _commenters(videos: Tables) -> Array:
     """Owners do not count on their own videos, even where they reply to comments."""
     video, user = (videos.comments[column].to_numpy() for column in ("video", "user"))
     guest = user != videos.videos["owner"].to_numpy()[video]
-    visits = sparse.csr_array(
-        (np.ones(guest.sum(), dtype=bool), (video[guest], user[guest])),
-        shape=(len(videos), len(videos.users)),
-    )
+    ones, shape = np.ones(guest.sum(), dtype=bool), (len(videos), len(videos.users))
+    visits = sparse.csr_array((ones, (video[guest], user[guest])), shape=shape)
     shared = np.bincount(visits.indices, minlength=len(videos.users)) > 1
     counts = visits @ shared.astype(np.int64)
     # Each video that has any has them all, as when one lone commenter is all that links them.
     alike = (counts[counts > 0] == shared.sum()).all()
     return np.asarray((counts > 0) & ~alike)
-
-
-def _times(videos: Tables) -> Array:
-    dated = videos.comments[_telling(videos.comments["time"])]
-    return np.bincount(dated["video"], minlength=len(videos)) > 0
-
-
-def _links(videos: Tables) -> Array:
-    source, target = (videos.ids.get_indexer(videos.links[end]) for end in ("source", "target"))
-    inside = (source >= 0) & (target >= 0) & (source != target)
-    return np.bincount(np.r_[source[inside], target[inside]], minlength=len(videos)) > 0
 
 
 def _vectors(videos: Tables, name: str) -> Array:
@@ -66,20 +44,22 @@ def _vectors(videos: Tables, name: str) -> Array:
     return np.asarray(table.index[filled].unique().get_indexer(videos.ids) >= 0) & differ
 
 
-_BUILT_IN: dict[str, Callable[[Tables], Array]] = {
-    "cuboid": lambda videos: _files(videos, videos.playable),
-    "image": lambda videos: _files(videos, videos.pictures.set_index("video_id")),
-    "text": _text,
-    "commenters": _commenters,
-    "times": _times,
-    "dates": lambda videos: _telling(videos.videos["published"]),
-    "durations": lambda videos: _telling(videos.videos["duration"]),
-    "links": _links,
-    "views": lambda videos: _telling(videos.videos["views"]),
-    "category": lambda videos: _telling(videos.videos["category"]),
-}
-
-
 def having(videos: Tables, signal: str) -> Array:
     """A bool for each video. A name that is not built in means a set of vectors or series."""
-    return _BUILT_IN[signal](videos) if signal in _BUILT_IN else _vectors(videos, signal)
+    if signal in _COLUMNS:
+        return _telling(videos.videos[_COLUMNS[signal]])
+    if signal in ("cuboid", "image"):
+        files = videos.playable if signal == "cuboid" else videos.pictures.set_index("video_id")
+        return _telling(files["digest"].reindex(videos.ids))
+    if signal == "text":
+        words = (text.lower().split() for text in videos.texts if text)
+        differ = any(one != other for one, other in pairwise(words))
+        return np.array(list(map(bool, videos.texts)), bool) & differ
+    if signal == "times":
+        dated = videos.comments[_telling(videos.comments["time"])]
+        return np.bincount(dated["video"], minlength=len(videos)) > 0
+    if signal == "links":
+        ends = np.array([videos.ids.get_indexer(videos.links[e]) for e in ("source", "target")])
+        inside = ends[:, (ends >= 0).all(axis=0) & (ends[0] != ends[1])]
+        return np.bincount(inside.ravel(), minlength=len(videos)) > 0
+    return _commenters(videos) if signal == "commenters" else _vectors(videos, signal)

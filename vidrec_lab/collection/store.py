@@ -5,6 +5,7 @@ The manifest is written last, so an interrupted save leaves the previous collect
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import uuid
@@ -22,20 +23,13 @@ from vidrec_lab.support import files
 from vidrec_lab.support.errors import InputError
 
 FORMAT_VERSION = 3
-MANIFEST = "manifest.json"
-MEDIA = "media"
-PRIVATE = "private"
-DERIVED = "derived"
+MANIFEST, LOCK = "manifest.json", ".lock"
+MEDIA, PRIVATE, DERIVED = "media", "private", "derived"
 KEY_FILE = Path(PRIVATE, "pseudonym.key")
 CRAWL_FILE = Path(PRIVATE, "crawl.sqlite")
 _RESTORE = "restore it from your backup, or delete it and import again with --overwrite"
 _ABOUT = ("name", "origin", "crawled", "link_origin", "links_ranked", "histories")
-LOCK = ".lock"
 _WITH_PATHS = ("media", "pictures")
-
-
-class _Damaged(InputError):
-    """A manifest cannot be read."""
 
 
 def is_collection(folder: Path) -> bool:
@@ -82,8 +76,7 @@ def save(videos: Tables, folder: Path, overwrite: bool, key: bytes | None) -> No
         return
     with locked(folder):
         check_destination(folder, overwrite)
-        if is_collection(folder):
-            _key_check(folder)  # refuses a newer format
+        _manifest(folder)  # refuses a newer format
         _write(videos, folder, key)
 
 
@@ -93,11 +86,9 @@ def _write(videos: Tables, folder: Path, key: bytes | None) -> None:
     name, home = f"tables-{uuid.uuid4().hex[:8]}", folder.resolve()
     tables = {table: getattr(videos, table) for table in TABLES}
     for table in _WITH_PATHS:
-        paths = [
-            Path(path).relative_to(home).as_posix() if Path(path).is_relative_to(home) else path
-            for path in tables[table]["path"]
-        ]
-        tables[table] = conform(table, tables[table].assign(path=paths))
+        # A path inside the folder is kept relative to it, so that the folder can be moved.
+        paths = tables[table]["path"].str.removeprefix(f"{home}{os.sep}").str.replace(os.sep, "/")
+        tables[table] = tables[table].assign(path=paths)
     about: dict[str, Any] = {field: getattr(videos, field) for field in _ABOUT} | {"sets": {}}
     for kind, held in videos.sets.items():
         about["sets"][kind] = {said: value for said, value in vars(held).items() if said != "table"}
@@ -121,14 +112,15 @@ def read(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
         cause = "is not a collection" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {cause}; make one with `vidrec-lab import`")
-    while True:
-        about = _manifest(folder)
+    while about := _manifest(folder):
         try:
             return _fields(folder.resolve(), about)
         except (OSError, ValueError, TypeError) as error:
             # A save removes the tables that it replaces, even from under a reader.
-            if _manifest(folder)["tables"] == about["tables"]:
+            if _manifest(folder) == about:
                 raise InputError(f"{folder} is damaged: {error}") from error
+    cause = "is not a collection's manifest; if it was one, import again with --overwrite"
+    raise InputError(f"{folder / MANIFEST} {cause}")
 
 
 def _fields(folder: Path, about: dict[str, Any]) -> dict[str, Any]:
@@ -160,26 +152,15 @@ def _sets_of_format_2(about: dict[str, Any]) -> dict[str, dict[str, str]]:
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
+    """Empty if it is missing or damaged: it then vouches for no key, and an import can mend it."""
     try:
-        about: dict[str, Any] = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        newer = about["format"] > FORMAT_VERSION
-        about["tables"] = Path(about["tables"]).name
-        if not about["tables"].startswith("tables-") or not {"name", "origin"} <= set(about):
-            raise KeyError("tables")
-    except (ValueError, KeyError, TypeError) as error:
-        cause = "is not a collection's manifest; if it was one, import again with --overwrite"
-        raise _Damaged(f"{folder / MANIFEST} {cause}") from error
+        about = dict(json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
+        newer, about["tables"] = about["format"] > FORMAT_VERSION, Path(about["tables"]).name
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return {}
     if newer:
         raise InputError(f"{folder} has format {about['format']}; upgrade vidrec-lab to open it")
-    return about
-
-
-def _key_check(folder: Path) -> str | None:
-    """A damaged manifest vouches for no key, so that importing again can mend it."""
-    try:
-        return _manifest(folder).get("key_check")
-    except _Damaged:
-        return None
+    return about if about["tables"].startswith("tables-") and {"name", "origin"} <= {*about} else {}
 
 
 def _check_of(key: bytes) -> str:
@@ -199,7 +180,7 @@ def read_key(folder: Path) -> bytes | None:
     """The key behind a collection's pseudonyms, if the folder has it."""
     key = _stored_key(folder)
     # With another key, every known user would count as a new one.
-    if key and is_collection(folder) and _key_check(folder) not in (None, _check_of(key)):
+    if key and _manifest(folder).get("key_check") not in (None, _check_of(key)):
         raise InputError(f"{folder / KEY_FILE} is not this collection's key; {_RESTORE}")
     return key
 
@@ -209,10 +190,8 @@ def key_for_update(folder: Path) -> bytes:
     if not is_collection(folder):
         read(folder)  # says what is wrong
     if (key := read_key(folder)) is None:
-        raise InputError(
-            f"{folder} has no {KEY_FILE.as_posix()}, so new users cannot be matched to its"
-            " own; update the collection that it was shared from"
-        )
+        cause = "so new users cannot be matched to its own; update the one it was shared from"
+        raise InputError(f"{folder} has no {KEY_FILE.as_posix()}, {cause}")
     return key
 
 

@@ -197,17 +197,12 @@ class Tables:
         for table in (videos, self.comments, self.links, media, self.judged, features):
             add(table)
         # What later formats added counts only where it is used, so format 1 keeps its fingerprints.
-        added = {
-            "groups": self.videos.loc[self.videos["group"] != "", ["video_id", "group"]],
-            "pictures": self.pictures[["video_id", "digest"]],
-            **{
-                f"vectors {name} ": self.vectors[name].reset_index()
-                for name in sorted(self.vectors.keys() - {FEATURES})
-            },
-            **{f"series {name} ": self.series[name].reset_index() for name in sorted(self.series)},
-        }
+        added = {"groups": self.videos.loc[self.videos["group"] != "", ["video_id", "group"]]}
+        added["pictures"] = self.pictures[["video_id", "digest"]]
+        added |= {f"vectors {n} ": self.vectors[n].reset_index() for n in sorted(self.vectors)}
+        added |= {f"series {n} ": self.series[n].reset_index() for n in sorted(self.series)}
         for label, table in added.items():
-            if len(table):
+            if len(table) and label != f"vectors {FEATURES} ":
                 add(table, label)
         digest.update(b"unranked" * (not self.links_ranked) + b"histories" * self.histories)
         return digest.hexdigest()[:16]

@@ -63,9 +63,7 @@ def series_table(arrays: Mapping[str, ArrayLike]) -> pd.DataFrame:
 def check_name(name: str) -> None:
     """Refuse a name that cannot be stored, or that already means another signal."""
     if not _NAME.fullmatch(name):
-        raise InputError(
-            f"{name!r} cannot name a set of vectors; use at most 64 small letters, digits, - and _"
-        )
+        raise InputError(f"{name!r} cannot name vectors; use up to 64 of a to z, 0 to 9, - and _")
     if name in (*SIGNALS, "auto"):
         raise InputError(f"{name!r} already names a signal; give the vectors another name")
 

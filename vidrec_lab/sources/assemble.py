@@ -15,7 +15,7 @@ from vidrec_lab.collection.identity import guard_answers, identities, other_vide
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.draft import Draft, finished
 from vidrec_lab.collection.media.decode import file_digest, probe
-from vidrec_lab.collection.schema import Origin, conform
+from vidrec_lab.collection.schema import TABLES, Origin, conform
 from vidrec_lab.sources.merge import merge
 from vidrec_lab.support import parallel
 from vidrec_lab.support.errors import InputError, MediaError
@@ -24,7 +24,8 @@ from vidrec_lab.support.paths import user_path
 MAX_PIXELS = 64_000_000
 
 
-def _inspect(item: tuple[str, Path]) -> dict[str, object]:
+def _inspect_clip(item: tuple[str, Path]) -> dict[str, object]:
+    """A row of the media table, with the file's `duration`."""
     video, path = item
     row = {"video_id": video, "path": str(path.resolve())}
     try:
@@ -33,62 +34,48 @@ def _inspect(item: tuple[str, Path]) -> dict[str, object]:
         return row | {"problem": str(error)}
 
 
-def inspect_media(files: dict[str, Path]) -> pd.DataFrame:
-    """The media table for these files, with their `duration`. Each unusable one is named."""
-    done = parallel.each(_inspect, list(files.items()), label="Checking media")
-    rows = sorted((row for _, row in done), key=lambda row: str(row["video_id"]))
-    for row in rows:
-        if "problem" in row:
-            warn(f"{files[str(row['video_id'])]}: {row['problem']}")
-    return pd.DataFrame(rows, columns=["video_id", "path", "digest", "problem", "duration"])
-
-
-def _pixels(path: Path) -> int | str:
-    """The size of a picture that decodes, or why it does not."""
+def _pixels(path: Path) -> int:
+    """The size of a picture; or 0, with a warning, if it cannot be used."""
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
             Image.open(path, formats=["JPEG", "PNG", "WEBP"]) as image,
         ):
-            if (pixels := image.width * image.height) > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            image.draft(None, (64, 64))  # a JPEG then decodes at a fraction of its size
-            image.load()
-    except Image.DecompressionBombError:
-        return f"has over {MAX_PIXELS:,} pixels, the limit"
-    except (OSError, ValueError, SyntaxError):
-        return "is not a whole JPEG, PNG or WebP picture"
-    return int(pixels)
-
-
-def _inspect_pictures(files: dict[str, list[Path]]) -> pd.DataFrame:
-    """The pictures table: for each video, the largest of its files that can be read."""
-    rows = []
-    for video in parallel.progress(sorted(files), label="Checking pictures"):
-        sizes = {}
-        for path in files[video]:
-            if isinstance(size := _pixels(path), int):
-                sizes[path] = size
-            else:
-                warn(f"{path} {size}, so it was not imported")
-        if sizes:
-            best = max(sizes, key=sizes.__getitem__)
-            rows.append((video, str(best.resolve()), file_digest(best)))
-    return conform("pictures", pd.DataFrame(rows, columns=["video_id", "path", "digest"]))
+            if (pixels := int(image.width * image.height)) <= MAX_PIXELS:
+                image.draft(None, (64, 64))  # a JPEG then decodes at a fraction of its size
+                image.load()
+                return pixels
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        pass
+    warn(f"{path} is left out: it is no whole JPEG, PNG or WebP of up to {MAX_PIXELS:,} pixels")
+    return 0
 
 
 def assemble(
     draft: Draft, name: str, key: bytes, origin: Origin = "real", crawled: str | None = None
 ) -> Collection:
-    """Number the videos and users, replace names by pseudonyms, and check the media."""
+    """Number the videos and users, replace names by pseudonyms, and check the files.
+
+    Of a video's pictures, the largest that can be read is kept.
+    """
     videos = Collection(name, origin, **finished(draft, key))
-    media, table, ids = inspect_media(draft.media), videos.videos, videos.ids
+    rows, pictures, table = [], [], videos.videos
+    clips = list(draft.media.items())
+    for (_, path), row in parallel.each(_inspect_clip, clips, label="Checking media"):
+        rows.append(row)
+        if "problem" in row:
+            warn(f"{path}: {row['problem']}")
+    for video in parallel.progress(sorted({*draft.pictures} & {*videos.ids}), label="Pictures"):
+        sizes = {path: _pixels(path) for path in draft.pictures[video]}
+        if sizes[best := max(sizes, key=sizes.__getitem__)]:
+            pictures.append((video, str(best.resolve()), file_digest(best)))
+    media = pd.DataFrame(rows, columns=[*TABLES["media"], "duration"]).sort_values("video_id")
     measured = table["video_id"].map(media.set_index("video_id")["duration"]).astype(float)
     return replace(
         videos,
         videos=table.assign(duration=measured.fillna(table["duration"])),
         media=conform("media", media),
-        pictures=_inspect_pictures({v: files for v, files in draft.pictures.items() if v in ids}),
+        pictures=conform("pictures", pd.DataFrame(pictures, columns=[*TABLES["pictures"]])),
         crawled=crawled or videos.crawled,
         link_origin=draft.link_origin or videos.link_origin,
     )
@@ -115,14 +102,12 @@ def create(
     origin: Origin = "real",
     crawled: str | None = None,
     overwrite: bool = False,
-    name: str | None = None,
 ) -> Collection:
     """Assemble a draft and save it, with a new key unless the folder has one."""
     folder = user_path(folder)
     store.check_destination(folder, overwrite)
-    crawled = crawl_date(draft, crawled)
     key = store.read_key(folder) or secrets.token_bytes(32)
-    videos = assemble(draft, name or folder.resolve().name, key, origin, crawled)
+    videos = assemble(draft, folder.resolve().name, key, origin, crawl_date(draft, crawled))
     old = None
     with suppress(InputError):  # Importing again is how a damaged collection is mended.
         old = Collection.open(folder)

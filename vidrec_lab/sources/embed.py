@@ -30,7 +30,7 @@ VERSION = 2
 MOST_FRAMES = 64  # of one video's keyframes, evenly spread
 _A_TASK = {"clips": 8, "pictures": 128, "words": 512}
 _MOST_PROCESSES = 8  # each holds a copy of the model; further cores serve as threads
-Results = dict[str, Array | str]  # by the digest of a file or text: its rows, or what is wrong
+Results = dict[str, Array | str]  # the rows of each input, or what is wrong with it
 
 
 def _encode_files(model: Model, files: Mapping[str, "partial[list[Array]]"]) -> Results:
@@ -83,15 +83,15 @@ class Embedder:
 
     def sets_of_pictures(self, videos: Collection) -> dict[str, VectorSet]:
         """The series "frames", and "picture": their mean, or else the vector of a thumbnail."""
-        found = dict(self._files("clips", self._clips(videos)))
+        found = self._encoded("clips", _encode_files, dict(self._clips(videos)))
         frames = {video: rows for video, rows in found.items() if not isinstance(rows, str)}
-        pictures = [
-            (video, known, partial(stills.picture_stills, path))
+        pictures = {
+            video: (known, partial(stills.picture_stills, path))
             for video, path, known in videos.pictures.itertuples(index=False)
             if path and video not in frames
-        ]
+        }
         means = {}
-        for video, rows in (found | dict(self._files("pictures", pictures))).items():
+        for video, rows in (found | self._encoded("pictures", _encode_files, pictures)).items():
             if isinstance(rows, str):
                 warn(f"{video} has no picture vector: {rows}")
             else:
@@ -105,31 +105,26 @@ class Embedder:
         parts = table["title"], table["tags"].str.replace("|", ", "), table["description"]
         texts = [". ".join(filter(None, map(str.strip, said))) for said in zip(*parts, strict=True)]
         # Texts of like length waste the least on padding.
-        keys = {text: digest(text) for text in sorted(filter(None, texts), key=len)}
-        results = self._encoded("words", _encode_texts, {key: text for text, key in keys.items()})
-        said = zip(videos.ids, texts, strict=True)
-        return {"sentence": self._set({video: results[keys[text]] for video, text in said if text})}
+        said = sorted(zip(videos.ids, texts, strict=True), key=lambda pair: len(pair[1]))
+        items = {video: (digest(text), text) for video, text in said if text}
+        return {"sentence": self._set(self._encoded("words", _encode_texts, items))}
 
     def _set(self, arrays: Mapping[str, Any], is_series: bool = False) -> VectorSet:
         return VectorSet(series_table(arrays), self.model.note, "embed", is_series)
 
-    def _clips(self, videos: Collection) -> list[tuple[str, str, Any]]:
+    def _clips(self, videos: Collection) -> Iterator[tuple[str, tuple[str, Any]]]:
         files = videos.playable[["path", "digest"]].reindex(videos.ids, fill_value="")
         extraction.extract(videos, keyframes(), self.jobs, self.scheduler)
-        features, clips = extraction.features(videos, keyframes()), []
+        features = extraction.features(videos, keyframes())
         for (video, path, known), found in zip(files.itertuples(), features, strict=True):
             if path and found is not None:
                 chosen = np.unique(np.linspace(0, len(found["time"]) - 1, MOST_FRAMES).round())
                 times = found["time"][chosen.astype(int)].tolist()
-                clips.append((video, known, partial(stills.video_stills, path, times)))
-        return clips
+                yield video, (known, partial(stills.video_stills, path, times))
 
-    def _files(self, what: str, files: list[tuple[str, str, Any]]) -> Iterator[tuple[str, Any]]:
-        results = self._encoded(what, _encode_files, {known: read for _, known, read in files})
-        return ((video, results[known]) for video, known, _ in files)
-
-    def _encoded(self, what: str, encode: Callable[..., Results], items: dict[str, Any]) -> Results:
-        """Encode the items that the cache lacks. Each finished task is saved, so a run resumes."""
+    def _encoded(self, what: str, encode: Callable[..., Results], given: dict[str, Any]) -> Results:
+        """Encode each video's (digest, input), unless the cache has it. A broken run resumes."""
+        items = dict(given.values())
         folder = cache_folder() / "embeddings" / digest(VERSION, what, self.model.note)
         results, size = _recall(folder, items), _A_TASK[what]
         missing = [pair for pair in items.items() if pair[0] not in results]
@@ -146,4 +141,4 @@ class Embedder:
                 lengths, vectors = list(map(len, rows.values())), np.vstack(list(rows.values()))
                 with atomic_file(folder / f"{digest(list(rows))}.npz") as file:
                     np.savez(file, keys=list(rows), lengths=lengths, vectors=vectors)
-        return results
+        return {video: results[key] for video, (key, _) in given.items()}

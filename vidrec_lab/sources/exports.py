@@ -16,17 +16,14 @@ from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.collection.intake.people import without_address
 from vidrec_lab.collection.intake.times import times
 from vidrec_lab.collection.schema import DATE, PRECISIONS
-from vidrec_lab.sources.tables import check_size, open_text, read_sheet
+from vidrec_lab.sources.tables import read_sheet, read_text
 from vidrec_lab.support.errors import InputError
 
 Json = dict[str, Any]
 MAX_JSON_BYTES = 1 << 30
 BY_NAME = "the page"
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
-# `Title [ID]` or `comments_ID`, then perhaps `_comments`, and a browser's ` (1)`.
-_ID_IN_NAME = re.compile(
-    rf"(?:.*\[|comments[ _.-])?({YOUTUBE_ID.pattern})\]?(?:[ _.-]comments)?(?: \(\d+\))?", re.I
-)
+_ID_IN_NAME = re.compile(rf"(?:.*\[)?({YOUTUBE_ID.pattern})\]?")  # `ID` or `Title [ID]`
 _STAMP = r"\d{4}_\d\d_\d\d-[\d_]+"
 # A batch puts the channel's id before the video's.
 DATA_TOOLS = re.compile(
@@ -90,14 +87,6 @@ def on_youtube(info: Json) -> bool:
     return "youtube" in str(info.get("extractor", "youtube")).lower()
 
 
-def _origin(info: Json) -> str:
-    """The site within which a download's id is unique. The generic extractor's are only names."""
-    site = _text(info.get("extractor")).lower().partition(":")[0]
-    if site in ("generic", "html5"):
-        return f"{BY_NAME} {info.get('webpage_url') or info.get('url') or info.get('title')}"
-    return "youtube" if on_youtube(info) else site
-
-
 def precision_of(age: str, days: float = math.inf) -> str:
     """How precise a time is that a tool worked out from an age such as "3 weeks ago".
 
@@ -123,16 +112,13 @@ def yt_dlp_comment(info: Json, comment: Json) -> Comment:
 def draft_of(videos: list[Json], comments: list[Comment]) -> Draft:
     """Typed tables from rows whose times are seconds since 1970."""
 
-    def dates(seconds: pd.Series) -> pd.Series:
-        return pd.to_datetime((seconds.astype(float) * 1000).round(), unit="ms").astype(DATE)
-
     table = pd.DataFrame(videos) if videos else Draft().videos
-    if "published" in table:
-        table["published"] = dates(table["published"])
     said = pd.DataFrame(comments, columns=Comment._fields)
     said["user_id"] = without_address(said["user_id"])
-    precision = said["time_precision"].astype(PRECISIONS)
-    return Draft(table, said.assign(time=dates(said["time"]), time_precision=precision))
+    for rows, name in (table, "published"), (said, "time"):
+        if name in rows:
+            rows[name] = pd.to_datetime((rows[name].astype(float) * 1000).round(), unit="ms")
+    return Draft(table, said.astype({"time": DATE, "time_precision": PRECISIONS}))
 
 
 def read_data_tools(path: Path, video: str) -> Draft:
@@ -151,11 +137,8 @@ def read_data_tools(path: Path, video: str) -> Draft:
     return Draft(videos, pd.DataFrame(comments))
 
 
-def _values(path: Path) -> Iterator[Any]:
-    """The JSON values in a file: one, one a line, or a list of them."""
-    check_size(path, MAX_JSON_BYTES)
-    with open_text(path) as file:
-        text = file.read().strip()
+def _values(text: str) -> Iterator[Any]:
+    """The JSON values in a file's text: one, one a line, or a list of them."""
     decoder, at = json.JSONDecoder(), 0
     while at < len(text):
         value, end = decoder.raw_decode(text, at)
@@ -171,18 +154,14 @@ class JsonExport:
         self.bare = path.parent / re.sub(r"(?i)(\.info)?\.(jsonl?|ndjson)(\.gz)?$", "", path.name)
         self.videos: list[Json] = []
         self.comments: list[Comment] = []
-        self.downloads: list[tuple[str, str]] = []  # yt-dlp's: each id, and its `_origin`
-        self.threads: dict[str, str] = {}  # the thread of each reply that names no video
+        self.downloads: list[tuple[str, str]] = []  # yt-dlp's: each id, and where it is unique
         self.is_loose = False  # whether only the file's name tells its comments' video
+        text = read_text(path, MAX_JSON_BYTES).strip()
         try:
-            for value in _values(path):
+            for value in _values(text):
                 self._take(value)
-        except InputError:
-            raise
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path} is cut short or is not JSON: {error}") from error
         except (ValueError, OverflowError) as error:
-            raise InputError(f"{path} holds a wrong date or number: {error}") from error
+            raise InputError(f"{path} cannot be read: {error}") from error
         except (LookupError, TypeError, AttributeError, RecursionError):
             raise InputError(f"{path} is not an export that the kit knows") from None
         if not self.videos and not self.comments:
@@ -198,11 +177,14 @@ class JsonExport:
         elif "snippet" in value:
             self._take_from_api(value)
         elif value.get("_type") == "playlist":
-            raise InputError(f"{self.path} describes a playlist, not a video")
+            raise ValueError("it describes a playlist, not a video")
         elif value.get("id") and ("extractor" in value or ".info.json" in self.path.name.lower()):
             self.videos.append(yt_dlp_video(value) | {"saved": _number(value.get("epoch"))})
             self.comments += [yt_dlp_comment(value, said) for said in value.get("comments") or []]
-            self.downloads.append((_text(value["id"]), _origin(value)))
+            site = _text(value.get("extractor")).lower().partition(":")[0]
+            if site in ("generic", "html5"):  # Their ids are only the names of files.
+                site = f"{BY_NAME} {value.get('webpage_url') or value.get('url') or self.path}"
+            self.downloads.append((_text(value["id"]), "youtube" if on_youtube(value) else site))
         else:
             for item in value["items" if "items" in value else "comments"]:
                 self._take(item)
@@ -216,41 +198,30 @@ class JsonExport:
             for said in about["topLevelComment"], *item.get("replies", {}).get("comments", []):
                 self._take_from_api(said, video)
         elif item.get("kind", "youtube#comment") == "youtube#comment":
-            author, id_ = (about.get("authorChannelId") or {}).get("value"), _text(item["id"])
-            self.comments.append(_comment(video, author, id_, about["publishedAt"], "exact"))
-            # A reply's id is its thread's, a dot, and its own.
-            self.threads[id_] = _text(about.get("parentId")) or id_.partition(".")[0]
+            author = (about.get("authorChannelId") or {}).get("value")
+            self.comments.append(_comment(video, author, item["id"], about["publishedAt"], "exact"))
         else:
             raise KeyError("kind")
 
 
-def _video_of(file: JsonExport, named: dict[Path, str], ids: set[str], clips: set[str]) -> str:
-    """The video of a list of comments, which only the file's name or its folder gives."""
-    name, folder = file.bare.name, file.path.parent
-    for beside in (file.bare, folder / re.sub(r"(?i)[ _.-]comments$", "", name)):
-        if beside in named:
-            return named[beside]
-    found = _ID_IN_NAME.fullmatch(name)
-    # A clip called `Title [ID]` will take that id too; any other keeps its whole name.
-    if name in ids or (name in clips and not (found and "[" in name)):
-        return name
-    if found:
-        return found[1]
-    if name.lower() == "comments":
-        near = {video for bare, video in named.items() if bare.parent == folder}
-        if len(near := near or {folder.name} & ids) == 1:
-            return near.pop()
-    warn(f"{file.path}: its comments count for a new video {name!r}; if wrongly, name it ID.json")
+def _video_of(bare: Path, named: dict[Path, str], ids: set[str]) -> str:
+    """The video of a list of comments, which only the file's name gives."""
+    name = re.sub(r"(?i)^comments[ _.-]|[ _.-]comments$| \(\d+\)$", "", bare.name)
+    if bare.parent / name in named:
+        return named[bare.parent / name]
+    if name == "comments" and len(near := [p for p in named if p.parent == bare.parent]) == 1:
+        return named[near[0]]
+    if name not in ids:
+        if found := _ID_IN_NAME.fullmatch(name):
+            return found[1]
+        warn(f"{bare}: its comments count for a new video {name!r}; if wrongly, name it ID.json")
     return name
 
 
-def joined(
-    files: list[JsonExport], named: dict[Path, str], ids: set[str], clips: set[str]
-) -> Draft:
+def joined(files: list[JsonExport], named: dict[Path, str], ids: set[str]) -> Draft:
     """What all the files say, the latest first. A reply may name its video only through another.
 
-    `named` gives the id of each download by its bare path, `ids` are the videos that tables name,
-    and `clips` the names of the video files.
+    `named` gives the id of each download by its bare path; `ids` are the known videos.
     """
     downloads = sorted((*download, file.path) for file in files for download in file.downloads)
     for (id_, one, first), (again, other, second) in pairwise(downloads):
@@ -264,9 +235,10 @@ def joined(
     video_of = {c.comment_id: c.video_id for file in files for c in file.comments if c.video_id}
     placed = []
     for file in files:
-        own = _video_of(file, named, ids, clips) if file.is_loose else ""
+        own = _video_of(file.bare, named, ids) if file.is_loose else ""
         for said in file.comments:
-            if video := said.video_id or own or video_of.get(file.threads[said.comment_id]):
+            thread = said.comment_id.partition(".")[0]  # A reply's id begins with its thread's.
+            if video := said.video_id or own or video_of.get(thread):
                 placed.append(said._replace(video_id=video))
     if unplaced := sum(len(file.comments) for file in files) - len(placed):
         warn(f"left out {unplaced:,} Data API comment(s) whose video no page names")

@@ -11,12 +11,13 @@ import pandas as pd
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake import readers
 from vidrec_lab.collection.intake.cells import warn
-from vidrec_lab.collection.intake.draft import Draft, video_ids
+from vidrec_lab.collection.intake.doubts import name_doubts
+from vidrec_lab.collection.intake.draft import Draft, joined, one_spelling, stacked, video_ids
+from vidrec_lab.collection.intake.people import is_nobody
 from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES, file_digest
 from vidrec_lab.sources import exports, recbole
 from vidrec_lab.sources.assemble import crawl_date, create, extend
 from vidrec_lab.sources.histories import read_histories
-from vidrec_lab.sources.joining import in_order, joined, stacked
 from vidrec_lab.sources.k_core import k_core
 from vidrec_lab.sources.mapping import KINDS, Renaming
 from vidrec_lab.sources.matching import clips_of, files_in, name_unread, pictures_of
@@ -55,12 +56,8 @@ def import_folder(
     """
     if update and (overwrite or core):
         raise InputError(f"choose one of --update and {'--overwrite' if overwrite else '--core'}")
-    to = user_path(to)
-    if update:
-        store.key_for_update(to)
-    else:
-        store.check_destination(to, overwrite)
     known = Collection.open(to) if update else None
+    store.check_destination(user_path(to), overwrite or update)
     draft = read_folder(user_path(path), known, mapping, histories)
     draft.independent = independent
     if update:
@@ -93,7 +90,8 @@ def read_folder(
     """Everything that a folder holds. `known` is the collection to update."""
     renaming = Renaming(mapping or {})
     tables, exported, json, clips, others = {}, [], [], [], []
-    for path in files_in(folder):
+    # Mapped files come in the order of `--map`: train before test, say.
+    for path in sorted(files_in(folder), key=renaming.place_of):
         if renaming.kind_of(path) == "":
             continue
         if table := _table(path, renaming):
@@ -113,8 +111,12 @@ def read_folder(
     earlier = {} if known is None else known.contents["file"].to_dict()
     ids = set(earlier).union(*map(_described, tables.values()))
     beside = {file.bare: video for file in json for video, _ in file.downloads}
-    exported.append(exports.joined(json, beside, ids, {path.stem for path in clips}))
-    draft = joined(in_order(tables, renaming, histories), exported)
+    names = {path.stem for path in clips if "[" not in path.stem}  # `Title [id]` is no id
+    exported.append(exports.joined(json, beside, ids | names))
+    tools = Draft(stacked([d.videos for d in exported]), stacked([d.comments for d in exported]))
+    _refuse_disagreement(tables)
+    _refuse_unknown_order({p: d for p, d in tables.items() if histories or d.histories}, renaming)
+    draft = joined([*tables.values(), tools])
     draft.histories |= histories
     ids |= _described(draft)
     draft.media = clips_of(clips, beside, ids)
@@ -125,8 +127,32 @@ def read_folder(
     # An update may bring nothing of a video but its picture.
     if only_pictured := sorted(set(draft.pictures) - named):
         draft.videos = stacked([draft.videos, pd.DataFrame({"video_id": only_pictured})])
-    readers.name_doubts(draft, earlier)
+    name_doubts(draft, earlier)
     return draft
+
+
+def _refuse_disagreement(tables: dict[Path, Draft]) -> None:
+    """Tables may fill each other's gaps. Where they differ, nothing says which one is right."""
+    rows = stacked([Draft().videos, *(d.videos.assign(file=str(p)) for p, d in tables.items())])
+    rows = rows[rows["video_id"].duplicated(keep=False)]
+    rows = rows.assign(category=one_spelling(rows["category"])) if "category" in rows else rows
+    differ = rows.mask(rows.eq("")).groupby("video_id").nunique().gt(1).stack()
+    for video, column in differ.index[differ.to_numpy(bool)]:
+        if column != "file":
+            files = " and ".join(rows.loc[rows["video_id"] == video, "file"])
+            raise InputError(
+                f"{files} disagree about the {column} of {video!r};"
+                " import the older one, and then the newer with --update"
+            )
+
+
+def _refuse_unknown_order(drafts: dict[Path, Draft], renaming: Renaming) -> None:
+    files = [path for path, draft in drafts.items() if len(draft.comments)]
+    if len(files) > max(1, len(set(map(renaming.place_of, files)) - {0})):
+        users = pd.Index(pd.concat(drafts[f].comments["user_id"].drop_duplicates() for f in files))
+        if not users[~is_nobody(users)].is_unique:
+            cause = "name each file with --map, oldest first"
+            raise InputError(f"a user's history is spread over {files[0]} and others; {cause}")
 
 
 def _described(draft: Draft) -> set[str]:
@@ -137,14 +163,6 @@ def _check_files(
     clips: dict[str, Path], json: list[exports.JsonExport], ids: set[str], earlier: dict[str, str]
 ) -> None:
     """Keep one video from becoming two, and two one. `earlier` has the digests of known files."""
-    # A file that came before its comments has its whole name as an id, which they lack.
-    for video in earlier:
-        named = re.search(rf"\[({exports.YOUTUBE_ID.pattern})\]$", video)
-        if named and named[1] in ids and named[1] not in earlier:
-            raise InputError(
-                f"{video!r} is in the collection under its file's name, and the new data calls it"
-                f" {named[1]!r}; import all the files together, with --overwrite"
-            )
     # An id that is only a file's name on some site does not show that the video is the same.
     for video, origin in (download for file in json for download in file.downloads):
         named_alike = origin.startswith(exports.BY_NAME) and earlier.get(video) and video in clips

@@ -7,8 +7,7 @@ import pandas as pd
 
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.draft import Draft
-from vidrec_lab.sources.tables import Column, check_size, open_text
-from vidrec_lab.sources.tables.sheet import HEADER_WITHIN
+from vidrec_lab.sources.tables import HEADER_WITHIN, Column, read_lines
 from vidrec_lab.support.errors import InputError
 
 # Quotes and brackets count as gaps, so that a list saved from Python or JSON reads too.
@@ -19,10 +18,7 @@ _PADDING = ("NA", "NaN", "nan", "None", "null", "NULL")
 
 
 def _without_header(lines: pd.Series, path: Path) -> tuple[pd.Series, str]:
-    """The lines below the header, where there is one, and the separator that it shows.
-
-    A header must show that nothing but videos follows the user.
-    """
+    """The lines below any header, and its separator. Only videos may follow the user in it."""
     for number, line in lines.head(HEADER_WITHIN).items():
         found = re.search(_SEPARATOR, line)
         cells = [c.strip("\"' ") for c in re.split(_SEPARATOR if found else " +", line.lower())]
@@ -36,12 +32,9 @@ def _without_header(lines: pd.Series, path: Path) -> tuple[pd.Series, str]:
                     f" header is {line[:80]!r}; a table with a row for each video is `comments`"
                 )
             lines = lines[(lines.index > number) & (lines.str.lstrip("\ufeff") != line)]
-            if not found:
-                return lines, ""
-            if numbered := cells.index(names[0]):  # Columns without a name hold row numbers.
-                row_numbers = f"^(?:[^{found[0]}]*[{found[0]}]){{{numbered}}}"
-                lines = lines.str.replace(row_numbers, "", regex=True)
-            return lines, found[0] if len(names) > 1 else ""
+            # Columns without a name hold row numbers.
+            numbers = f"^(?:[^,;|\t]*{_SEPARATOR}){{{cells.index(names[0]) if found else 0}}}"
+            return lines.str.replace(numbers, "", regex=True), found[0] if found and kinds else ""
     return lines, ""
 
 
@@ -61,10 +54,7 @@ def _users_and_videos(lines: pd.Series, separator: str) -> tuple[pd.Series, pd.S
 
 def read_histories(path: Path) -> Draft:
     """The comments, in the file's order. A user may go on in a later line."""
-    check_size(path)
-    with open_text(path) as file:
-        lines = pd.Series(file.read().split("\n"), dtype=str)
-    lines.index += 1
+    lines = read_lines(path)
     lines = lines[~lines.str.match(r"#(?:\s|$)")]
     names, rest = _users_and_videos(*_without_header(lines, path))
     videos = rest.str.split().explode().dropna().astype(str)
@@ -82,9 +72,7 @@ def read_histories(path: Path) -> Draft:
     ids = Column(str(path), "video", videos).ids()
     last = ids[~ids.index.duplicated(keep="last")]
     if len(padded := last[last.isin(_PADDING)]) > 1:
-        warn(
-            f"{path}: {len(padded):,} histories end in {padded.iloc[0]!r}, which counts as a video;"
-            " if it only fills short rows, save those cells empty"
-        )
+        said = f"{len(padded):,} histories end in {padded.iloc[0]!r}, which counts as a video"
+        warn(f"{path}: {said}; if it only fills short rows, save those cells empty")
     rows = {"video_id": ids.array, "user_id": users.loc[ids.index].array}
     return Draft(comments=pd.DataFrame(rows), histories=True)

@@ -9,7 +9,7 @@ from vidrec_lab.sources.tables import Sheet, read_sheet
 from vidrec_lab.support.errors import InputError
 
 KINDS = r"videos|comments|links|features|ratings|histories|vectors[-_.].+"
-_TEXT_FILE = r"\.(?:csv|tsv|txt)(?:\.gz)?"
+_SUFFIX = r"\.(?:csv|tsv|txt)(?:\.gz)?$"
 
 
 @dataclass
@@ -23,31 +23,25 @@ class Renaming:
     pairs: Mapping[str, str] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
 
-    def entry_for(self, path: Path) -> str | None:
-        """The user's name for this file, if they gave it one."""
-        return next((theirs for theirs in self.pairs if _is_file(theirs, path)), None)
+    def place_of(self, path: Path) -> int:
+        """Which entry names this file, counting from 1; 0 if none does."""
+        return next((at for at, name in enumerate(self.pairs, 1) if _is_file(name, path)), 0)
 
     def kind_of(self, path: Path) -> str | None:
         """Which of the kit's tables a file is mapped to; "" to leave it out, None if unmapped."""
-        if (theirs := self.entry_for(path)) is None:
+        if not (place := self.place_of(path)):
             return None
-        kind = re.sub(f"{_TEXT_FILE}$", "", self.pairs[theirs].lower())
-        if kind and not re.fullmatch(KINDS, kind):
-            raise InputError(
-                f"--map {theirs}={self.pairs[theirs]}: a file can be videos, comments, links,"
-                " features, ratings, histories or vectors-NAME"
-            )
+        theirs, ours = list(self.pairs.items())[place - 1]
+        if not re.fullmatch(f"|{KINDS}", kind := re.sub(_SUFFIX, "", ours.lower())):
+            kinds = "videos, comments, links, features, ratings, histories or vectors-NAME"
+            raise InputError(f"--map {theirs}={ours}: a file can be {kinds}")
         self.used.add(theirs)
         return kind
 
     def columns_of(self, path: Path) -> dict[str, str]:
         """The entries that may name a column of this file, by that column's header."""
-        own = {
-            header: entry
-            for entry in self.pairs
-            for file, _, header in [entry.partition(":")]
-            if header and _is_file(file, path)
-        }
+        parts = {entry: entry.partition(":") for entry in self.pairs}
+        own = {head: e for e, (file, _, head) in parts.items() if head and _is_file(file, path)}
         return {entry: entry for entry in self.pairs} | own
 
     def read(self, path: Path, required: Sequence[str], optional: Sequence[str] | None) -> Sheet:
@@ -60,12 +54,8 @@ class Renaming:
 
     def check_all_used(self, folder: Path) -> None:
         """A misspelt name must not leave a table or a column out in silence."""
-        for theirs in self.pairs:
-            if theirs not in self.used:
-                raise InputError(
-                    f"--map {theirs}={self.pairs[theirs]} matches nothing in {folder}; the left"
-                    " side is your file or column, and the right side the kit's table or column"
-                )
+        if unused := [f"{a}={b}" for a, b in self.pairs.items() if a not in self.used]:
+            raise InputError(f"--map {unused[0]} matches nothing in {folder}; your name goes first")
 
 
 def _is_file(name: str, path: Path) -> bool:

@@ -17,8 +17,10 @@ MAX_FILES = 1_000_000
 _MOST_NAMED = 50
 
 
-def _wanted(name: str) -> bool:
-    return not is_litter(name) and not name.startswith(".git")
+def _wanted(path: Path) -> bool:
+    if misspelt := re.search("[\ud800-\udfff]", path.name):
+        warn(f"{str(path)!a} was not imported: its name is not UTF-8; rename it")
+    return not (misspelt or is_litter(path.name) or path.name.startswith(".git"))
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -35,8 +37,8 @@ def files_in(folder: Path) -> list[Path]:
             folders.clear()
             continue
         visited.add(here.resolve())
-        folders[:] = sorted(filter(_wanted, folders))
-        found += [here / name for name in sorted(files) if _wanted(name)]
+        folders[:] = [name for name in sorted(folders) if _wanted(here / name)]
+        found += filter(_wanted, (here / name for name in sorted(files)))
         if len(found) > MAX_FILES:
             raise InputError(f"{folder} holds over {MAX_FILES:,} files, the limit for one import")
     return found
@@ -68,12 +70,6 @@ def _video_id(path: Path, named: dict[Path, str], ids: set[str]) -> str:
     return composed if composed in ids and path.stem not in ids else path.stem
 
 
-def _storable(path: Path) -> bool:
-    if wrong := re.search("[\ud800-\udfff]", str(path)):
-        warn(f"{str(path)!a} was not imported: its name is not UTF-8; rename it")
-    return not wrong
-
-
 def pictures_of(
     files: Iterable[Path], named: dict[Path, str], ids: set[str]
 ) -> tuple[dict[str, list[Path]], list[Path]]:
@@ -84,29 +80,21 @@ def pictures_of(
     pictures, others = defaultdict(list), []
     for path in files:
         image = path.suffix.lower() in PICTURE_SUFFIXES and path.is_file()
-        if image and (video := _video_id(path, named, ids)) in ids and _storable(path):
+        if image and (video := _video_id(path, named, ids)) in ids:
             pictures[video].append(path)
         else:
             others.append(path)
     return dict(pictures), others
 
 
-def _whole_video(video: str, paths: list[Path], named: dict[Path, str]) -> Path:
-    """The file beside the `.info.json`. yt-dlp's chapters and unmerged tracks have other names."""
-    whole = [path for path in paths if path.with_suffix("") in named]
-    if len(whole) != 1:
-        raise InputError(f"{paths[0]} and {paths[1]} both have the id {video!r}; rename one")
-    for path in sorted(set(paths) - {whole[0]}):
-        warn(f"{path} was not imported: {whole[0].name} is the video {video}")
-    return whole[0]
-
-
 def clips_of(clips: list[Path], named: dict[Path, str], ids: set[str]) -> dict[str, Path]:
     """Each video's file. A clip that belongs to none of the `ids` is a video of its own."""
-    files = defaultdict(list)
-    for path in filter(_storable, clips):
-        files[_video_id(path, named, ids)].append(path)
-    return {
-        video: paths[0] if len(paths) == 1 else _whole_video(video, paths, named)
-        for video, paths in files.items()
-    }
+    files: dict[str, Path] = {}
+    # yt-dlp's chapters and unmerged tracks have other names than the file beside the `.info.json`.
+    for path in sorted(clips, key=lambda path: path.with_suffix("") not in named):
+        if (first := files.setdefault(video := _video_id(path, named, ids), path)) == path:
+            continue
+        if (first.with_suffix("") in named) == (path.with_suffix("") in named):
+            raise InputError(f"{first} and {path} both have the id {video!r}; rename one")
+        warn(f"{path} was not imported: {first.name} is the video {video}")
+    return files

@@ -97,12 +97,10 @@ def merge(known: Collection, later: Collection) -> Collection:
     media = pd.concat([later.playable.reset_index(), known.playable.reset_index()])
     media = pd.concat([media, later.media, known.media]).drop_duplicates("video_id")
     pictures = pd.concat([later.pictures, known.pictures]).drop_duplicates("video_id")
-    origins = [side.link_origin for side in (known, later) if len(side.links)] or [
-        known.link_origin
-    ]
+    origins = [side.link_origin for side in (known, later) if len(side.links)]
     merged = replace(
         known,
-        link_origin="; ".join(dict.fromkeys("; ".join(origins).split("; "))),
+        link_origin="; ".join(dict.fromkeys("; ".join(origins).split("; "))) or known.link_origin,
         origin=known.origin if known.origin == later.origin else "mixed",
         videos=videos,
         users=conform("users", pd.DataFrame({"pseudonym": users})),

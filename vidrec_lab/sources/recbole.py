@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from vidrec_lab.sources.mapping import Renaming
-from vidrec_lab.sources.tables.sheet import HEADER_WITHIN, Sheet, check_size, open_text, read_sheet
+from vidrec_lab.sources.tables import Sheet, open_text, read_sheet, top_lines
 
 KINDS = {".inter": "comments", ".item": "videos"}
 # A header is `name:type`, where a `token_seq` holds a list.
@@ -29,9 +28,8 @@ def read(
     renaming: Renaming, path: Path, required: Sequence[str], optional: Sequence[str] | None
 ) -> Sheet:
     """As `read_sheet`, with RecBole's fields and the user's under the kit's names."""
-    check_size(path)
     with open_text(path) as file:
-        top = "".join(islice(iter(lambda: file.readline(1 << 20), ""), HEADER_WITHIN))
+        top = "".join(top_lines(file))
     headers = {"_".join(name[1].split()): name[0] for name in re.finditer(_HEADER, top.lower())}
     by_user = "user_id" in required
     optional = optional and [*optional, *[_EARLIER] * by_user]

@@ -49,9 +49,10 @@ class Column:
         if not wrong.any():
             return
         rows = wrong.index[wrong.to_numpy()]
-        others = ", ".join(map(str, rows[1:6])) + (f" and {len(rows) - 6:,} more" * (len(rows) > 6))
-        also = f" (also row {others})" if others else ""
-        value = self.cells.loc[rows[:1]].iloc[0][:60]
+        # A row's number repeats for each video of a history.
+        cells = self.cells if self.cells.index.equals(wrong.index) else self.cells.loc[wrong.index]
+        value, more = cells[wrong.to_numpy()].iloc[0][:60], len(rows) - 1
+        also = f" (as in {more:,} more, up to row {rows[-1]})" if more else ""
         raise InputError(f"{self.file}, row {rows[0]}: {self.name} {value!r} {cause}{also}")
 
     def ids(self, optional: bool = False) -> pd.Series:
@@ -59,9 +60,7 @@ class Column:
         if not optional:
             self.refuse(self.cells == "", "is empty")
             totals = self.cells.tail(1).str.fullmatch("(Grand )?(Totals?|TOTALS?|Sum):?")
-            self.refuse(
-                totals, "seems to be a row of totals; delete it, or move it up if it is an id"
-            )
+            self.refuse(totals, "seems to be a row of totals; delete it, or else move it up")
         spoiled = "is what a spreadsheet made of an id; restore it, and keep the column as text"
         self.refuse(self.cells.str.fullmatch(_SPOILED), spoiled)
         # That every long number ends in zeros is no chance, once there are enough of them.

@@ -11,7 +11,7 @@ import pandas as pd
 from vidrec_lab.algorithms.arrays import Ints
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.people import is_nobody, number_raters
-from vidrec_lab.collection.intake.repeats import once_each
+from vidrec_lab.collection.intake.repeats import add_comments, once_each
 from vidrec_lab.collection.marks import folded, marks, pseudonym
 from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.collection.vectors import VectorSet, checked
@@ -41,6 +41,44 @@ class Draft:
     histories: bool = False  # whether each user's comments are listed oldest first
     series: dict[str, pd.DataFrame] = field(default_factory=dict)
     independent: Iterable[str] = ()  # the sets that no comment went into
+
+
+def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """The rows of all the tables. Empty ones are left out, as they would change the types."""
+    filled = [table for table in tables if len(table)] or tables[:1]
+    return filled[0] if len(filled) == 1 else pd.concat(filled, ignore_index=True)
+
+
+def _all_comments(batches: list[pd.DataFrame]) -> pd.DataFrame:
+    """By halves: adding a thousand files one by one would read the first a thousand times."""
+    if len(batches) == 1:
+        return batches[0]
+    half = len(batches) // 2
+    first, second = (
+        rows.assign(comment_id=rows.get("comment_id", ""))
+        for rows in map(_all_comments, (batches[:half], batches[half:]))
+    )
+    return add_comments(first, second, ["video_id", "user_id"], "comment_id", "")
+
+
+def joined(drafts: list[Draft]) -> Draft:
+    """One draft of several. Where they describe one video, the earlier word counts."""
+    videos = stacked([draft.videos for draft in drafts])
+    if not videos["video_id"].is_unique:
+        videos = videos.mask(videos.eq("")).groupby("video_id", as_index=False, sort=False).first()
+    linked = [draft for draft in drafts if len(draft.links)]
+    kinds = pd.Index([name for draft in drafts for name in draft.vectors] + ["links"] * len(linked))
+    for name in kinds[kinds.duplicated()]:
+        raise InputError(f"found several {name} tables; keep one, or add one by --update")
+    commented = [draft for draft in drafts if len(draft.comments)] or drafts[:1]
+    return replace(
+        linked[0] if linked else Draft(),
+        videos=videos,
+        comments=_all_comments([draft.comments for draft in commented]),
+        judged=stacked([draft.judged for draft in drafts]),
+        vectors={name: table for draft in drafts for name, table in draft.vectors.items()},
+        histories=all(draft.histories for draft in commented),
+    )
 
 
 def one_spelling(categories: pd.Series) -> pd.Series:

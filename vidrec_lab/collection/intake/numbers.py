@@ -13,48 +13,29 @@ _CLOCK = r"^(?:([0-9]+) days? )?(?:([0-9]+):)?([0-9]+):([0-5][0-9](?:\.[0-9]+)?)
 _ISO_DURATION = r"^P(?:([0-9]+)D)?T?(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?$"
 
 
-def _floats(text: pd.Series) -> pd.Series:
-    return text.where(text.str.fullmatch(_PLAIN)).astype("float64[pyarrow]").astype(float)
-
-
 def _read(text: pd.Series, decimal: str, whole: bool) -> pd.Series:
     """The numbers under one convention; NaN where a cell breaks it."""
     other = "," if decimal == "." else "."
     marks = f"[{other}{_SPACES}]"
-    grouped = text.str.fullmatch(
-        rf"[+-]?[1-9][0-9]{{0,2}}(?:{marks}[0-9]{{3}})+(?:[{decimal}][0-9]+)?"
-    )
-    if grouped.any():
+    thousands = rf"[+-]?[1-9][0-9]{{0,2}}(?:{marks}[0-9]{{3}})+(?:[{decimal}][0-9]+)?"
+    if (grouped := text.str.fullmatch(thousands)).any():
         text = text.mask(grouped, text.str.replace(marks, "", regex=True))
     if decimal == ",":
         text = text.mask(text.str.contains(".", regex=False)).str.replace(",", ".")
-    values = _floats(text)
+    values = text.where(text.str.fullmatch(_PLAIN)).astype("float64[pyarrow]").astype(float)
     return values.where(np.isfinite(values) & (values % 1 == 0 if whole else True))
 
 
-def decimal_mark(cells: pd.DataFrame) -> str:
-    """The one mark that these columns show to be decimal, as `0,5` does and `1,250` does not."""
-
-    def shows(text: pd.Series, mark: str) -> bool:
-        text = text[text.str.contains(mark, regex=False)]
-        last = text.str.contains(rf"[{mark}][0-9]+(?:[eE][+-]?[0-9]+)?$")
-        grouped = text.str.fullmatch(rf"[^0-9]?[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+")
-        return bool((last & ~grouped).any())
-
-    shown = [mark for mark in ".," if any(shows(cells[name], mark) for name in cells)]
-    return shown[0] if len(shown) == 1 else ""
-
-
-def numbers(column: Column, whole: bool = False, decimal: str = "") -> pd.Series:
+def numbers(column: Column, whole: bool = False) -> pd.Series:
     """The column's numbers, NaN where it is blank. One convention must fit the whole column."""
     text = column.filled().str.replace("\u2212", "-")
-    values = _read(text, decimal or ".", whole)
+    values = _read(text, ".", whole)
     # Where commas are decimal, spreadsheets separate cells by semicolons.
     suspect = whole or column.separator == ";" or text.str.contains(",", regex=False).any()
-    if not decimal and (suspect or values.hasnans):
+    if suspect or values.hasnans:
         with_comma = _read(text, ",", whole)
         if not values.hasnans and not with_comma.hasnans:
-            cause = "may have a decimal or a thousands mark; save it without thousands marks"
+            cause = "may have a decimal or a thousands mark; write it as 1250 or 1.25"
             column.refuse(values != with_comma, cause)
         elif with_comma.count() > values.count():
             values = with_comma

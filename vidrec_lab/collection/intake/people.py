@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab.algorithms.arrays import Array
-from vidrec_lab.collection.intake.cells import warn
 
 # One "[deleted]" under every video would link them all.
 _NOBODY = (
@@ -28,27 +27,7 @@ def without_address(users: pd.Series) -> pd.Series:
     >>> without_address(pd.Series(["/channel/UCa", "UCa", "ann"])).tolist()
     ['UCa', 'UCa', 'ann']
     """
-    users = users.astype(str)
-    if not users.str.contains("channel/UC", regex=False).any():
-        return users
-    return users.str.replace(_CHANNEL, r"\1", regex=True)
-
-
-def name_placeholder(users: pd.Series, videos: pd.Series) -> None:
-    """Warn of one user with a fifth of these comments and videos, and thrice the next one's count.
-
-    No list of words can name all that tools write in place of an author.
-    """
-    counts = users.value_counts()
-    counts = counts[~is_nobody(counts.index)]
-    most, second = [*counts.head(2), 0, 0][:2]
-    if most >= max(5, 3 * second, len(users) / 5):
-        reached = videos[users == counts.index[0]].nunique()
-        if reached >= max(3, videos.nunique() / 5):
-            warn(
-                f"the one user {counts.index[0]!r} has {most:,} of the {len(users):,} comments,"
-                f" and relates {reached:,} videos; if that is a placeholder, empty those cells"
-            )
+    return users.astype(str).str.replace(_CHANNEL, r"\1", regex=True)
 
 
 def number_raters(judged: pd.DataFrame) -> pd.DataFrame:

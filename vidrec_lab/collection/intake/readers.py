@@ -1,6 +1,6 @@
 """The tables that users bring, as files or as DataFrames, each into its part of a draft."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,11 +9,11 @@ import pandas as pd
 
 from vidrec_lab.algorithms.metrics import BEST, WORST
 from vidrec_lab.collection.intake.cells import Column, Sheet, column_names, warn
-from vidrec_lab.collection.intake.draft import Draft, video_ids
-from vidrec_lab.collection.intake.numbers import counts, decimal_mark, numbers, seconds
-from vidrec_lab.collection.intake.people import name_placeholder, without_address
+from vidrec_lab.collection.intake.doubts import name_doubts
+from vidrec_lab.collection.intake.draft import Draft, joined
+from vidrec_lab.collection.intake.numbers import counts, numbers, seconds
+from vidrec_lab.collection.intake.people import without_address
 from vidrec_lab.collection.intake.times import times
-from vidrec_lab.collection.intake.twins import THOUSANDS, name_twins
 from vidrec_lab.collection.marks import folded
 from vidrec_lab.collection.schema import PRECISIONS, conform
 from vidrec_lab.collection.vectors import FEATURES, LARGEST
@@ -23,15 +23,16 @@ from vidrec_lab.support.errors import InputError
 Read = Callable[[Sequence[str], Sequence[str] | None], Sheet]
 _VIDEO_TEXT = ("title", "description", "tags", "category")
 _VIDEO_COLUMNS = (*_VIDEO_TEXT, "owner", "published", "duration", "views", "comment_count", "group")
+_COMMENT_COLUMNS = ("time", "timestamp", "time_precision", "comment_id")
 _SELDOM = ("time_precision", "comment_id", "group", "timestamp")
-_NO_GENRES = r"(?i)^\(no[ |]genres[ |]listed\)$"  # MovieLens's words
+_NO_GENRES = r"(?i)^(\(no[ |]genres[ |]listed\)|unknown)$"  # MovieLens's words
+# What pandas and R call the row numbers that they saved, or read back and saved again.
+_ROW_NUMBERS = r"unnamed 0|unnamed:_0(\.\d+)*|index|level_0|\.\.\.1"
 
 
 def one_row_each(sheet: Sheet, table: pd.DataFrame, id_column: str = "video_id") -> pd.DataFrame:
     """`table` without repeated rows. Two different rows for one video are an error."""
-    if table["video_id"].is_unique:
-        return table
-    table = table.drop_duplicates()
+    table = table if table["video_id"].is_unique else table.drop_duplicates()
     cause = "has an earlier row that says otherwise; keep one of them"
     sheet[id_column].refuse(table["video_id"].duplicated(), cause)
     return table
@@ -85,9 +86,7 @@ def read_videos(read: Read) -> Draft:
 
 
 def read_comments(read: Read) -> Draft:
-    sheet = _sheet(
-        read, ["video_id", "user_id"], ["time", "timestamp", "time_precision", "comment_id"]
-    )
+    sheet = _sheet(read, ["video_id", "user_id"], _COMMENT_COLUMNS)
     users = without_address(sheet["user_id"].ids(optional=True))
     comments = pd.DataFrame({"video_id": sheet["video_id"].ids(), "user_id": users})
     if "comment_id" in sheet:
@@ -95,15 +94,11 @@ def read_comments(read: Read) -> Draft:
     if "time" in sheet or "timestamp" in sheet:
         comments["time"], precision = times(sheet["time" if "time" in sheet else "timestamp"])
         if "time_precision" in sheet:
-            precision = _precisions(sheet["time_precision"]).fillna(precision)
+            words = (stated := sheet["time_precision"]).filled().str.lower()
+            stated.refuse(~words.isin(PRECISIONS.categories), "is not exact, day, month or year")
+            precision = words.astype(PRECISIONS).reindex(precision.index).fillna(precision)
         comments["time_precision"] = precision.where(comments["time"].notna())
     return Draft(comments=comments)
-
-
-def _precisions(column: Column) -> pd.Series:
-    words = column.filled().str.lower()
-    column.refuse(~words.isin(PRECISIONS.categories), "is not exact, day, month or year")
-    return words.astype(PRECISIONS).reindex(column.cells.index)
 
 
 def read_links(read: Read) -> Draft:
@@ -118,12 +113,14 @@ def read_links(read: Read) -> Draft:
 def read_features(read: Read, kind: str = FEATURES) -> Draft:
     sheet = read(["video_id"], None)
     names = sheet.cells.columns.drop("video_id")
+    # A trailing separator makes an empty column without a header.
+    spare = names.str.startswith("unnamed") & sheet.cells[names].eq("").all().to_numpy()
+    names = names[~names.str.fullmatch(_ROW_NUMBERS) & ~spare]
     if names.empty:
         raise InputError(f"{sheet.file} has no columns of numbers after video_id")
-    values, decimal = {}, decimal_mark(sheet.cells[names])
+    values = {}
     for name in names:
-        column = sheet[name]
-        values[name] = numbers(column, decimal=decimal)
+        values[name] = numbers(column := sheet[name])
         column.refuse(values[name].isna(), "is missing; give every number, or drop the row")
         column.refuse(values[name].abs() > LARGEST, "is too large; scale the vectors down")
     table = one_row_each(sheet, pd.DataFrame({"video_id": sheet["video_id"].ids(), **values}))
@@ -134,11 +131,9 @@ def read_ratings(read: Read) -> Draft:
     sheet = _sheet(read, ["query", "video", "rating"], ["rater"])
     grade = numbers(sheet["rating"])
     sheet["rating"].refuse((grade < WORST) | (grade > BEST), "is not from 1 to 5")
-    pairs = {side: sheet[side].ids() for side in ("query", "video")}
-    table = pd.DataFrame(pairs).assign(
-        kind="ratings", grade=grade, rater=folded(sheet["rater"].cells)
-    )
-    named = pd.DataFrame({"video_id": pd.concat(pairs.values()).unique()})
+    table = pd.DataFrame({side: sheet[side].ids() for side in ("query", "video")})
+    named = pd.DataFrame({"video_id": pd.concat([table["query"], table["video"]]).unique()})
+    table = table.assign(kind="ratings", grade=grade, rater=folded(sheet["rater"].cells))
     return Draft(videos=named, judged=conform("judged", table.dropna(subset="grade")))
 
 
@@ -151,35 +146,14 @@ READERS: dict[str, Callable[[Read], Draft]] = {
 }
 
 
-def name_doubts(draft: Draft, known: Iterable[str] = ()) -> None:
-    """Warn of what may be misread, though no single cell shows it. `known` are earlier videos."""
-    video, user = draft.comments["video_id"], draft.comments["user_id"].astype(str)
-    described = pd.Index(draft.videos["video_id"], dtype=str)
-    owners = draft.videos.get("owner", pd.Series("", draft.videos.index)).astype(str)
-    name_twins("videos", [*video_ids(draft), *known])
-    name_twins("users", pd.concat([owners, user]))
-    guest = user != video.map(owners.set_axis(described)).astype(str)
-    name_placeholder(user[guest], video[guest])
-    seen = pd.Index(video.unique(), dtype=str)
-    stray = seen.difference([*described, *known])
-    lists = stray[stray.str.fullmatch("[0-9]+([ ,;|]+[0-9]+)+") & ~stray.str.fullmatch(THOUSANDS)]
-    if len(lists):
-        warn(f"{lists[0]!r} counts as one video; if it is a list, give each id its own row")
-    for what, table in draft.vectors.items():
-        others = seen.union([*described, *known, *draft.media])
-        if len(others) and not table.index.isin(others).any():
-            warn(f"no id of the vectors {what!r}, such as {table.index[0]!r}, is a video elsewhere")
-
-
 def _as_text(values: pd.Series) -> pd.Series:
     """A column as a file would spell it. A gap turns whole numbers into floats; 7.0 is `7`."""
     if values.dtype == object:
         listed = pd.api.types.is_list_like
         values = values.map(lambda cell: str(np.array([*cell]).tolist()) if listed(cell) else cell)
     text = values.astype(str).fillna("").str.strip()
-    if pd.api.types.infer_dtype(values) in ("floating", "mixed-integer-float"):
-        return text.str.removesuffix(".0")
-    return text
+    floats = pd.api.types.infer_dtype(values) in ("floating", "mixed-integer-float")
+    return text.str.removesuffix(".0") if floats else text
 
 
 def _frame_sheet(
@@ -202,19 +176,8 @@ def _frame_sheet(
 
 def read_frames(frames: Mapping[str, pd.DataFrame | None]) -> Draft:
     """One draft of DataFrames, which are named as in `READERS`."""
-    read = {
-        kind: Draft() if frame is None else READERS[kind](partial(_frame_sheet, kind, frame))
-        for kind, frame in frames.items()
-    }
-    videos = read["videos"].videos
-    rated = read["ratings"].videos
-    rated = rated[~rated["video_id"].isin(videos["video_id"])]
-    draft = replace(
-        read["links"],
-        videos=pd.concat([videos, rated], ignore_index=True) if len(rated) else videos,
-        comments=read["comments"].comments,
-        judged=read["ratings"].judged,
-        vectors=read["features"].vectors,
-    )
+    given = {kind: frame for kind, frame in frames.items() if frame is not None}
+    drafts = [READERS[kind](partial(_frame_sheet, kind, given[kind])) for kind in given]
+    draft = joined(drafts or [Draft()])
     name_doubts(draft)
     return draft

@@ -31,23 +31,16 @@ def times(column: Column) -> tuple[pd.Series, pd.Series]:
     epoch, iso = text.str.fullmatch(_EPOCH), text.str.fullmatch(_ISO)
     found = np.full(len(text), np.datetime64("NaT", "ms"))
     found[epoch] = _from_epoch(text[epoch])
-    found[iso] = _from_iso(text if iso.all() else text[iso])
+    found[iso] = _parse(text[iso], "ISO8601")
     if (other := ~epoch & ~iso).any():
         found[other] = _from_words(column, text[other])
     values = pd.Series(found, text.index)
     column.refuse(~values.between("1900", "2100"), f"is not a date; {_ADVICE}")
-    clocked = epoch | text.str.contains(":", regex=False)
-    level = np.zeros(len(text), dtype=np.int8)
-    level[~clocked] = _level_of(text[~clocked])
-    names = pd.Categorical.from_codes(level, dtype=PRECISIONS)
-    rows = column.cells.index
-    return values.reindex(rows), pd.Series(names, text.index).reindex(rows)
-
-
-def _level_of(text: pd.Series) -> np.ndarray:
-    """0 for an exact time, 1 for a day, 2 for a month and 3 for a year."""
-    month = text.str.fullmatch(rf"[0-9]{{4}}-[0-9]{{2}}|{_MONTH}[ ,./-]+[0-9]{{4}}", case=False)
-    return np.select([text.str.contains("[0-9]T[0-9]"), month, text.str.len() == 4], [0, 2, 3], 1)
+    days = text[~(epoch | text.str.contains(":|[0-9]T[0-9]"))]
+    month = days.str.fullmatch(rf"[0-9]{{4}}-[0-9]{{2}}|{_MONTH}[ ,./-]+[0-9]{{4}}", case=False)
+    names = pd.Series("exact", text.index, dtype=PRECISIONS)
+    names.loc[days.index] = np.select([month, days.str.len() == 4], ["month", "year"], "day")
+    return values.reindex(column.cells.index), names.reindex(column.cells.index)
 
 
 def _from_epoch(text: pd.Series) -> np.ndarray:
@@ -58,17 +51,13 @@ def _from_epoch(text: pd.Series) -> np.ndarray:
 
 
 def _parse(text: pd.Series, form: str) -> np.ndarray:
-    parsed = pd.to_datetime(text, format=form, utc=True, errors="coerce")
-    return np.asarray(parsed.dt.tz_localize(None).astype(DATE))
-
-
-def _from_iso(text: pd.Series) -> np.ndarray:
     # pandas makes a Python string of each cell, so give it a batch at a time.
-    batches = [text.iloc[start : start + _BATCH] for start in range(0, len(text) + 1, _BATCH)]
-    return np.concatenate([_parse(batch, "ISO8601") for batch in batches])
+    batches = (text.iloc[start : start + _BATCH] for start in range(0, len(text) + 1, _BATCH))
+    parsed = (pd.to_datetime(batch, format=form, utc=True, errors="coerce") for batch in batches)
+    return np.concatenate([batch.dt.tz_localize(None).astype(DATE) for batch in parsed])
 
 
-def _per_value(text: pd.Series, parse: Callable[[pd.Series], np.ndarray]) -> np.ndarray:
+def _each_once(text: pd.Series, parse: Callable[[pd.Series], np.ndarray]) -> np.ndarray:
     codes, values = pd.factorize(text)
     return parse(pd.Series(values))[codes]
 
@@ -81,7 +70,7 @@ def _from_words(column: Column, text: pd.Series) -> np.ndarray:
     clocks = pd.Series(found, dtype=str).fillna("0:00")
     # dateutil gives GMT+02:00 the opposite sign, as POSIX does.
     clocks = "2000-01-01 " + clocks.str.replace(r"(?:UTC|GMT)\s*([+-])", r"\1", regex=True)
-    since_midnight = _per_value(clocks, lambda c: _parse(c, "mixed")) - np.datetime64("2000-01-01")
+    since_midnight = _each_once(clocks, lambda c: _parse(c, "mixed")) - np.datetime64("2000-01-01")
     day_first = _day_comes_first(column, days)
 
     def spelled_out(day: str) -> str:
@@ -92,7 +81,7 @@ def _from_words(column: Column, text: pd.Series) -> np.ndarray:
         named = re.search(_MONTH, day.lower()) and re.search(r"\d{4}|\d-[A-Za-z]+-\d\d$", day)
         return day if named or re.fullmatch(_YEAR_FIRST, day) else ""
 
-    return _per_value(days, lambda d: _parse(d.map(spelled_out), "mixed")) + since_midnight
+    return _each_once(days, lambda d: _parse(d.map(spelled_out), "mixed")) + since_midnight
 
 
 def _day_comes_first(column: Column, days: pd.Series) -> bool:

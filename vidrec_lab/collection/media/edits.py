@@ -79,13 +79,8 @@ def _resampled(clip: Clip) -> Clip:
 
 def _faster(clip: Clip) -> Clip:
     sound = clip.sound[np.arange(0, len(clip.sound) - 1, SPEED).astype(int)]
-    frames = clip.frames
-    return Clip(
-        lambda: ((t / SPEED, f) for t, f in frames()),
-        sound,
-        clip.seconds / SPEED,
-        clip.rate * SPEED,
-    )
+    quick = replace(clip, sound=sound, seconds=clip.seconds / SPEED, rate=clip.rate * SPEED)
+    return replace(quick, frames=lambda: ((time / SPEED, frame) for time, frame in clip.frames()))
 
 
 def _from(clip: Clip, seconds: float) -> Frames:
@@ -132,9 +127,6 @@ EDITS: dict[str, Callable[[Clip], Clip]] = {
 
 def write_copy(source: Path, edit: str, target: Path) -> None:
     """Write `source` with one of `EDITS` made. A clip too short for it is a `MediaError`."""
-    about = decode.probe(source)
-    original = Clip(
-        lambda: decode.frames(source), audio.read_sound(source), about.duration, about.rate or 25
-    )
-    clip = EDITS[edit](original)
+    about, sound = decode.probe(source), audio.read_sound(source)
+    clip = EDITS[edit](Clip(lambda: decode.frames(source), sound, about.duration, about.rate or 25))
     write_video(target, clip.frames(), clip.sound, audio.RATE, clip.rate)

@@ -38,11 +38,7 @@ def write_video(
     # A constant quality (2, in FFmpeg's steps of 118) spares it the search for a rate.
     aac |= {"b": str(bit_rates[1])} if bit_rates else {"flags": "+qscale", "global_quality": "236"}
     if bit_rates:
-        x264 |= {
-            "preset": "veryfast",
-            "maxrate": str(bit_rates[0]),
-            "bufsize": str(4 * bit_rates[0]),
-        }
+        x264.update(preset="veryfast", maxrate=str(bit_rates[0]), bufsize=str(4 * bit_rates[0]))
     with atomic_file(path) as partial, av.open(str(partial), "w", format="mp4") as container:
         picture = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), x264)
         codec = picture.codec_context

@@ -71,11 +71,7 @@ def test_the_tutorial_ends_in_a_figure_and_a_table(tmp_path, monkeypatch):
 
     table = Path("paper/joined/baselines-all_methods.tex").read_text(encoding="utf-8")
     assert all(word in table for word in ("Ours", "Jaccard", "movielens", r"\label"))
-    assert (
-        Path("paper/joined/baselines-all_methods-figure.pdf")
-        .read_bytes()
-        .startswith(b"%PDF")
-    )
+    assert Path("paper/joined/baselines-all_methods-figure.pdf").read_bytes().startswith(b"%PDF")
     assert "mine:Shared" in set(pd.read_csv("runs/mine/baselines/tuning.csv")["method"])
     for result in "all_methods", "baselines", "cold_start":
         rows = pd.read_csv(f"runs/mine/baselines/{result}.csv")

@@ -30,12 +30,14 @@ def recommend(
     as_csv: bool,
 ) -> None:
     """List the best videos for a clicked one."""
-    from vidrec_lab.sources.tables import read_ids
-
     if (video is None) == (queries is None):
         raise click.UsageError("give either --video or --queries")
     videos = vl.Collection.open(folder)
-    asked = read_ids(queries) if queries else [str(video)]
+    asked = [str(video)]
+    if queries:
+        from vidrec_lab.sources.tables import read_ids
+
+        asked = read_ids(queries)
     lists = vl.run({name: vl.method(name, **settings)}, videos, asked, top)
     click.echo("; ".join([f"{name} on {videos.label}", *lists.notes[name]]), err=True)
     table = lists.table[["query", "rank", "video", "score"]].copy()

@@ -47,7 +47,7 @@ class Entrants:
         except Unsupported as reason:
             self.notes[name] = f"left out: {reason}"
             return
-        chosen = ", ".join(f"{setting}={value}" for setting, value in tuned.settings.items())
+        chosen = ", ".join(f"{key}={value}" for key, value in tuned.settings.items())
         edge = " (on the grid's edge)" * bool(tuned.on_edge)
         self.methods[name], self.notes[name] = tuned.best, (chosen or "nothing to tune") + edge
         self.tried = pd.concat([self.tried, tuned.tried.assign(method=name)], ignore_index=True)

@@ -11,7 +11,7 @@ from vidrec_lab.recommenders.plus.signals import Signal, neighbour_count
 from vidrec_lab.recommenders.rows import unit_rows
 
 BY_PEOPLE = "commenters", "history", "links"  # their halves come from different people
-WALK_WEIGHT = 2.0  # where all the signals together weigh 1
+WALK_WEIGHT = 1.5  # where all the signals together weigh 1
 _PROBES, _FEWEST, _DIMENSIONS, _MOST_STEPS = 512, 10, 128, 8
 _TRACE = 1e-4  # of agreement, so that a signal still serves the videos that have no other
 

@@ -14,6 +14,7 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.fast import cells, exact, indexed
 from vidrec_lab.fast.neighbours import nearest_neighbours
 from vidrec_lab.fast.scan import Measure, scan
+from vidrec_lab.fast.series import Series
 from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.content import unit_vectors
 from vidrec_lab.recommenders.plus.footage import footage_of, laid_end_to_end
@@ -25,6 +26,7 @@ from vidrec_lab.support.cache import cached
 from vidrec_lab.support.parallel import progress
 
 MOST_NEIGHBOURS = 30
+_SEARCHED_EXACTLY = 1_000  # videos with cuboids; beyond that, an index pays
 BUSIEST_USER = 5_000  # videos; the pairs among them grow as the square, and say next to nothing
 
 
@@ -85,27 +87,33 @@ def _shrunk(counts: Graph) -> Graph:
     return _shrinking(counts) @ counts
 
 
+def _by_kj(series: Series, index: cells.CellIndex | None = None) -> Scores:
+    """kJ, forgiving most of a difference in length, for each query's nearest videos alone."""
+    k, no_bonus = MOST_NEIGHBOURS, np.zeros(len(series))
+
+    def nearest(row: int) -> Floats:
+        query = exact.Query(row, series, Measure("excerpt"), 1.0, no_bonus)
+        return indexed.by_cells(query, index, 3 * k, k) if index else exact.search(query, k)
+
+    return lambda rows: np.array([nearest(r) if series.lengths[r] else no_bonus for r in rows])
+
+
 def _cuboid(videos: Collection) -> Signal:
-    """What kJ gains over a usual video, for each video's nearest. The halves are those of time."""
-    series, size, measure = footage_of(videos)[0], len(videos), Measure("excerpt")
-    moving, k, none = np.flatnonzero(series.lengths), MOST_NEIGHBOURS, np.zeros(size)
+    """What kJ gains over a usual video. The halves are those of each video's time."""
+    series = footage_of(videos)[0]
+    moving = np.flatnonzero(series.lengths)
 
     def search() -> Arrays:
-        rows, scores = np.full((size, k), -1), np.zeros((size, k))
-        if len(moving) < 2:
-            return {"rows": rows, "scores": scores}
-        index, some = cells.CellIndex.of(series), moving[:: len(moving) // 64 + 1]
-        for row in progress(moving, label="Finding neighbours"):
-            found = indexed.by_cells(exact.Query(row, series, measure, 1.0, none), index, 3 * k, k)
-            rows[[row]], scores[[row]] = best_rows(found[None], np.array([row]), k)
-        usual = [scan(series[row], series, measure, some[some != row]) for row in some]
-        return {"rows": rows, "scores": scores - np.median(usual)}
+        kj = _by_kj(series, cells.CellIndex.of(series) if len(moving) > _SEARCHED_EXACTLY else None)
+        rows, scores = np.full((2, len(series), MOST_NEIGHBOURS), -1.0)
+        for row in progress(moving[:, None], label="Finding neighbours"):
+            rows[row], scores[row] = best_rows(kj(row), row, MOST_NEIGHBOURS)
+        some = moving[:: len(moving) // 64 + 1]
+        usual = [scan(series[row], series, Measure("excerpt"), some[some != row]) for row in some]
+        return {"rows": rows, "scores": scores - np.median(usual if len(some) > 1 else 0)}
 
     def half(side: int) -> Scores:
-        part = laid_end_to_end([np.array_split(video, 2)[side] for video in series.videos])
-        return lambda queries: np.array(
-            [exact.search(exact.Query(row, part, measure, 1.0, none), k) for row in queries]
-        )
+        return _by_kj(laid_end_to_end([np.array_split(video, 2)[side] for video in series.videos]))
 
     matrix = _graph(**cached("plus-neighbours", _digest(series.values, series.offsets), search))
     return Signal(matrix, _best_of_rows(matrix), half)

@@ -80,7 +80,7 @@ class Lab:
         self.videos, self.venue, self._out = open_collection(collection), venue, str(out)
         usual = runs_folder() / f"notebooks-{Path(self.videos.name).name}"
         self.run_folder = user_path(self._out).absolute() if self._out else usual
-        variant, data = settings.pop("variant", ""), identity(self.videos)
+        variant, data = settings.pop("variant_name", ""), identity(self.videos)
         self._record = Record(self.run_folder / name, name, data, settings, variant, time.time())
         self.folder = self._record.take_folder()
         where = f"Data: {self.videos.label}. Tables and figures go to {shown(self.folder)}."
@@ -161,15 +161,10 @@ class Lab:
     def verdicts(self) -> pd.DataFrame:
         """Judge the run in `out`, or else this collection's newest. Saves and shows the table."""
         ours, videos = self._record, self.videos
-        runs = (
-            [self.run_folder]
-            if self._out
-            else [*runs_folder().glob("*"), *runs_folder().glob("*/*")]
-        )
-        found = [one for run in runs for one in records(run) if one.data == ours.data]
-        newest = max(
-            found, key=lambda r: (r.notebook != ours.notebook and bool(r.results), r.started)
-        )
+        usual = [*runs_folder().glob("*"), *runs_folder().glob("*/*")]
+        found = [one for run in ([self.run_folder] if self._out else usual) for one in records(run)]
+        others = (r for r in found if r.data == ours.data and r.notebook != ours.notebook)
+        newest = max(others, key=lambda one: (bool(one.results), one.started), default=ours)
         session.show(f"Reading the results in {shown(newest.folder.parent)}.")
         evidence = record.evidence(newest.folder.parent, videos.fingerprint)
         rows = verdict_rows(evidence, videos.label, videos.origin, len(videos))

@@ -1,5 +1,6 @@
 """Shape a tidy table for a reader: scores side by side, and no larger than one float."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -29,7 +30,7 @@ def _text(cell: object) -> str:
     return " ".join(plain(cell).split())
 
 
-def _side_by_side(rows: pd.DataFrame, keys: list[str], above: list[str]) -> Sheet:
+def _side_by_side(rows: pd.DataFrame, keys: list[str], above: Sequence[str]) -> Sheet:
     """A row for each value of `keys`, and a column for each metric under each value of `above`."""
     columns = [rows[name] for name in (*above, "metric")]
     rows = rows.assign(largest=rows["mean"].abs().groupby(columns).transform("max"))

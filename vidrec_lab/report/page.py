@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -73,11 +74,12 @@ def write_report(run: Path, about: Mapping[str, Any], verdicts: pd.DataFrame) ->
     further = [
         [_shown(r, n) for n in r.results if r.variant or not is_paper_figure(n)] for r in found
     ]
-    context = {"figures": _figures(run), "sections": list(zip(found, further, strict=True))}
-    claims = _claims(verdicts, sum(further, context["figures"]))
-    write_text(
-        run / "report.html", render("report.html", sets={"": about}, claims=claims, **context)
+    figures, sections = _figures(run), list(zip(found, further, strict=True))
+    claims = _claims(verdicts, [*figures, *chain(*further)])
+    page = render(
+        "report.html", sets={"": about}, claims=claims, figures=figures, sections=sections
     )
+    write_text(run / "report.html", page)
 
 
 def write_collated(joined: Record, claims: pd.DataFrame, **context: Any) -> None:

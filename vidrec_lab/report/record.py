@@ -69,9 +69,8 @@ class Record:
     absent: dict[str, str] = field(default_factory=dict)  # name: why there is no such table
 
     def save(self) -> None:
-        files.write_json(
-            self.folder / RECORD, {k: v for k, v in asdict(self).items() if k != "folder"}
-        )
+        stored = {name: value for name, value in asdict(self).items() if name != "folder"}
+        files.write_json(self.folder / RECORD, stored)
 
     @classmethod
     def load(cls, folder: Path) -> "Record":

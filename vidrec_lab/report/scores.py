@@ -79,9 +79,7 @@ def naming_columns(table: pd.DataFrame, given: Sequence[str], value: str = "mean
         return len(table[columns].drop_duplicates()) if columns else 1
 
     # Words come before numbers, since a number may be a tuned value that only follows the words.
-    for name in sorted(
-        dict.fromkeys(settings), key=lambda name: (name != "method", name not in text)
-    ):
+    for name in sorted(settings, key=lambda name: (name != "method", name not in text)):
         known = [*given, *chosen]
         if name not in (*known, value) and distinct([*known, name]) > distinct(known):
             chosen.append(name)
@@ -122,14 +120,11 @@ def chosen(table: pd.DataFrame, methods: Methods, column: str = "method") -> pd.
     """
     if not methods:
         return table
-    if column not in table:
-        raise InputError(f"the table has no column {column!r} to choose from")
-    held = table[column].map(plain)
+    held = table.get(column, pd.Series()).map(plain)
     names = names_of(methods, held.unique())
     if unknown := [name for name in names if name not in set(held)]:
-        raise InputError(
-            f"no {column} is named {unknown[0]!r}; there are {', '.join(held.unique())}"
-        )
+        offered = ", ".join(held.unique()) or "none"
+        raise InputError(f"no {column} is named {unknown[0]!r}; the table has {offered}")
     if len(set(names.values())) < len(names):
         raise InputError(f"two rows of {column} would get the same name")
     if "known_as" not in table and any(old != new for old, new in names.items()):

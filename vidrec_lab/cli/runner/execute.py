@@ -63,10 +63,8 @@ class Job:
 
     def without_paths(self, value: Any) -> Any:
         data = Path(self.collection)
-        short = (
-            data.relative_to(self.home).as_posix() if data.is_relative_to(self.home) else data.name
-        )
-        places = {self.home: ".", self.cache: "…", data: short, self.folder: "."}
+        short = data.relative_to(self.home if data.is_relative_to(self.home) else data.parent)
+        places = {self.home: ".", self.cache: "…", data: short.as_posix(), self.folder: "."}
         return privacy.map_text(value, privacy.path_remover(places))
 
     @property
@@ -115,7 +113,7 @@ def _run(job: Job) -> tuple[nbformat.NotebookNode, str]:
             papermill.execute_notebook(
                 template,
                 template,
-                changed | ({"variant": job.variant} if job.variant else {}),
+                changed | ({"variant_name": job.variant} if job.variant else {}),
                 kernel_name="python3",
                 language="python",
                 progress_bar=False,
@@ -157,10 +155,8 @@ def execute(job: Job) -> tuple[Outcome, Record | None]:
         stored = json.loads((results / RECORD).read_bytes()) | {"failed": failure}
         write_json(results / RECORD, job.without_paths(stored))
     reason = job.without_paths(failure or (record.skipped if record else ""))
-    status, seconds = (
-        "failed" if failure else "skipped" if reason else "done",
-        time.monotonic() - started,
-    )
+    status = "failed" if failure else "skipped" if reason else "done"
+    seconds = time.monotonic() - started
     words = [file, job.variant, f"{status} in {seconds:.0f} s", reason]
     sys.stderr.write(": ".join(filter(None, words)) + "\n")
     return Outcome(status, reason, round(seconds, 1)), record

@@ -121,7 +121,7 @@ def reproduce_several(
 ) -> tuple[Path, dict[str, Outcome]]:
     """Run `reproduce` on each collection, into `runs/NAME` of one folder, and collate them."""
     names = distinct_names([open_collection(one).name for one in collections])
-    folder, outcomes = _new_folder(out, "collated"), {}
+    folder, outcomes = _new_folder(out, "collated"), dict[str, Outcome]()
     runs = [folder / "runs" / name for name in names]
     for run, collection in zip(runs, collections, strict=True):
         _, found = reproduce(collection, out=run, **choices)

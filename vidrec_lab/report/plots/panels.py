@@ -16,7 +16,6 @@ from vidrec_lab.report.scores import MEASURED_BY, metric_label, plain
 from vidrec_lab.report.style import CHARACTER, LINE, canvas, styled
 from vidrec_lab.support.errors import Unsupported
 
-Columns = str | Sequence[str] | None
 _Arguments = ParamSpec("_Arguments")
 
 
@@ -85,7 +84,7 @@ def _title(parts: dict[str, Any]) -> str:
 
 def panels(
     table: pd.DataFrame,
-    panel: Columns,
+    panel: str | Sequence[str] | None,
     used: Sequence[str | None],
     across: int,
     height: float,

@@ -43,9 +43,9 @@ def zhou(table: pd.DataFrame, x: str = "cutoff", **options: Any) -> Figure:
     ['(a) AR', '(b) AC', '(c) MAP']
     """
     options.setdefault("line", "method" if x == "cutoff" else "cutoff")
-    parts, stand_ins = [], {}
-    by = list(table.columns.intersection(["data", "judgments"])) or (lambda _: 0)
-    for _, rows in table.groupby(by, sort=False):
+    parts, stand_ins = [], dict[str, None]()
+    by = list(table.columns.intersection(["data", "judgments"]))
+    for _, rows in table.groupby(by or (lambda _: 0), sort=False):
         for metric, letter in _lettered(rows).items():
             title = f"({letter}) " * bool(letter) + metric_label(metric)
             parts.append(rows[rows["metric"] == metric].assign(panel=title))
@@ -75,10 +75,7 @@ def zhou_times(table: pd.DataFrame, **options: Any) -> Figure:
         options: As in `curves`.
     """
     sizes = table.reindex(columns=["hours", "months"])
-    points = table.assign(size=sizes["hours"].fillna(sizes["months"])).sort_values(
-        "panel", kind="stable"
-    )
-    points["panel"] = points["panel"].map(_TIMES)
+    points = table.assign(size=sizes.bfill(axis=1)["hours"], panel=table["panel"].map(_TIMES))
     options = {"ylabel": "seconds", "log": "y"} | options
     figure = curves(points, "size", "seconds", panel="panel", **options)
     for axes in figure.axes if "xlabel" not in options else ():

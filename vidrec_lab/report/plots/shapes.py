@@ -1,25 +1,18 @@
 """The two shapes that most results take: curves over a setting, and methods side by side."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from typing import Any
 
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
 from vidrec_lab.report import scores
-from vidrec_lab.report.plots.panels import (
-    Columns,
-    finish,
-    label,
-    legend_above,
-    log_axis,
-    panels,
-    repeatable,
-)
+from vidrec_lab.report.plots.panels import finish, label, legend_above, log_axis, panels, repeatable
 from vidrec_lab.report.scores import Methods
 from vidrec_lab.report.style import CHARACTER, GREY, INK, LOOKS, PLAIN, Look, looks
 
+Columns = str | Sequence[str] | None
 Limits = Sequence[float | None] | None
 _AXIS_NAMES = {"cutoff": "length of the list", "omega": "ω"}
 
@@ -73,23 +66,20 @@ def curves(
     table, look = _shown(table, line, line or "method", methods)
     height = 1.45 if "data" in table or width == "column" else 1.7
     figure, parts = panels(table, panel, [x, line], across, height, width)
-    handles, marks = {}, {}
+    handles, marks = dict[str, Any](), {}
     for axes, rows in ((axes, rows.infer_objects()) for axes, rows in parts):
         numeric = pd.api.types.is_numeric_dtype(rows[x])
         for name, points in rows.groupby(line, sort=False) if line else [("", rows)]:
             points = points.sort_values(x) if numeric else points
             # The markers are open, so that one shows through another where curves coincide.
-            style = look[name]._asdict() | {"markevery": max(1, len(points) // 12), "mfc": "none"}
-            (drawn,) = axes.plot(points[x], points[y], **style)
+            every, style = max(1, len(points) // 12), look[name]._asdict()
+            (drawn,) = axes.plot(points[x], points[y], markevery=every, mfc="none", **style)
             handles |= {label(line, name): drawn} if line else {}
             if "low" in points and "high" in points:
                 band = points[x], points["low"], points["high"]
-                shade = (
-                    axes.vlines
-                    if len(points) == 1
-                    else partial(axes.fill_between, alpha=0.13, lw=0)
-                )
-                shade(*band, color=look[name].color)
+                axes.fill_between(*band, color=look[name].color, alpha=0.13, lw=0)
+                if len(points) == 1:
+                    axes.vlines(*band, color=look[name].color)
         if stated is not None:
             marks[f"the paper's {label(x, stated)}"] = axes.axvline(stated, color=GREY, lw=0.8)
         if limits:
@@ -141,10 +131,6 @@ def dots(
     ['Ours']
     """
     series = line or ("method" if "method" in table else row)
-    # Rows that are not methods need no colours to be told apart.
-    coloured = (
-        bool(line) or series == "method" or table.get("known_as", table[series]).isin(LOOKS).any()
-    )
     column = scores.choosing_column({"row": row, "line": line})
     table, look = _shown(table, series, column, methods)
     renamed = dict(zip(table.get("known_as", table[row]), table[row], strict=True))
@@ -154,12 +140,14 @@ def dots(
     height = 0.55 + len(labels) * (0.11 + 0.05 * len(lines))
     margin = CHARACTER * max(map(len, labels), default=0)
     figure, parts = panels(table, panel, [row, line], across, height, width, margin, sharey=True)
-    handles = {}
+    handles: dict[str, Any] = {}
     for axes, rows in parts:
         for name, points in rows.groupby(series, sort=False, dropna=False):
             shift = 0.7 * ((lines.index(name) + 0.5) / len(lines) - 0.5) if line else 0.0
             at = [labels.index(label(row, value)) + shift for value in points[row]]
-            colour, marker, _ = look.get(name, PLAIN) if coloured else PLAIN
+            # Rows that are not methods need no colours to be told apart.
+            plain = LOOKS.get(name, PLAIN)
+            colour, marker, _ = look[name] if line or series == "method" else plain
             if "low" in points and "high" in points:
                 axes.hlines(at, points["low"], points["high"], colour, linewidth=1)
             (drawn,) = axes.plot(points[x], at, color=colour, marker=marker, ls="", ms=5)

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from matplotlib.collections import LineCollection
 
 from vidrec_lab.recommenders.named import METHODS
 from vidrec_lab.report import plots, style
@@ -55,7 +56,8 @@ def test_a_figure_of_zhou_has_the_papers_panels_or_says_what_stands_in(table, ti
 def test_a_metric_of_pairs_is_drawn_with_its_intervals():
     pairs = {"method": ["CR", "SR"], "metric": "AUC", "cutoff": 0, "mean": 0.6, "low": 0, "high": 1}
     (axes,) = plots.zhou(pd.DataFrame(pairs)).axes
-    assert axes.get_title() == "AUC" and len(axes.collections) == 2
+    bars = [one for one in axes.collections if isinstance(one, LineCollection)]
+    assert axes.get_title() == "AUC" and len(bars) == 2
 
 
 @pytest.mark.parametrize(

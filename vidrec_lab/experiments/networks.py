@@ -89,7 +89,7 @@ def facts(grown: Sequence[Sample]) -> pd.DataFrame:
         "size": len(pages),
         "matching frames": np.mean(np.concatenate([signals.visual > 0 for signals in each])),
         **pd.DataFrame(signals.known() for signals in each).mean(),
-        "note": f"{len(grown)} networks of {len(pages)} videos; two have {overlap:.0%} in common."
+        "note": f"Networks: {len(grown)} of {len(pages)} videos; two have {overlap:.0%} in common."
         f" In the first, {'; '.join([f'links: {pages.origin}', *each[0].gaps()])}.",
     }
     return pd.DataFrame([row])

@@ -12,6 +12,7 @@ from vidrec_lab.cli.runner.execute import Outcome
 from vidrec_lab.cli.runner.notebooks import Notebook, find, split_values
 from vidrec_lab.cli.runner.privacy import path_remover
 from vidrec_lab.collection import ratings
+from vidrec_lab.experiments.support import DEFAULT_K
 from vidrec_lab.report.record import Record, evidence
 
 
@@ -155,6 +156,11 @@ def test_init_keeps_a_changed_notebook_and_the_runner_uses_it(tmp_path):
     nbformat.write(nbformat.v4.new_notebook(), mine)
     assert f"kept {len(find())}" in vidrec_lab("init").stdout
     assert find(["omega_sweep"])[0].path == mine and not nbformat.read(mine, 4).cells
+
+
+def test_the_table_of_support_has_the_notebooks_own_k():
+    defaults = {notebook.name: notebook.defaults for notebook in find(list(DEFAULT_K))}
+    assert {name: min(d.get("ks") or [d["k"]]) for name, d in defaults.items()} == DEFAULT_K
 
 
 def test_a_parameter_may_have_an_annotation_or_no_default(tmp_path):

@@ -37,7 +37,6 @@ dependencies:
   - pydantic>=2.11
   - scikit-learn>=1.6
   - scipy>=1.15
-  - seaborn>=0.13
   - snowballstemmer>=2.2
   - threadpoolctl>=3.5
   - tqdm>=4.66

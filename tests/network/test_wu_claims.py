@@ -133,3 +133,8 @@ def test_the_long_tail_is_reached_if_humble_videos_represent_the_cliques(
     videos = replace(crawl, videos=crawl.videos.assign(**columns))
     tables = tables_of("P2-7", videos)
     assert verdict("P2-7", tables) == expected
+    if new_are_popular:
+        rows = tables["strength"]
+        reversed_elsewhere = rows.assign(mainstream=0.01, difference_low=0.1)
+        tables["strength"] = pd.concat([rows, reversed_elsewhere], ignore_index=True)
+        assert verdict("P2-7", tables) == Verdict.INCONCLUSIVE

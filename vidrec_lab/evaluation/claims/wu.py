@@ -68,12 +68,16 @@ def longer_tail(tables: Tables) -> Finding:
     rivals = rows[rows["method"] != "random"]
     leads = [lead(rivals, rival) for rival in PROMOTED]
     finding = weakest(leads)
-    if {Verdict.SUPPORTED, Verdict.NOT_REPRODUCED} <= {one.verdict for one in leads}:
-        finding = finding._replace(verdict=Verdict.INCONCLUSIVE)
+    outcomes = {one.verdict for one in leads}
     swept = tables["strength"][tables["strength"]["method"].isin(PROMOTED)]
-    if len(behind := swept.loc[swept["difference"] > 0, "mainstream"].unique()):
+    if len(behind := swept.loc[swept["difference_low"] > 0, "mainstream"].unique()):
         shares = ", ".join(f"{share:.0%}" for share in sorted(behind))
-        finding = finding.adding(f"With a mainstream of {shares}, a promoted list is ahead.")
+        finding = finding.adding(
+            f"With a mainstream of {shares}, a promoted list is clearly ahead."
+        )
+        outcomes.add(Verdict.NOT_REPRODUCED)
+    if {Verdict.SUPPORTED, Verdict.NOT_REPRODUCED} <= outcomes:
+        finding = finding._replace(verdict=Verdict.INCONCLUSIVE)
     chance = where(rows, method="random")["mean"].iloc[0]
     aside = f"A random list has {chance:.3f}. The promoted lists follow the paper's description."
     return _of_crawl(finding.adding(aside), tables)
@@ -114,7 +118,8 @@ CLAIMS = [
         " (LTS {exploratory} against {promoted}).".format(**papers.LONG_TAIL_STRENGTHS),
         measure="the lead in long-tail strength over the stronger list of new and popular videos",
         rule="The mainstream is the most viewed tenth. New and popular videos are chosen both"
-        f" site-wide and within the network, and the two must agree. {LEADS} {_WHOLE_METHOD}",
+        " site-wide and within the network, and the two must agree. The paper gives no size for the"
+        f" mainstream, so no other size may clearly reverse a lead. {LEADS} {_WHOLE_METHOD}",
         notebook="long_tail",
         evidence="strength",
         decide=longer_tail,

@@ -79,7 +79,7 @@ def test_every_release_of_movielens_reads_alike(load, files):
 def test_real_movielens(real_data, tmp_path):
     held = import_movielens(real_data / "movielens", tmp_path / "c").counts()
     assert (held["videos"], held["users"], held["comments"]) == (9_742, 610, 100_836)
-    with pytest.raises(InputError, match="import movielens"):
+    with pytest.raises(InputError, match="has no column source, target"):
         import_folder(real_data / "movielens", tmp_path / "d")
 
 
@@ -150,6 +150,17 @@ def test_a_spreadsheets_totals_and_padding_in_histories_are_named(load):
         load({"histories.csv": "u,1,2\nv,3,#NAME?\n"})
     with pytest.warns(DataWarning, match="2 histories end in 'NA', which counts as a video"):
         load({"histories.csv": "u,1,2,3\nv,3,NA,NA\nw,1,2,NA\n"})
+
+
+@pytest.mark.parametrize("cell", ['"[1 2\n 3 4]"', "[1 2 ... 8 9]"])
+def test_a_history_that_numpy_wrapped_or_shortened_is_refused(load, cell):
+    with pytest.raises(InputError, match=r"row 2: history .* is broken or cut short"):
+        load({"histories.csv": f"user,items\nu,{cell}\n"})
+
+
+def test_a_header_of_other_words_above_numbered_videos_is_named(load):
+    with pytest.warns(DataWarning, match="'seen' counts as a video"):
+        load({"histories.csv": "viewer,seen\nu,1 2\nv,2\nw,3 1\n"})
 
 
 def test_rated_films_that_the_list_lacks_are_counted(load):

@@ -138,20 +138,13 @@ def info(folder: Path, as_json: bool) -> None:
 
 @click.command()
 @options.collection
-@click.option(
-    "--only", type=click.Choice(["picture", "frames", "sentence"]), help="Store this set alone."
-)
+@click.option("--only", type=click.Choice(["picture", "frames", "sentence"]), help="Just this set.")
 @click.option("--picture-model", metavar="MODEL", help="Default: DINOv2, small.")
 @click.option("--sentence-model", metavar="MODEL", help="Default: a multilingual MiniLM.")
 @options.jobs
 @options.scheduler
 def embed(
-    folder: Path,
-    only: str | None,
-    picture_model: str | None,
-    sentence_model: str | None,
-    jobs: int | None,
-    scheduler: str | None,
+    folder: Path, only: str | None, picture_model: str, sentence_model: str, **workers: Any
 ) -> None:
     """Store learned vectors of each video's frames and words.
 
@@ -175,7 +168,7 @@ def embed(
     if not steps:
         raise Unsupported(f"{videos.name} has nothing to embed{f' as {only}' if only else ''}")
     for step, model in steps:
-        for name, made in step(Embedder(Model.named(model), jobs, scheduler), videos).items():
+        for name, made in step(Embedder(Model.named(model), **workers), videos).items():
             if only not in (None, name) or made.table.empty:
                 continue
             if name in videos.sets and videos.sets[name].origin != "embed":

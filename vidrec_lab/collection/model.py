@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vidrec_lab.algorithms.arrays import Array, Ints
-from vidrec_lab.collection import signals, store
+from vidrec_lab.collection import store
 from vidrec_lab.collection.schema import SIGNALS, Origin, conform
-from vidrec_lab.collection.tables import Tables, protected
+from vidrec_lab.collection.tables import Tables, find_signal, protected
 from vidrec_lab.collection.vectors import VectorSet, checked, series_table
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.paths import user_path
@@ -150,7 +150,7 @@ class Collection(Tables):
         A signal that is the same wherever it is known tells no videos apart, so none has it.
         `schema.SIGNALS` lists the built-in names. Any other means a set of vectors or series.
         """
-        return protected(self.memo(("having", signal), lambda: signals.having(self, signal)))
+        return protected(self.memo(("having", signal), lambda: find_signal(self, signal)))
 
     def has(self, signal: str) -> bool:
         """Whether any video has the signal."""

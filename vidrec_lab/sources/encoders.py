@@ -37,11 +37,10 @@ def _download(name: str, revision: str) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        found = snapshot_download(name, revision=revision, allow_patterns=_FILES)
+        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{name} is no folder, and huggingface.co gave none: {cause}") from error
-    return Path(found)
 
 
 @dataclass(frozen=True)
@@ -98,16 +97,10 @@ def _using(model: Model, reads: str) -> Iterator[None]:
 
 @lru_cache(maxsize=1)
 def _picture_network(model: Model) -> tuple[Any, Any]:
-    import torch
     from transformers import AutoImageProcessor, AutoModel
 
-    network, loading = AutoModel.from_pretrained(
-        model.folder(),
-        trust_remote_code=False,
-        use_safetensors=True,
-        dtype=torch.float32,
-        output_loading_info=True,
-    )
+    safe: Any = {"trust_remote_code": False, "use_safetensors": True, "dtype": "float32"}
+    network, loading = AutoModel.from_pretrained(model.folder(), output_loading_info=True, **safe)
     if "image" not in network.input_modalities:
         raise ValueError(f"it is a {type(network).__name__}")
     if untrained := [key for key in loading["missing_keys"] if "pooler.dense" not in key]:

@@ -111,7 +111,6 @@ def yt_dlp_comment(info: Json, comment: Json) -> Comment:
 
 def draft_of(videos: list[Json], comments: list[Comment]) -> Draft:
     """Typed tables from rows whose times are seconds since 1970."""
-
     table = pd.DataFrame(videos) if videos else Draft().videos
     said = pd.DataFrame(comments, columns=Comment._fields)
     said["user_id"] = without_address(said["user_id"])
@@ -207,10 +206,10 @@ class JsonExport:
 def _video_of(bare: Path, named: dict[Path, str], ids: set[str]) -> str:
     """The video of a list of comments, which only the file's name gives."""
     name = re.sub(r"(?i)^comments[ _.-]|[ _.-]comments$| \(\d+\)$", "", bare.name)
+    if name == "comments" and len(near := list(bare.parent.glob("*.info.json"))) == 1:
+        name = near[0].name.removesuffix(".info.json")
     if bare.parent / name in named:
         return named[bare.parent / name]
-    if name == "comments" and len(near := [p for p in named if p.parent == bare.parent]) == 1:
-        return named[near[0]]
     if name not in ids:
         if found := _ID_IN_NAME.fullmatch(name):
             return found[1]
@@ -226,10 +225,8 @@ def joined(files: list[JsonExport], named: dict[Path, str], ids: set[str]) -> Dr
     downloads = sorted((*download, file.path) for file in files for download in file.downloads)
     for (id_, one, first), (again, other, second) in pairwise(downloads):
         if id_ == again and one != other:
-            raise InputError(
-                f"{first} and {second} both have the id {id_!r}, but are from {one} and"
-                f' from {other}; give one of them another "id"'
-            )
+            cause = f'but are from {one} and from {other}; give one of them another "id"'
+            raise InputError(f"{first} and {second} both have the id {id_!r}, {cause}")
     videos = [row for file in files for row in file.videos]
     ids = ids | {row["video_id"] for row in videos}
     video_of = {c.comment_id: c.video_id for file in files for c in file.comments if c.video_id}

@@ -11,15 +11,14 @@ import pandas as pd
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake import readers
 from vidrec_lab.collection.intake.cells import warn
-from vidrec_lab.collection.intake.doubts import name_doubts
 from vidrec_lab.collection.intake.draft import Draft, joined, one_spelling, stacked, video_ids
 from vidrec_lab.collection.intake.people import is_nobody
 from vidrec_lab.collection.media.decode import VIDEO_SUFFIXES, file_digest
-from vidrec_lab.sources import exports, recbole
+from vidrec_lab.sources import exports
 from vidrec_lab.sources.assemble import crawl_date, create, extend
 from vidrec_lab.sources.histories import read_histories
 from vidrec_lab.sources.k_core import k_core
-from vidrec_lab.sources.mapping import KINDS, Renaming
+from vidrec_lab.sources.mapping import KINDS, RECBOLE, Renaming, read_recbole
 from vidrec_lab.sources.matching import clips_of, files_in, name_unread, pictures_of
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.paths import user_path
@@ -68,12 +67,12 @@ def import_folder(
 def _table(path: Path, renaming: Renaming) -> Draft | None:
     """What a file says as one of the kit's tables; None if it is no table."""
     name = path.name.lower().removesuffix(".gz")
-    atomic = recbole.KINDS.get(Path(name).suffix)
+    atomic = RECBOLE.get(Path(name).suffix)
     own = _TABLE.fullmatch(name)
     kind = renaming.kind_of(path) or ((own[1] or own[2]) if own else atomic)
     if not kind or not path.is_file():
         return None
-    read = partial(recbole.read, renaming, path) if atomic else partial(renaming.read, path)
+    read = partial(read_recbole, renaming, path) if atomic else partial(renaming.read, path)
     if kind.startswith("vectors"):
         return readers.read_features(read, kind[len("vectors-") :])
     if kind != "histories":
@@ -127,7 +126,7 @@ def read_folder(
     # An update may bring nothing of a video but its picture.
     if only_pictured := sorted(set(draft.pictures) - named):
         draft.videos = stacked([draft.videos, pd.DataFrame({"video_id": only_pictured})])
-    name_doubts(draft, earlier)
+    readers.name_doubts(draft, earlier)
     return draft
 
 

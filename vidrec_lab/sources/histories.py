@@ -56,7 +56,11 @@ def read_histories(path: Path) -> Draft:
     """The comments, in the file's order. A user may go on in a later line."""
     lines = read_lines(path)
     lines = lines[~lines.str.match(r"#(?:\s|$)")]
-    names, rest = _users_and_videos(*_without_header(lines, path))
+    body, separator = _without_header(lines, path)
+    # NumPy wraps a long array, and leaves out the middle of a very long one.
+    broken = (body.str.count('"') % 2 == 1) | body.str.contains(r"[ ,]\.\.\.[ ,]")
+    Column(str(path), "history", body).refuse(broken, "is broken or cut short; save it as a list")
+    names, rest = _users_and_videos(body, separator)
     videos = rest.str.split().explode().dropna().astype(str)
     if videos.empty:
         raise InputError(f"{path} has no history: a line is a user, then their videos")
@@ -74,5 +78,8 @@ def read_histories(path: Path) -> Draft:
     if len(padded := last[last.isin(_PADDING)]) > 1:
         said = f"{len(padded):,} histories end in {padded.iloc[0]!r}, which counts as a video"
         warn(f"{path}: {said}; if it only fills short rows, save those cells empty")
+    worded = ids[~ids.str.fullmatch("[0-9]+")]
+    if len(widths) > 3 and set(worded.index) == {ids.index[0]}:
+        warn(f"{path}: {worded.iloc[0]!r} counts as a video; if its line is a header, delete it")
     rows = {"video_id": ids.array, "user_id": users.loc[ids.index].array}
     return Draft(comments=pd.DataFrame(rows), histories=True)

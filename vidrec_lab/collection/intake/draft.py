@@ -17,6 +17,8 @@ from vidrec_lab.collection.schema import NOBODY, conform
 from vidrec_lab.collection.vectors import VectorSet, checked
 from vidrec_lab.support.errors import InputError
 
+_WHO = ["video_id", "user_id"]
+
 
 @dataclass
 class Draft:
@@ -26,9 +28,7 @@ class Draft:
     """
 
     videos: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["video_id"]))
-    comments: pd.DataFrame = field(
-        default_factory=lambda: pd.DataFrame(columns=["video_id", "user_id"])
-    )
+    comments: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_WHO))
     links: pd.DataFrame = field(default_factory=lambda: conform("links"))
     judged: pd.DataFrame = field(default_factory=lambda: conform("judged"))
     vectors: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -54,11 +54,9 @@ def _all_comments(batches: list[pd.DataFrame]) -> pd.DataFrame:
     if len(batches) == 1:
         return batches[0]
     half = len(batches) // 2
-    first, second = (
-        rows.assign(comment_id=rows.get("comment_id", ""))
-        for rows in map(_all_comments, (batches[:half], batches[half:]))
-    )
-    return add_comments(first, second, ["video_id", "user_id"], "comment_id", "")
+    halves = map(_all_comments, (batches[:half], batches[half:]))
+    first, second = (rows.assign(comment_id=rows.get("comment_id", "")) for rows in halves)
+    return add_comments(first, second, _WHO, "comment_id", "")
 
 
 def joined(drafts: list[Draft]) -> Draft:
@@ -94,14 +92,9 @@ def one_spelling(categories: pd.Series) -> pd.Series:
 
 def video_ids(draft: Draft) -> pd.Index:
     """Every video that a table or a file names, sorted."""
-    named = [
-        draft.videos["video_id"],
-        draft.comments["video_id"],
-        draft.links["source"],
-        draft.judged["query"],
-        draft.judged["video"],
-        *(table.index for table in (draft.vectors | draft.series).values()),
-    ]
+    named = [draft.videos["video_id"], draft.comments["video_id"], draft.links["source"]]
+    named += [draft.judged["query"], draft.judged["video"]]
+    named += [table.index for table in (draft.vectors | draft.series).values()]
     ids = {str(video) for column in named for video in column.unique()}
     return pd.Index(sorted(ids | set(draft.media)), dtype=str)
 

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import vidrec_lab as vl
 from vidrec_lab.experiments import communities, silhouette, updates
-from vidrec_lab.recommenders.updated import EXACT, FIGURE5, POLICIES, REBUILD, STALE, Updated
+from vidrec_lab.experiments.updates import EXACT, FIGURE5, POLICIES, REBUILD, STALE, Updated
 
 
 def test_agreement_is_whole_where_each_user_is_a_part(small_demo):
@@ -22,7 +22,7 @@ def test_the_facts_of_a_small_graph():
     videos = collection_of({"a": [1, 2, 3], "b": [1, 2], "c": [4], "d": [5]})
     assert communities.graph_facts(videos, k=4).iloc[0].to_dict() == pytest.approx(
         {"k": 4, "users": 5, "components": 3, "fewest_videos": 1, "light_edges": 2 / 3}
-        | {"light_users": 3, "core_share": 0.4, "parts": 4, "lone": 3}
+        | {"light_users": 0.6, "parts": 4, "lone": 3}
         | {"largest_share": 0.4, "least_share": 0.4}
     )
 

@@ -8,7 +8,6 @@ from vidrec_lab.algorithms.zhou.communities import (
     extract_subcommunities,
     interest_graph,
     paper_example,
-    renumbered,
 )
 from vidrec_lab.fast import linkage, silhouette
 from vidrec_lab.fast.silhouette import DISTANCES, silhouettes
@@ -42,10 +41,20 @@ def test_the_readable_form_follows_figure_3_line_by_line(incidences):
         assert sorted(parts) == sorted(map(sorted, nx.connected_components(graph)))
 
 
-def test_heavy_components_are_what_the_light_edges_leave(incidences):
-    for _, incidence in incidences(30):
-        heavy = extract_subcommunities(interest_graph(incidence) > 1, 1)
-        assert (renumbered(linkage.heavy_components(incidence)) == renumbered(heavy)).all()
+def test_the_forms_agree_when_few_users_are_read_at_once(incidences, monkeypatch):
+    monkeypatch.setattr(linkage, "_AT_ONCE", 1)
+    monkeypatch.setattr(linkage, "_HUBS", 1)
+    for rng, incidence in incidences(100, videos=25, users=60):
+        k = int(rng.integers(1, len(set(incidence.indices)) + 1))
+        assert partition(incidence, k).tolist() == readable(incidence, k).tolist()
+
+
+def test_a_filtered_set_takes_no_pass_over_its_pairs_of_users():
+    """Every edge is heavy, and the videos hold 10^11 pairs of users."""
+    cells = np.random.default_rng(0).random((40, 100_000)) < 0.5
+    cells[:2], cells[:, 0], cells[2:, -2:] = True, True, False
+    labels = partition(sparse.csr_array(cells, dtype=np.int32), 3)
+    assert np.bincount(labels).tolist() == [99_998, 1, 1] and labels[-2:].tolist() == [1, 2]
 
 
 @pytest.mark.parametrize("name", ["spectral", "louvain", "random"])
@@ -212,7 +221,8 @@ def test_silhouettes_stay_exact_when_the_largest_videos_are_set_apart(monkeypatc
             np.testing.assert_allclose(ours, theirs, atol=1e-6)
 
 
-def test_louvain_finds_the_planted_groups_through_crowded_videos(monkeypatch, planted):
+def test_louvain_finds_the_planted_groups_without_the_crowded_videos(monkeypatch, planted):
+    monkeypatch.setattr(louvain, "_MOST_CROWDS", 8)
     monkeypatch.setattr(louvain, "_CROWD", 5)
     assert adjusted_rand_score(planted[1], partition(planted[0], 4, "louvain")) > 0.95
 

@@ -12,8 +12,8 @@ from vidrec_lab.algorithms.zhou.hashing import user_names
 from vidrec_lab.algorithms.zhou.sar import descriptor_vectors
 from vidrec_lab.algorithms.zhou.updates import Communities, Update
 from vidrec_lab.collection.schema import conform
+from vidrec_lab.experiments.updates import periods_of
 from vidrec_lab.recommenders.communities.partition import papers_cut, partition
-from vidrec_lab.recommenders.updated import periods_of
 from vidrec_lab.support.errors import InputError, Unsupported
 
 

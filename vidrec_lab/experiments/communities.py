@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Ints
 from vidrec_lab.algorithms.zhou.communities import paper_example, part_sizes
 from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
 from vidrec_lab.algorithms.zhou.sar import Descriptors, descriptor_vectors
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation.compare import summarise
-from vidrec_lab.fast.linkage import components, heavy_components
+from vidrec_lab.fast.linkage import components
 from vidrec_lab.recommenders.base import Ranker, batches, top_lists
 from vidrec_lab.recommenders.communities.partition import partition
 from vidrec_lab.recommenders.sar import SAR, SARRanker
@@ -65,18 +65,17 @@ def graph_facts(videos: Collection, k: int, seed: int = 0) -> pd.DataFrame:
 
     Returns:
         `users` and `components`, before any cut. `fewest_videos`, the least that any user is on,
-        which is above 1 where occasional commenters were filtered out. `light_edges`, the share of
-        edges that weigh 1, around a sample of users. `light_users`, who have no heavier edge.
-        `core_share` of the users, the most that heavier edges hold together; with k light users or
-        more, no order of ties can part them. The `shape_of` the k parts. `least_share`, the least
-        `largest_share` if users are renumbered at random, busiest first, or quietest first.
+        which is above 1 where occasional commenters were filtered out. In a sample of users, the
+        share of `light_edges`, which weigh 1, and of `light_users`, who have no heavier edge. The
+        `shape_of` the k parts. `least_share`, the least `largest_share` under other orders of ties:
+        with users renumbered at random, busiest first, or quietest first.
     """
     index, rng = inverted_index(videos), np.random.default_rng(seed)
     by_user = index.videos_of[np.diff(index.videos_of.indptr) > 0]
     incidence, activity = by_user.T.tocsr(), np.diff(by_user.indptr)
     sample = rng.permutation(len(activity))[:_SAMPLE]
     edges = (by_user[sample] @ incidence).tocoo()
-    weights, held = edges.data[sample[edges.row] != edges.col], heavy_components(incidence)
+    edges.data[sample[edges.row] == edges.col] = 0
     orders = rng.permutation(len(activity)), np.argsort(-activity), np.argsort(activity)
     others = [shape_of(partition(by_user[order].T.tocsr(), k)) for order in orders]
     facts = {
@@ -84,9 +83,8 @@ def graph_facts(videos: Collection, k: int, seed: int = 0) -> pd.DataFrame:
         "users": len(activity),
         "components": len(np.unique(components(incidence))),
         "fewest_videos": activity.min(),
-        "light_edges": np.sum(weights == 1) / max(len(weights), 1),
-        "light_users": shape_of(held)["lone"],
-        "core_share": shape_of(held)["largest_share"],
+        "light_edges": np.sum(edges.data == 1) / max(np.count_nonzero(edges.data), 1),
+        "light_users": np.mean(edges.max(axis=1).toarray() <= 1),
         **shape_of(partition(incidence, k)),
         "least_share": min(shape["largest_share"] for shape in others),
     }
@@ -100,10 +98,10 @@ def graph_in_words(graph: pd.DataFrame) -> str:
     return (
         f"The {facts.users:,} users form {facts.components:,} component(s)."
         f"{filtered * (facts.fewest_videos > 1)} Of the edges, {facts.light_edges:.1%} weigh 1, and"
-        f" {facts.light_users:,} users have no heavier one. Heavier edges hold"
-        f" {facts.core_share:.1%} of the users together. Of the paper's {facts.parts:,} parts,"
-        f" {facts.lone:,} are one user each, and the largest has {facts.largest_share:.1%} of all;"
-        f" under three other orders of ties, at least {facts.least_share:.1%}."
+        f" about {facts.light_users:.0%} of the users have no heavier one. Of the paper's"
+        f" {facts.parts:,} parts, {facts.lone:,} are one user each, and the largest has"
+        f" {facts.largest_share:.1%} of all; under three other orders of ties, at least"
+        f" {facts.least_share:.1%}."
     )
 
 
@@ -111,16 +109,8 @@ def _sample(index: InvertedIndex, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(np.flatnonzero(index.sizes))[:_SAMPLE]
 
 
-def _correlations(ours: Floats, theirs: Floats, queries: Ints) -> Floats:
-    """Pearson's r between each query's two rows of scores, less the query's own place."""
-    others = np.arange(ours.shape[1]) != queries[:, None]
-    centred = [others * (one - one.mean(1, keepdims=True, where=others)) for one in (ours, theirs)]
-    spread = np.sqrt(np.prod([np.vecdot(rows, rows) for rows in centred], axis=0))
-    return np.asarray(np.vecdot(*centred) / np.where(spread > 1e-12, spread, np.nan))
-
-
 def agreement(videos: Collection, methods: Mapping[str, SAR], seed: int = 0) -> pd.DataFrame:
-    """The `mean` correlation, over a sample of queries, of each method's scores with two others.
+    """The `mean` Pearson's r, over a sample of queries, of each method's scores with two others.
 
     What it `follows` is "exact Jaccard" (Eq. 5), or the mere "ratio of audiences".
     """
@@ -130,11 +120,14 @@ def agreement(videos: Collection, methods: Mapping[str, SAR], seed: int = 0) -> 
         ours = index.sizes[batch, None]
         ratio = np.minimum(ours, index.sizes) / np.maximum(ours, index.sizes)
         others = {"exact Jaccard": index.jaccard(batch), "ratio of audiences": ratio}
+        itself = np.arange(len(videos)) == batch[:, None]
         for name, ranker in rankers.items():
-            scores = ranker.scores(batch)
+            scores = pd.DataFrame(ranker.scores(batch).T).mask(itself.T)
             for follows, theirs in others.items():
+                with np.errstate(all="ignore"):  # Scores that are all equal have no correlation.
+                    values = scores.corrwith(pd.DataFrame(theirs.T))
                 keys = {"method": name, "k": methods[name].k, "follows": follows, "query": batch}
-                tables.append(pd.DataFrame(keys | {"value": _correlations(scores, theirs, batch)}))
+                tables.append(pd.DataFrame(keys | {"value": values}))
     return summarise(pd.concat(tables), seed)
 
 

@@ -1,168 +1,93 @@
 """Figure 3 of Zhou et al. without the user graph: the same parts as `extract_subcommunities`.
 
 1. Figure 3 equals Kruskal's algorithm, with the edges in the opposite order, stopped at k sets.
-2. That takes every heavy edge (weight 2 or more) first. If these leave k sets or more, their order
-   does not matter.
-3. A light edge (u, v) lies in a video whose first user is m. Unless u is m, both (m, u) and (m, v)
-   come earlier, so it joins nothing. Each video's star of edges from m stands for all light ones.
-4. A heavy edge inside a final part changes nothing, and one between parts has an end outside the
-   largest. So heavy edges are sought only on the videos of users who come near to being cut off.
-5. If the heavy edges leave fewer than k sets, the cut falls among them. Then all are read, and
-   Kruskal's algorithm runs on their maximum spanning forest.
-"""
+   So only the forest of the edges that it takes need be kept.
+2. A light edge (u, v), of weight 1, lies in a video whose first user is m. Unless u is m, both
+   (m, u) and (m, v) come earlier, so it joins nothing. Each video's star of edges from m therefore
+   stands for all light ones.
+3. A heavy edge inside a final part changes nothing, and one between parts has an end outside the
+   largest part of its component. So heavy edges are read only for the users who are being cut off,
+   round by round, until all of those have been read.
 
-import heapq
-from typing import Any
+An edge (u, v), with u < v, is the number u * 2**32 + v.
+"""
 
 import numpy as np
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Array, Ints
 from vidrec_lab.algorithms.compiled import kernel
-from vidrec_lab.algorithms.zhou.communities import Lists, lists_of, neighbours
+
+_HUBS = 4  # So many of the busiest users join each round, since their edges hold others in place.
+_AT_ONCE = 1 << 22  # edges, which bounds the memory of a round
 
 
 def single_linkage(incidence: sparse.csr_array, k: int) -> Ints:
     """For each user, the first user of the same part. Every user must be on a video."""
-    alone = singletons(incidence.shape[1])
-    stars = star_edges(incidence)
-    heavy, searched, reach = alone, np.zeros(incidence.shape[0], dtype=bool), k
-    while np.count_nonzero(heavy == alone) >= k:
-        roots: Ints = join(heavy, stars, k)
-        if np.count_nonzero(roots == alone) > k:
-            return roots  # the graph's own components, so no edge lies between them
-        unsettled = _videos_outside_largest(incidence, roots)
-        if searched[unsettled].all():
+    users, by_user, stars = incidence.shape[1], incidence.T.tocsr(), _stars(incidence)
+    whole, taken = _kruskal(stars, users)
+    forest, weights = stars[taken], np.ones(np.count_nonzero(taken), np.int32)
+    if len(forest) <= users - k:
+        return whole  # the graph's own components, so no edge lies between them
+    activity, costs = np.diff(by_user.indptr), np.minimum(by_user @ incidence.sum(axis=1), users)
+    unread = activity > 1  # A user of one video has no heavy edge.
+    batch, reach, floor = np.zeros(0, np.int64), k, 2
+    while True:
+        batch = np.union1d(batch, np.argsort(-activity * unread, kind="stable")[:_HUBS])
+        unread[batch], rows = False, (by_user[batch] @ incidence).tocoo()
+        heavy = rows.data >= floor
+        one, other = batch[rows.row[heavy]], rows.col[heavy].astype(np.int64)
+        forest = np.append(forest, np.minimum(one, other) << 32 | np.maximum(one, other))
+        weights = np.append(weights, rows.data[heavy])
+        order = np.lexsort((forest, -weights))
+        order = order[_kruskal(forest[order], users)[1]][: users - k]
+        forest, weights = forest[order], weights[order]
+        roots: Ints = _kruskal(forest, users)[0]
+        if not (urgent := unread & _cut_off(roots, whole)).any():
             return roots
-        reach = min(8 * reach, len(alone))
-        searched |= unsettled | _videos_outside_largest(incidence, join(heavy, stars, reach))
-        heavy = _heavy_sets(lists_of(incidence[searched]), alone.copy())
-    weights, edges = _heavy_forest(lists_of(incidence))
-    return np.asarray(join(alone, edges[np.lexsort((edges, -weights))], k))
+        # More edges only raise the cut. Reading those who would be cut off next saves rounds.
+        floor, reach = max(floor, weights.min(initial=2**30)), min(4 * reach, users)
+        soon = unread & ~urgent & _cut_off(_kruskal(forest[: users - reach], users)[0], whole)
+        batch = np.append(np.flatnonzero(urgent), np.flatnonzero(soon))
+        batch = batch[: 1 + np.searchsorted(costs[batch].cumsum(), _AT_ONCE)]
 
 
-def _videos_outside_largest(incidence: sparse.csr_array, roots: Ints) -> Array:
-    found = np.zeros(incidence.shape[0], dtype=bool)
-    entries = np.flatnonzero(roots[incidence.indices] != np.bincount(roots).argmax())
-    found[np.searchsorted(incidence.indptr, entries, side="right") - 1] = True
-    return found
+def _cut_off(roots: Ints, whole: Ints) -> Array:
+    """Whether each user is outside the largest part of their component in `whole`."""
+    ranks, largest = np.bincount(roots)[roots] << 32 | roots, np.zeros(len(roots), np.int64)
+    np.maximum.at(largest, whole, ranks)
+    return np.asarray(ranks < largest[whole])
 
 
 @kernel()
-def _heavy_sets(lists: Lists, parents: Ints) -> Ints:
-    """`parents`, after uniting the users who share two videos, that is, who lie on a 4-cycle.
+def _kruskal(edges: Ints, users: int) -> tuple[Ints, Array]:
+    """Each user's set, named by its first member, and whether each edge joined two sets.
 
-    Each cycle is met from its corner of highest degree (Chiba and Nishizeki's order), so a comment
-    costs the shorter of its two lists, and a user who is on every video costs one pass.
+    Sets are united by Rem's algorithm, in which no parent is above its child.
     """
-    video_starts, users, user_starts, videos = lists
-    sizes, degrees = video_starts[1:] - video_starts[:-1], user_starts[1:] - user_starts[:-1]
-    met_from, met_through = np.full(len(sizes), -1), np.full(len(sizes), -1)
-    for video in range(len(sizes)):
-        for user in users[video_starts[video] : video_starts[video + 1]]:
-            if 1 < degrees[user] <= sizes[video]:
-                for other in videos[user_starts[user] : user_starts[user + 1]]:
-                    if other != video and sizes[other] <= sizes[video]:
-                        if met_from[other] == video:
-                            unite(parents, np.int64(user), met_through[other])
-                        met_from[other], met_through[other] = video, user
-    met_from = np.full(len(degrees), -1)
-    for user in range(len(degrees)):
-        for video in videos[user_starts[user] : user_starts[user + 1]]:
-            if sizes[video] < degrees[user]:
-                for other in users[video_starts[video] : video_starts[video + 1]]:
-                    if met_from[other] == user:
-                        unite(parents, user, np.int64(other))
-                    met_from[other] = user
-    return parents
+    parents, taken = np.arange(users).astype(np.int32), np.zeros(len(edges), np.bool_)
+    for at, edge in enumerate(edges):
+        one, other = edge >> 32, edge & 0xFFFFFFFF
+        while parents[one] != parents[other] and not taken[at]:
+            if parents[one] < parents[other]:
+                one, other = other, one
+            above, parents[one] = parents[one], parents[other]
+            taken[at], one = above == one, above
+    for user in range(users):
+        parents[user] = parents[parents[user]]
+    return parents, taken
 
 
-@kernel()
-def _heavy_forest(lists: Lists) -> tuple[Ints, Ints]:
-    """By Prim's algorithm, the weights and edges of the heavy edges' maximum spanning forest."""
-    size = len(lists.user_starts) - 1
-    weights, found = np.zeros(size, np.int32), np.zeros(size, np.int32)
-    best, edges = np.ones(size, np.int64), np.zeros(size, np.int64)
-    taken = np.zeros(size, np.bool_)
-    for start in range(size):
-        waiting: list[tuple[Any, Any, Any]] = [(0, 0, start)]
-        while waiting:
-            user = heapq.heappop(waiting)[2]
-            if taken[user]:
-                continue
-            taken[user] = True
-            for other in neighbours(lists, user, weights, found):
-                weight, weights[other] = np.int64(weights[other]), 0
-                # Most edges are light, and testing that first spares three reads from memory.
-                if weight > 1 and weight >= best[other] and not taken[other]:
-                    edge = min(user, other) << 32 | max(user, other)
-                    if weight > best[other] or edge < edges[other]:
-                        best[other], edges[other] = weight, edge
-                        heapq.heappush(waiting, (-int(weight), int(edge), np.int64(other)))
-    # A tree's first user keeps the edge (0, 0), which joins nothing.
-    return best, edges
-
-
-def singletons(nodes: int) -> Ints:
-    """A union-find forest with each node alone; 32 bits wide, so that more of it stays in cache."""
-    return np.arange(nodes, dtype=np.int32)
-
-
-@kernel()
-def unite(parents: Ints, one: int, other: int) -> bool:
-    """Join two nodes' sets by Rem's algorithm; False if they were one already.
-
-    No parent is above its child, so a set's root is its smallest member.
-    """
-    while parents[one] != parents[other]:
-        if parents[one] < parents[other]:
-            one, other = other, one
-        above, parents[one] = parents[one], parents[other]
-        if above == one:
-            return True
-        one = above
-    return False
-
-
-@kernel()
-def join(parents: Ints, edges: Ints, k: int) -> Ints:
-    """Each node's root after Kruskal's algorithm, stopped at k sets. `parents` is not changed.
-
-    An edge (u, v) is the number u * 2**32 + v.
-    """
-    parents = parents.copy()
-    sets = 0
-    for node in range(len(parents)):
-        sets += parents[node] == node
-    for edge in edges:
-        if sets <= k:
-            break
-        sets -= unite(parents, edge >> 32, edge & 0xFFFFFFFF)
-    for node in range(len(parents)):
-        parents[node] = parents[parents[node]]
-    return parents
-
-
-def star_edges(incidence: sparse.csr_array) -> Ints:
-    """The edges from each video's first user to its users, in order and as `join` takes them."""
+def _stars(incidence: sparse.csr_array) -> Ints:
+    """The edges from each video's first user to its users, in order."""
     sizes = np.diff(incidence.indptr)
     first = np.minimum.reduceat(incidence.indices, incidence.indptr[:-1][sizes > 0])
-    edges = np.repeat(first.astype(np.int64) << 32, sizes[sizes > 0])
-    edges |= incidence.indices
-    edges.sort()
-    return edges
+    return np.sort(np.repeat(first.astype(np.int64) << 32, sizes[sizes > 0]) | incidence.indices)
 
 
 def components(incidence: sparse.csr_array) -> Ints:
-    """For each user, the smallest user of the same connected component."""
-    roots: Ints = join(singletons(incidence.shape[1]), star_edges(incidence), 1)
-    return roots
-
-
-def heavy_components(incidence: sparse.csr_array) -> Ints:
-    """The same, once all edges of weight 1 are gone."""
-    heavy = _heavy_sets(lists_of(incidence), singletons(incidence.shape[1]))
-    return np.asarray(join(heavy, np.zeros(0, np.int64), 1))
+    """For each user, the first user of the same connected component."""
+    return np.asarray(_kruskal(_stars(incidence), incidence.shape[1])[0])
 
 
 def digests(incidence: sparse.csr_array) -> Ints:

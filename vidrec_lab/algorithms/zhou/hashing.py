@@ -59,7 +59,7 @@ class ChainedHash:
 
     def get(self, names: Names) -> Ints:
         """The part of each name; -1 for one that is not in the table."""
-        return np.asarray(_get(self._heads, self._next, self._keys, self._parts, spelled(names)))
+        return self._parts[self._places(spelled(names), add=False)]
 
     def put(self, names: Names, parts: Ints | Sequence[int]) -> None:
         """Set each name's part, adding the names that are new."""
@@ -69,48 +69,42 @@ class ChainedHash:
         most = self._size + len(keys)
         if most > len(self._heads) or keys.shape[1] > self._keys.shape[1]:
             self._rebuild(2 * most, max(keys.shape[1], self._keys.shape[1]))
-        self._insert(keys, values)
+        self._parts[self._places(keys, add=True)] = values
 
-    def _insert(self, keys: Array, parts: Ints) -> None:
-        self._size = _put(self._heads, self._next, self._keys, self._parts, self._size, keys, parts)
+    def _places(self, names: Array, add: bool) -> Ints:
+        found, self._size = _walk(self._heads, self._next, self._keys, self._size, names, add)
+        return np.asarray(found)
 
     def _rebuild(self, least: int, width: int) -> None:
         keys, parts, self._size = self._keys[: self._size], self._parts[: self._size], 0
         buckets = next(n for n in count(max(least, 2)) if all(n % np.arange(2, isqrt(n) + 1)))
         self._heads, self._next = np.full((2, buckets), _END, np.int32)
-        self._keys, self._parts = np.zeros((buckets, width), np.uint8), np.zeros(buckets, np.int32)
-        self._insert(keys, parts)
+        self._keys = np.zeros((buckets, width), np.uint8)
+        self._parts = np.full(buckets + 1, UNSEEN, np.int32)  # The last place is that of _END.
+        self._parts[self._places(keys, add=True)] = parts
 
 
 @kernel()
-def _get(heads: Ints, chain: Ints, keys: Array, parts: Ints, names: Array) -> Ints:
-    found = np.full(len(names), UNSEEN, np.int32)
-    for row in range(len(names)):
-        at = heads[shift_add_xor(names, row, len(heads))]
-        while at != _END and not same_name(keys, at, names, row):
-            at = chain[at]
-        if at != _END:
-            found[row] = parts[at]
-    return found
+def _walk(
+    heads: Ints, chain: Ints, keys: Array, size: int, names: Array, add: bool
+) -> tuple[Ints, int]:
+    """Follow each name's chain to its entry. A name with none gets a new one, if `add` is set.
 
-
-@kernel()
-def _put(
-    heads: Ints, chain: Ints, keys: Array, parts: Ints, size: int, names: Array, values: Ints
-) -> int:
-    """Returns the new number of entries."""
+    Returns the place of each name's entry, or _END, and the new number of entries.
+    """
+    found = np.empty(len(names), np.int64)
     for row in range(len(names)):
         bucket = shift_add_xor(names, row, len(heads))
         at = heads[bucket]
         while at != _END and not same_name(keys, at, names, row):
             at = chain[at]
-        if at == _END:
+        if at == _END and add:
             at, size = size, size + 1
             chain[at], heads[bucket] = heads[bucket], at
             for place in range(names.shape[1]):
                 keys[at, place] = names[row, place]
-        parts[at] = values[row]
-    return size
+        found[row] = at
+    return found, size
 
 
 @kernel(inline="always")

@@ -15,41 +15,34 @@ from vidrec_lab.fast.linkage import digests
 
 _SETTLED = 0.01  # a level ends at a sweep that moves no more than this share of its nodes
 _MAX_SWEEPS = 20
-_CROWD = 1000  # the tally of a video with more nodes than this is too long to read for each node
-_MOST_CROWDS, _DRAWS = 32, 8
+_CROWD, _MOST_CROWDS = 4000, 32  # A crowd is a video whose tally is too long to read for each node.
 _GLANCE = 32  # entries of a tally that the first sweep reads, while each node is a community
 
 
-def _strengths(incidence: sparse.csr_array) -> Floats:
-    """The total weight of each user's edges."""
-    return np.asarray(incidence.T @ (np.diff(incidence.indptr) - 1.0))
+def _strengths(counts: sparse.csr_array) -> Floats:
+    """The total weight of each node's edges, given `counts` of its users on each video."""
+    return np.asarray(counts.T @ (counts.sum(axis=1) - 1.0))
 
 
 def communities(incidence: sparse.csr_array, resolution: float = 1.0, seed: int = 0) -> Ints:
-    """Plain Louvain, which finds its own number of communities."""
-    counts, strengths = incidence, _strengths(incidence)
-    penalty = resolution / max(float(strengths.sum()), 1.0)
+    """Plain Louvain, which finds its own number of communities.
+
+    The largest crowds are left out of a level, and so count only once their users are in few nodes.
+    """
     alike = pd.factorize(digests(incidence))[0]  # users with the same videos are one node
-    labels = moved = np.random.default_rng(seed).permutation(alike.max() + 1)[alike]
+    labels = np.random.default_rng(seed).permutation(alike.max() + 1)[alike]
     while True:
-        counts, strengths = counts @ membership(moved), strengths @ membership(moved)
-        moved = renumbered(_level(counts.sorted_indices(), strengths, penalty))
+        counts = (incidence @ membership(labels)).sorted_indices()
+        sizes = np.diff(counts.indptr)
+        largest = np.argsort(-sizes, kind="stable")[:_MOST_CROWDS]
+        counts = counts[np.setdiff1d(np.arange(len(sizes)), largest[sizes[largest] > _CROWD])]
+        strengths, members = _strengths(counts), counts.tocsc().data.astype(np.int64)
+        tallies = np.column_stack([counts.indices, counts.data]).astype(np.uint32)
+        penalty = resolution / max(strengths.sum(), 1.0)
+        moved = renumbered(_move(tallies, lists_of(counts), members, strengths, penalty))
         if moved.max() + 1 == len(moved):
             return labels
         labels = moved[labels]
-
-
-def _level(counts: sparse.csr_array, strengths: Floats, penalty: float) -> Ints:
-    """The community of each node, given `counts` of its users on each video."""
-    sizes = np.diff(counts.indptr)
-    crowded = np.zeros(len(sizes), dtype=bool)
-    crowded[np.argsort(-sizes, kind="stable")[:_MOST_CROWDS]] = True
-    crowded &= sizes > _CROWD
-    quiet, crowds = counts[~crowded], counts[crowded]
-    tallies = np.column_stack([quiet.indices, quiet.data]).astype(np.uint32)
-    in_crowds = crowds.T.toarray().astype(float, order="C")
-    lists = lists_of(quiet), quiet.tocsc().data.astype(np.int64), lists_of(crowds)
-    return np.asarray(_move(tallies, *lists, in_crowds, strengths, penalty))
 
 
 def louvain(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
@@ -73,26 +66,15 @@ def louvain(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
 
 
 @kernel()
-def _move(
-    tallies: Ints,
-    lists: Lists,
-    members: Ints,
-    crowds: Lists,
-    in_crowds: Floats,
-    strengths: Floats,
-    penalty: float,
-) -> Ints:
+def _move(tallies: Ints, lists: Lists, members: Ints, strengths: Floats, penalty: float) -> Ints:
     """Sweep over the nodes, and move each to the community where modularity gains most.
 
     `tallies` has a community and its number of users for each entry of a video in `lists`, and
-    `members` a node's number of users on each of its videos. `in_crowds` has that for `crowds`, the
-    largest videos. A crowd proposes only the communities of a few of its nodes, but it adds its
-    full weight to the gain of every community that is proposed.
+    `members` a node's number of users on each of its videos.
     """
     nodes, starts, ends = len(strengths), lists.video_starts, lists.video_starts[1:].copy()
-    labels, totals, crowd_tally = np.arange(nodes), strengths.copy(), in_crowds.copy()
+    labels, totals, near = np.arange(nodes), strengths.copy(), np.zeros(nodes + 1, np.uint32)
     links, stays = np.zeros(nodes, np.int64), np.zeros(nodes, np.int64)
-    near, turn = np.zeros(nodes + _MOST_CROWDS * _DRAWS + 1, np.uint32), 0
     for sweep in range(_MAX_SWEEPS):
         moves, reach = 0, nodes if sweep else _GLANCE
         for node in range(nodes):
@@ -110,25 +92,14 @@ def _move(
                     links[part] += users * tally[slot, 1]
                 itself += users * users
             links[own] = max(links[own] - itself, 0)
-            crowded = crowds.videos[crowds.user_starts[node] : crowds.user_starts[node + 1]]
-            for crowd in crowded:
-                crowd_tally[own, crowd] -= in_crowds[node, crowd]
-                first, end = crowds.video_starts[crowd], crowds.video_starts[crowd + 1]
-                for _ in range(_DRAWS):
-                    near[found], turn = labels[crowds.users[first + turn % (end - first)]], turn + 1
-                    found += np.uint64(1)
             totals[own] -= strengths[node]
             best, most, price = own, -np.inf, penalty * strengths[node]
             for place in range(found):
                 part = near[place]
                 gain, links[part] = links[part] - price * totals[part], 0
-                for at in range(len(crowded)):
-                    gain += in_crowds[node, crowded[at]] * crowd_tally[part, crowded[at]]
                 if gain > most + 1e-9:
                     best, most = np.int64(part), gain
             totals[best] += strengths[node]
-            for crowd in crowded:
-                crowd_tally[best, crowd] += in_crowds[node, crowd]
             stays[node] = stays[node] + (sweep > 0) if best == own else 0
             if best != own:
                 labels[node], moves = best, moves + 1

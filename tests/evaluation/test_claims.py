@@ -110,7 +110,7 @@ def test_made_up_data_and_missing_tables_give_no_verdict():
     assert judge(claim, None).verdict == "not run"
     assert "no users" in judge(claim, Tables({}, skipped="no users")).details
     assert "too few" in judge(claim, Tables({}, {"paper_methods": "too few"})).details
-    with pytest.raises(MissingTable, match="P1-8 reads the table paper_methods"):
+    with pytest.raises(MissingTable, match="reads the table paper_methods"):
         judge(claim, Tables({}))
 
 

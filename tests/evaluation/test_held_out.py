@@ -110,3 +110,11 @@ def test_vectors_that_may_know_the_comments_are_hidden_with_them():
         with pytest.warns(DataWarning, match="trained"):
             visible, _ = hide(videos)
         assert (list(visible.vectors), list(visible.series)) == (["declared"], [])
+
+
+def test_one_user_for_each_query_makes_the_queries_count_equally():
+    videos = of_histories(["ab", "ac", "ad", "ef"])
+    every, one = (vl.hold_out(videos, users=users)[1].table for users in ("all", "one"))
+    assert every.groupby("query")["weight"].sum().to_dict() == {"a": 3, "e": 1}
+    assert one[["query", "weight"]].to_numpy().tolist() == [["a", 1], ["e", 1]]
+    assert len(one.merge(every)) == 2

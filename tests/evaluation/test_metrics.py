@@ -14,7 +14,7 @@ import vidrec_lab as vl
 from vidrec_lab.algorithms import metrics
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation import statistics
-from vidrec_lab.recommenders.engine import Memory
+from vidrec_lab.recommenders.sharing import Memory
 from vidrec_lab.support.errors import DataWarning
 
 seeds = st.integers(0, 2**32 - 1)
@@ -122,7 +122,8 @@ def test_intervals_and_tests_agree_with_scipy():
     a, b = np.random.default_rng(0).exponential(size=(2, 300))
     theirs = stats.bootstrap([a], np.mean, method="BCa", rng=1).confidence_interval
     assert np.ravel(statistics.estimate(a[:, None])[1:]) == pytest.approx(theirs, abs=0.012)
-    assert statistics.paired_p(a - b) == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    p = statistics.paired_p(a - b, np.ones(len(a)))
+    assert p == pytest.approx(stats.ttest_rel(a, b).pvalue)
     assert np.ravel(statistics.wilson(21, 21)) == pytest.approx([21 / (21 + 1.96**2), 1], abs=1e-4)
     assert statistics.holm(np.array([0.04, 0.01, 0.03, 0.9])) == pytest.approx(
         [0.09, 0.04, 0.09, 0.9]
@@ -244,7 +245,7 @@ def test_categories_and_groups_judge_as_a_plain_loop_does(seed):
             for video in others
         ]
         assert judged.grades([query] * 9, others) == pytest.approx(plain, nan_ok=True)
-        assert judged.relevant_counts([query], 4).tolist() == [plain.count(5)]
+        assert judged.ideal([query], 4)[1].tolist() == [plain.count(5)]
 
 
 def test_auto_passes_over_a_kind_with_under_ten_queries():
@@ -348,3 +349,11 @@ def test_a_cutoff_scores_the_list_that_is_asked_for_at_that_length(seed, cutoff)
     short, long = (vl.run(methods, videos, judged.queries, top) for top in (cutoff, 7))
     pd.testing.assert_frame_equal(long.at_length(cutoff).table.reset_index(drop=True), short.table)
     pd.testing.assert_frame_equal(*(vl.evaluate(one, judged, [cutoff]) for one in (short, long)))
+
+
+def test_a_comparison_under_ratings_shows_how_many_sources_count():
+    rows = pd.DataFrame({"query": list("pqr"), "video": "v", "grade": 5})
+    lists = vl.Run(rows.assign(method="m", rank=1, score=1.0), {"m": ""}, list("pqr"), top=1)
+    judged = vl.Judgments("ratings", "an example", list("pqr"), rows[:2])
+    wide = vl.compare(vl.evaluate(lists, judged), "m").wide()
+    assert wide[["rated", "queries"]].to_numpy().tolist() == [["67%", 2]]

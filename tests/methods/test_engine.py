@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import vidrec_lab as vl
 from vidrec_lab.algorithms.zhou import fusion
 from vidrec_lab.fast import topk
-from vidrec_lab.recommenders.engine import Memory
+from vidrec_lab.recommenders.sharing import Memory
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import DataWarning
 from vidrec_lab.support.paths import cache_folder

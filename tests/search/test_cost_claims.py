@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import vidrec_lab as vl
 from vidrec_lab.evaluation.claims import Tables, judge
 from vidrec_lab.evaluation.claims.efficiency import CLAIMS
-from vidrec_lab.experiments import efficiency, grow, name_sets
+from vidrec_lab.experiments import efficiency, grow
 
 
 def verdict(exact, content, **unlike):
@@ -47,7 +47,7 @@ def test_data_unlike_the_papers_decides_nothing(unlike):
 
 def test_the_index_finds_everything_only_with_a_whole_budget():
     grown = grow.grow(random_series([9] * 12), "test", hours=3, queries=2)
-    social = name_sets.social_scores(grown.videos, 5)["hash table"]
+    social = efficiency.social_scores(grown.videos, 5)["hash table"]
     exact = efficiency.exact_search(grown, social)
     few, everything = (efficiency.lsb_search(grown, social, budget) for budget in (20, 1000))
     assert efficiency.recall(few, exact, grown) < efficiency.recall(everything, exact, grown) == 1
@@ -61,6 +61,6 @@ def test_the_timed_rivals_give_the_kits_own_scores(seed):
     exact, approximate = (
         one.fit(videos).scores(rows) for one in (vl.Social(), vl.SAR(3, pool=True))
     )
-    for name, way in name_sets.social_scores(videos, k=3).items():
+    for name, way in efficiency.social_scores(videos, k=3).items():
         expected = approximate if name in ("list", "hash table") else exact
         assert np.allclose([way(row) for row in rows], expected), name

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from vidrec_lab.evaluation.agreement import agreement
+from vidrec_lab.evaluation.statistics import agreement
 
 # The four observers and twelve units of Krippendorff, "Computing Krippendorff's Alpha-Reliability".
 OBSERVERS = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]

@@ -76,7 +76,8 @@ def test_the_terms_of_a_fusion_that_keeps_its_own_settings(tiny, rule, weight, b
 @pytest.mark.parametrize("normalise", [False, True])
 def test_why_shows_the_matching_behind_the_score(tiny, normalise):
     explorer = vl.explore(tiny, methods={"CR": vl.Content(normalise=normalise), "SR": "SR"})
-    why = explorer.why("friend", "SR")
+    explorer.lists()
+    why = explorer._why("friend", "SR")
     assert why["people"] == {"shared": 3, "query": 4, "video": 3, "same_owner": False}
     series, shots = series_of(tiny, normalise=normalise), why["shots"]
     query, friend = tiny.rows(["query", "friend"])
@@ -85,8 +86,8 @@ def test_why_shows_the_matching_behind_the_score(tiny, normalise):
     kappa = matched.sum() / (sum(shots["shape"]) - len(matched))
     assert why["content"]["value"] == pytest.approx(kappa, rel=1e-4)
     assert shots["pairs"][0]["similarity"] == pytest.approx(matched.max())
-    assert explorer.why("words", "CR")["shots"] is None
-    same = explorer.why("copy", "CR")["shots"]["pairs"]
+    assert explorer._why("words", "CR")["shots"] is None
+    same = explorer._why("copy", "CR")["shots"]["pairs"]
     assert [pair["similarity"] for pair in same] == [1, 1]
 
 
@@ -142,8 +143,8 @@ def test_the_terms_of_csf_plus_add_up_to_its_score(small_demo, aim):
 
 
 @pytest.mark.parametrize("name", ["TF-IDF", "CSF", "item-kNN"])
-def test_an_empty_column_names_what_the_query_lacks(name):
-    says = "This video has no title and no commenter in common with another."
+def test_an_empty_column_says_so(name):
+    says = "It finds nothing for this video, which may lack what the method reads."
     videos = collection_of(
         {"a": "", "b": "xy", "c": "yz", "d": "z"}, title=["", "red", "tan", "sky"]
     )
@@ -175,3 +176,9 @@ def test_a_wrong_argument_is_named(tiny, arguments, message):
 )
 def test_finding_takes_words_literally(tiny, text, found):
     assert [card["id"] for card in vl.explore(tiny)._find(text, 0, 8)["cards"]] == found
+
+
+def test_finding_puts_the_very_id_first_and_then_whole_words():
+    titles = ["location", "catch", "a cat!", "dog"]
+    explorer = vl.explore(collection_of(dict.fromkeys(["1", "2", "3", "cat"], ""), title=titles))
+    assert [card["id"] for card in explorer._find("cat", 0, 8)["cards"]] == ["cat", "3", "1", "2"]

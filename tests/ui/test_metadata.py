@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from vidrec_lab.collection.media import audio, decode, metadata
+from vidrec_lab.collection.media import audio, decode, metadata, preview
 from vidrec_lab.collection.media.encode import write_video
+from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.support.errors import MediaError
 
 SECRET = "Annabel at /home/annabel"
@@ -62,12 +63,14 @@ def test_frames_that_were_trimmed_off_are_not_copied(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
 def test_a_picture_is_turned_upright_and_loses_its_tags(tmp_path, suffix):
-    source, target = tmp_path / f"é{suffix}", tmp_path / f"b{suffix}"
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "videos.csv").write_text("video_id,title\na,Red\n")
+    source = tmp_path / "in" / f"a{suffix}"
     tags = Image.Exif()
     tags.update({0x013B: SECRET, 0x0112: 6})  # the artist, and a quarter turn
     Image.new("RGB", (40, 20), (200, 0, 0)).save(source, exif=tags)
     assert SECRET.encode() in source.read_bytes()
-    metadata.write_picture(metadata.read_picture(source), target)
+    target = preview.still(import_folder(source.parent, tmp_path / "out"), "a")
     assert SECRET.encode() not in target.read_bytes()
     assert Image.open(target).size == (20, 40)
     assert Image.open(target).getpixel((5, 5)) == pytest.approx((200, 0, 0), abs=6)

@@ -173,7 +173,7 @@ def test_namesakes_stay_apart_and_one_person_on_two_computers_is_one(
     work.save(from_work := tmp_path / "work.json")
 
     assert study.import_answers([from_home, from_work]) == 2
-    with pytest.raises(vl.InputError, match=r"other\.json is from a 'Ann' in another browser"):
+    with pytest.raises(vl.InputError, match=r"other\.json has another browser .* of 'Ann'"):
         study.import_answers(from_other)
     assert study.import_answers(from_other, rater="Ann B") == 1
     assert study.import_answers(from_other, from_work, from_home) == 0

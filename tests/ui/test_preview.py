@@ -39,14 +39,6 @@ def test_an_old_format_becomes_a_whole_mp4_once(tiny, clips, video):
     assert preview.clip(tiny, video).stat().st_mtime_ns == written
 
 
-@pytest.mark.parametrize("share", [0, 0.7])
-@pytest.mark.parametrize("make", [preview.still, preview.clip])
-def test_a_damaged_preview_is_made_again(tiny, make, share):
-    whole = (file := make(tiny, "old")).read_bytes()
-    file.write_bytes(whole[: int(share * len(whole))])
-    assert make(tiny, "old").read_bytes() == whole
-
-
 def test_a_playable_file_is_converted_only_if_large_and_keeps_its_sound(tmp_path, monkeypatch):
     frames = [(n / 5, np.full((400, 800, 3), 20 * n, np.uint8)) for n in range(10)]
     write_video(tmp_path / "a.mp4", frames, 0.5 * np.sin(np.arange(32_000) / 5), rate=5)
@@ -58,10 +50,10 @@ def test_a_playable_file_is_converted_only_if_large_and_keeps_its_sound(tmp_path
     assert audio.read_sound(made).std() == pytest.approx(0.5 / np.sqrt(2), rel=0.1)
 
 
-def test_a_thumbnail_avoids_a_blank_frame_and_keeps_its_colours(tmp_path):
+def test_a_thumbnail_is_from_a_third_of_the_way_in_and_keeps_its_colours(tmp_path):
     black, red = np.zeros((2, 48, 64, 3), np.uint8)
     red[..., 0] = 200
-    write_video(tmp_path / "a.mp4", [(n, black if n < 5 else red) for n in range(9)], rate=1)
+    write_video(tmp_path / "a.mp4", [(n, black if n < 3 else red) for n in range(9)], rate=1)
     thumbnail = cv2.imread(str(preview.still(holding(tmp_path / "a.mp4"), "a.mp4")))
     assert thumbnail[..., ::-1].mean(axis=(0, 1)) == pytest.approx([200, 0, 0], abs=6)
 

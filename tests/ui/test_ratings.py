@@ -38,8 +38,9 @@ def test_ids_and_names_stay_as_typed_in_an_oddly_named_folder(tmp_path):
 
 def test_the_latest_answer_stands_in_whatever_order_it_arrives(tmp_path):
     old, new = Answer("q", "v", 1, "Ann", 100), Answer("q", "v", 5, "Ann", 200)
-    assert ratings.add(tmp_path, [new]) == 1
-    assert ratings.add(tmp_path, [old, new]) == 1
+    ratings.add(tmp_path, [new])
+    ratings.add(tmp_path, [old, new])
+    assert len(ratings.read(tmp_path, "answers")) == 2
     assert grades(tmp_path) == [5]
 
 
@@ -111,11 +112,11 @@ def test_a_file_of_format_1_opens_unchanged_and_keeps_every_answer_when_written(
         store.executemany("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", rows)
     before = contents(tmp_path)
     assert grades(tmp_path) == [4]
-    assert (ratings.browsers(tmp_path), ratings.remembered_plan(tmp_path)) == ({}, None)
+    assert ratings.read(tmp_path, "browsers") == ratings.read(tmp_path, "study") == []
     assert ratings.withdrawn_until(tmp_path, ["Ann"]) == -1
     assert contents(tmp_path) == before
-    assert ratings.add(tmp_path, [Answer("q", "w", 5, "Bo")], {"token": "Bo"}) == 1
-    assert (grades(tmp_path), ratings.browsers(tmp_path)) == ([4, 5], {"token": "Bo"})
+    ratings.add(tmp_path, [Answer("q", "w", 5, "Bo")], {"token": "Bo"})
+    assert (grades(tmp_path), ratings.read(tmp_path, "browsers")) == ([4, 5], [("token", "Bo")])
     with closing(sqlite3.connect(tmp_path / ratings.FILE)) as store:
         assert store.execute("SELECT * FROM answers").fetchall()[:2] == rows
 

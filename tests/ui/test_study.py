@@ -16,10 +16,9 @@ import vidrec_lab as vl
 from vidrec_lab.collection import ratings
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.complete import with_signals
-from vidrec_lab.evaluation.pooling import assignments, source_videos, study_lists
+from vidrec_lab.evaluation.pooling import assignments, needs, source_videos, study_lists
 from vidrec_lab.sources.folder import import_folder
 from vidrec_lab.support.errors import DataWarning
-from vidrec_lab.ui.decidable import needs
 
 
 def saved_file(path, grades, rater="Ann", time=1, **changes):
@@ -256,15 +255,12 @@ def test_claims_become_ready_as_their_lists_are_rated(tmp_path):
     assert claims.loc["P1-20", "state"].startswith("not yet: 9 source(s) fully rated")
     claims = rate(fused)
     assert list(claims.query("ready").index) == ["P1-20"]
-    assert "0 pair(s) left; but without media" in claims.loc["P1-20", "state"]
+    assert claims.loc["P1-20", "state"] == "ready: 10 source(s) fully rated, 0 pair(s) left"
     judged = vl.Judgments.stored(videos, "ratings")
     scores = vl.evaluate(lists.only(["CR", "SR", "CSF"]), judged, [10], ["MAP"])
     assert scores["value"].notna().all()
     shallow = vl.Study(videos, study_lists(videos, ["CR", "SR", "CSF"], top=5)).claims()
-    assert (
-        shallow.set_index("claim").loc["P1-20", "state"]
-        == "it needs the top 10, and the pool has the top 5"
-    )
+    assert shallow.set_index("claim").loc["P1-20", "state"] == "it needs the top 10 of 10 sources"
 
 
 def test_a_study_remembers_its_pool_scale_and_raters(tiny, tmp_path):

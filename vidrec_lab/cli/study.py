@@ -1,6 +1,7 @@
 """Verbs for a user study whose raters have no Jupyter."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,51 +18,23 @@ def study() -> None:
 @study.command()
 @options.collection
 @options.destination
-@click.option(
-    "--method",
-    "methods",
-    multiple=True,
-    help="A name or module:Name; repeatable. Default: those that the notebooks compare.",
-)
+@click.option("--method", multiple=True, help="Repeatable. Default: what the notebooks compare.")
 @click.option("--queries", type=options.PATH, metavar="FILE", help="Source videos, one id a line.")
-@click.option(
-    "--top", type=click.IntRange(min=1), default=max(papers.CUTOFFS), show_default=True, metavar="K"
-)
-@click.option(
-    "--scale",
-    type=click.Choice(["five", "binary"]),
-    help="Default: that of the answers so far, or else five.",
-)
+@click.option("--top", type=click.IntRange(min=1), default=max(papers.CUTOFFS), show_default=True)
+@click.option("--scale", help="five or binary. Default: that of the answers so far, or else five.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option("--rater", "raters", multiple=True, help="Repeatable: split the pairs among these.")
-@click.option(
-    "--overlap",
-    type=click.FloatRange(0, 1),
-    metavar="SHARE",
-    help="The share of the pairs that all of those raters get. Default: 0.2.",
-)
+@click.option("--overlap", type=float, help="The share of the pairs that all get. Default: 0.2.")
 @click.option("--dry-run", is_flag=True, help="Only say how many pairs, and how long they take.")
 def export(
-    folder: Path,
-    to: Path,
-    methods: tuple[str, ...],
-    queries: Path | None,
-    top: int,
-    scale: str | None,
-    seed: int,
-    raters: tuple[str, ...],
-    overlap: float | None,
-    dry_run: bool,
+    folder: Path, to: Path, method: list[str], queries: Path, top: int, dry_run: bool, **how: Any
 ) -> None:
     """Write a folder with the rating page and its clips."""
-    from vidrec_lab.evaluation.pooling import study_lists
     from vidrec_lab.sources.tables import read_ids
-    from vidrec_lab.ui.page import check_destination
 
-    check_destination(to)
     videos = vl.Collection.open(folder)
-    lists = study_lists(videos, methods, read_ids(queries) if queries else [], top)
-    pooled = vl.Study(videos, lists, scale, seed, raters=raters, overlap=overlap)
+    lists = vl.study_lists(videos, method, read_ids(queries) if queries else [], top)
+    pooled = vl.Study(videos, lists, **how)
     click.echo(pooled.summary())
     if not dry_run:
         click.echo(f"The page is {pooled.export(to)}")
@@ -74,12 +47,13 @@ def export(
 @click.option("--rater", metavar="NAME", help="The name to keep one person's files under.")
 def import_(folder: Path, files: tuple[Path, ...], renamed: bool, rater: str | None) -> None:
     """Add the answers that raters saved from the page."""
-    from vidrec_lab.ui.answers import import_answers, stored
+    from vidrec_lab.collection import ratings
+    from vidrec_lab.ui.answers import import_answers
 
     videos = vl.Collection.open(folder)
     added = import_answers(videos, files, renamed=renamed, rater=rater)
     click.echo(f"New answers: {added:,}. Ratings in {videos.name}, by rater:")
-    for name, grades in stored(videos).groupby("rater")["grade"]:
+    for name, grades in ratings.merged(videos).groupby("rater")["grade"]:
         click.echo(f"  {name!r}: {len(grades):,}, with a mean of {grades.mean():.2f}")
 
 

@@ -1,13 +1,14 @@
 """The answers of a user study, kept in an SQLite file in the collection's folder.
 
 A correction is a later answer to the same pair, and overwrites nothing. SQLite makes each
-write whole and durable, and lets several raters write at once.
+write whole and durable, and lets several raters write at once. Answers name videos by id, so
+`guard_answers` keeps an id from coming to mean another video.
 """
 
 import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from time import time_ns
 from typing import Any, NamedTuple
@@ -64,9 +65,9 @@ def _connected(folder: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"cannot use the ratings in {path}: {error}") from error
 
 
-def _read(folder: Path, table: str, statement: str = "") -> list[Any]:
+def read(folder: Path | None, table: str, statement: str = "") -> list[Any]:
     """Rows of a table; none if the file or the table is not there. Reading changes nothing."""
-    if not (folder / FILE).exists():
+    if folder is None or not (folder / FILE).exists():
         return []
     with _connected(folder) as store:
         held = store.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone()
@@ -74,7 +75,7 @@ def _read(folder: Path, table: str, statement: str = "") -> list[Any]:
 
 
 @contextmanager
-def _writing(folder: Path) -> Iterator[sqlite3.Connection]:
+def writing(folder: Path) -> Iterator[sqlite3.Connection]:
     """One transaction, on a file of today's format. What it deletes is overwritten."""
     with _connected(folder) as store:
         store.execute("PRAGMA secure_delete = ON")
@@ -85,10 +86,10 @@ def _writing(folder: Path) -> Iterator[sqlite3.Connection]:
         yield store
 
 
-def answers(folder: Path) -> pd.DataFrame:
+def answers(folder: Path | None) -> pd.DataFrame:
     """Each rater's latest answer to each pair: query, video, grade, rater."""
     columns, order = ", ".join(_TYPES), "query, video, rater, time, rowid"
-    rows = _read(folder, "answers", f"SELECT {columns} FROM answers ORDER BY {order}")
+    rows = read(folder, "answers", f"SELECT {columns} FROM answers ORDER BY {order}")
     table = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
     return table.drop_duplicates(_ONE_ANSWER, keep="last", ignore_index=True)
 
@@ -105,74 +106,47 @@ def merged(videos: Collection, newcomer: str | None = None) -> pd.DataFrame:
         return imported.reset_index(drop=True)
     given = answers(videos.folder)
     names = pd.Series([*given["rater"].unique(), *filter(None, [newcomer])], dtype="str")
-    if len(names) and imported["mark"].any() and (key := _key(videos.folder)):
-        known = imported["mark"].map(dict(zip(marks(folded(names), key), names, strict=True)))
-        imported = imported.assign(
-            rater=imported["rater"].mask(known.notna(), known),
-            mark=imported["mark"].mask(known.notna(), 0),
-        )
+    with suppress(PermissionError):  # Raters who share a folder cannot read its owner's key.
+        if len(names) and imported["mark"].any() and (key := read_key(videos.folder)):
+            known = imported["mark"].map(dict(zip(marks(folded(names), key), names, strict=True)))
+            imported = imported.assign(
+                rater=imported["rater"].mask(known.notna(), known),
+                mark=imported["mark"].mask(known.notna(), 0),
+            )
     table = pd.concat([imported, conform("judged", given.assign(kind="ratings"))])
     replaced = table["rater"].ne("") & table.duplicated(_ONE_ANSWER, keep="last")
     present = table["query"].isin(videos.ids) & table["video"].isin(videos.ids)
     return conform("judged", table[present & ~replaced])
 
 
-def _key(folder: Path) -> bytes | None:
-    try:
-        return read_key(folder)
-    except PermissionError:  # Raters who share a folder cannot read its owner's key.
-        return None
-
-
-def add(folder: Path, given: Iterable[Answer], browsers: Mapping[str, str] | None = None) -> int:
-    """Put all of the answers on disk or none, and count those that were not there yet.
-
-    `browsers` maps the token of each browser that the answers came from to its rater.
-    """
-    with _writing(folder) as store:
-        for answer in given:
-            if answer.grade not in range(1, 6):
-                raise InputError(f"a grade is a whole number from 1 to 5, not {answer.grade!r}")
-            time = _now_or_later(store, answer) if answer.time is None else answer.time
-            row = (answer.query, answer.video, int(answer.grade), answer.rater, time, answer.scale)
+def add(folder: Path, given: Iterable[Answer], browsers: Mapping[str, str] | None = None) -> None:
+    """Put all of the answers on disk or none. `browsers` has the rater behind each token."""
+    latest = "SELECT ifnull(max(time), 0) FROM answers WHERE query = ? AND video = ? AND rater = ?"
+    with writing(folder) as store:
+        for query, video, grade, rater, time, scale in given:
+            if grade not in range(1, 6):
+                raise InputError(f"a grade is a whole number from 1 to 5, not {grade!r}")
+            if time is None:  # A correction must win even over an answer from a fast clock.
+                (before,) = store.execute(latest, (query, video, rater)).fetchone()
+                time = max(time_ns() // 1_000_000, before + 1)
+            row = query, video, int(grade), rater, time, scale
             store.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)", row)
-        added = store.total_changes
-        _one_scale(store.execute(_SCALES).fetchall(), folder)
+        check_scales([scale for (scale,) in store.execute(_SCALES)], folder)
         store.executemany("INSERT OR REPLACE INTO browsers VALUES (?, ?)", (browsers or {}).items())
-        return added
 
 
-def _now_or_later(store: sqlite3.Connection, answer: Answer) -> int:
-    """A correction must win even over an answer from a clock that ran fast."""
-    (latest,) = store.execute(
-        "SELECT max(time) FROM answers WHERE rater = ? AND query = ? AND video = ?",
-        (answer.rater, answer.query, answer.video),
-    ).fetchone()
-    return max(time_ns() // 1_000_000, int(latest or 0) + 1)
+def scales(folder: Path | None) -> list[str]:
+    """The scale of the stored answers, if there are any."""
+    return [scale for (scale,) in read(folder, "answers", _SCALES)]
 
 
-def _one_scale(rows: list[tuple[str]], folder: Path) -> None:
-    """A pair's grades are averaged, and "related" is not a 5 out of 5."""
-    if len(scales := [scale for (scale,) in dict.fromkeys(rows)]) > 1:
+def check_scales(used: list[str], folder: Path | None) -> None:
+    """Refuse two scales. A pair's grades are averaged, and "related" is not a 5 out of 5."""
+    if len(set(used)) > 1:
         raise InputError(
-            f"answers on the scales {scales[0]!r} and {scales[1]!r} cannot be mixed in {folder};"
+            f"answers on the scales {used[0]!r} and {used[-1]!r} cannot be mixed in {folder};"
             " withdraw those of a trial, or import the videos again as a second collection"
         )
-
-
-def scale_of(folder: Path) -> str | None:
-    """The scale of the stored answers, if there are any."""
-    return next((scale for (scale,) in _read(folder, "answers", _SCALES)), None)
-
-
-def check_scale(folder: Path, scale: str) -> None:
-    """Refuse a scale that the stored answers are not on."""
-    _one_scale([*_read(folder, "answers", _SCALES), (scale,)], folder)
-
-
-def browsers(folder: Path) -> dict[str, str]:
-    """The rater behind each browser whose saved answers were imported, by its token."""
-    return dict(_read(folder, "browsers"))
 
 
 def copy(folder: Path, to: Path) -> None:
@@ -192,7 +166,7 @@ def erase(folder: Path, rater: str) -> None:
     The time stays, under digests of the name and of its browsers, so that an old file of theirs
     does not bring the answers back.
     """
-    with _writing(folder) as store:
+    with writing(folder) as store:
         times = store.execute("SELECT time FROM answers WHERE rater = ?", (rater,))
         until = max([time_ns() // 1_000_000, *(time for (time,) in times)])
         tokens = store.execute("SELECT browser FROM browsers WHERE rater = ?", (rater,))
@@ -204,30 +178,53 @@ def erase(folder: Path, rater: str) -> None:
 
 def withdrawn_until(folder: Path, names: Iterable[str]) -> int:
     """The time up to which the answers of these raters or browsers are withdrawn, or -1."""
-    wanted, rows = set(map(_digest, names)), _read(folder, "withdrawn")
+    wanted, rows = set(map(_digest, names)), read(folder, "withdrawn")
     return int(max((until for digest, until in rows if digest in wanted), default=-1))
 
 
-def remember_plan(folder: Path, plan: str) -> None:
-    """Keep the description of the current study, in place of the last one."""
-    with _writing(folder) as store:
-        store.execute("DELETE FROM study")
-        store.execute("INSERT INTO study VALUES (?)", (plan,))
+def identities(videos: Collection, grades: pd.DataFrame) -> pd.DataFrame:
+    """The file, title and picture of each graded id; "" for what the collection lacks."""
+    graded = pd.Index([*grades["query"], *grades["video"]], dtype=str).unique()
+    known = videos.contents.assign(title=videos.videos["title"].array)
+    return known[IDENTITY].reindex(graded, fill_value="")
 
 
-def remembered_plan(folder: Path) -> str | None:
-    """What `remember_plan` last kept."""
-    return next((plan for (plan,) in _read(folder, "study")), None)
+def other_video(before: pd.DataFrame, after: pd.DataFrame) -> str | None:
+    """A graded id that would mean another video: by its file, or else its title or its picture."""
+    if (unknown := before.isna().any(axis=1)).any():
+        return f"{unknown.idxmax()!r}, of which the damaged collection has no record"
+    undecided = pd.Series(True, before.index)
+    for column in IDENTITY:
+        known = undecided & before[column].ne("") & after[column].ne("")
+        if (changed := known & (before[column] != after[column])).any():
+            return f"{changed.idxmax()!r}, which now has another {column}"
+        undecided &= ~known
+    return None
 
 
-def remember_videos(folder: Path, videos: pd.DataFrame) -> None:
-    """Keep the `IDENTITY` of rated videos, by id, so that it outlives the collection's tables."""
-    with _writing(folder) as store:
-        rows = videos[IDENTITY].itertuples()
-        store.executemany("INSERT OR REPLACE INTO former VALUES (?, ?, ?, ?)", rows)
-
-
-def remembered_videos(folder: Path) -> pd.DataFrame:
-    """What `remember_videos` last kept of each video."""
-    rows = _read(folder, "former")
+def _remembered(folder: Path) -> pd.DataFrame:
+    rows = read(folder, "former")
     return pd.DataFrame(rows, columns=["video", *IDENTITY], dtype=str).set_index("video")
+
+
+def remember_rated(videos: Collection, grades: pd.DataFrame, folder: Path) -> None:
+    """Keep with the answers what each graded video is. What the collection has dropped stays."""
+    present = identities(videos, grades)
+    known = present.where(present.ne(""), _remembered(folder).reindex(present.index, fill_value=""))
+    with writing(folder) as store:
+        store.executemany("INSERT OR REPLACE INTO former VALUES (?, ?, ?, ?)", known.itertuples())
+
+
+def guard_answers(old: Collection | None, new: Collection, folder: Path) -> None:
+    """Refuse to put `new` beside answers about other videos. `old` is None if it is damaged."""
+    if (given := answers(folder)).empty:
+        return
+    if old is not None:
+        remember_rated(old, given, folder)
+    after = identities(new, given)
+    before = _remembered(folder).reindex(after.index)
+    if other := other_video(before, after):
+        raise InputError(
+            f"{folder / FILE} has answers about {other}. Choose a new folder; or, if it is"
+            " the same video, move that file away and put it back afterwards"
+        )

@@ -65,20 +65,6 @@ def marked_means(table: pd.DataFrame) -> pd.Series:
     return means + np.where(table["p_holm"] < ALPHA, arrows, "")
 
 
-def grouping_columns(table: pd.DataFrame) -> list[str]:
-    """The columns that, with `method` and `metric`, tell the rows of a table of means apart.
-
-    A setting that the method's name already implies is not among them.
-    """
-    keys = table.columns[: table.columns.get_loc("mean")]
-    chosen = [key for key in ("method", *_APART) if key in keys]
-    for key in keys.drop(chosen):
-        if table.duplicated([*chosen, key]).sum() < table.duplicated(chosen).sum():
-            chosen.append(key)
-    varied = (key for key in chosen if key == "cutoff" or table[key].nunique(dropna=False) > 1)
-    return sorted((key for key in varied if key not in ("method", "metric")), key="cutoff".__eq__)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """`summarise`'s table, and each method's paired `difference` from the baseline.
@@ -92,13 +78,18 @@ class Comparison:
 
     def wide(self) -> pd.DataFrame:
         """The means as text, a row for each method. An arrow marks a significant difference."""
-        table = self.table
-        cells, rows = table.assign(cell=marked_means(table)), [*grouping_columns(table), "method"]
+        table, cells = self.table, self.table.assign(cell=marked_means(self.table))
+        keys = table.columns[: table.columns.get_loc("mean")].drop(["method", "metric"])
+        # A setting that the method's name implies needs no column.
+        varies = table.groupby("method")[keys].nunique(dropna=False).max() > 1
+        rows = [key for key in keys if key != "cutoff" and varies[key]]
+        rows += [key for key in ("cutoff", "method") if key in table]
         order = cells.drop_duplicates(rows).sort_values(rows[:-1], kind="stable")
         wide = cells.pivot(index=rows, columns="metric", values="cell")
         wide = wide.loc[order.set_index(rows).index, table["metric"].unique()].fillna("")
         if "judged" in table and table["judged"].notna().any():
             wide["rated"] = order["judged"].map("{:.0%}".format, "ignore").fillna("").to_numpy()
+            wide["queries"] = order["queries"].to_numpy()
         return wide.rename_axis(columns=None)
 
     @property

@@ -1,26 +1,33 @@
-"""Which pairs a user study asks about (Zhou et al. 5.1), and how much of each list it covers."""
+"""Which pairs a user study asks about (Zhou et al. 5.1), their cost, and what they decide."""
 
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.collection import Collection
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.media import preview
+from vidrec_lab.evaluation.claims import all_claims
 from vidrec_lab.evaluation.complete import content_signal, with_signals
 from vidrec_lab.recommenders.base import Recommender
-from vidrec_lab.recommenders.engine import Memory, run
+from vidrec_lab.recommenders.engine import run
 from vidrec_lab.recommenders.named import method
 from vidrec_lab.recommenders.runs import Run
-from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.recommenders.sharing import Memory
+from vidrec_lab.support.errors import InputError, Unsupported
 
 PAIR = ["query", "video"]
 NAMED_METHODS = (*papers.METHODS, "SR-SAR", "CSF-SAR", "CR-DTW", "CR-ERP", "random")
 OMEGAS = tuple(tenths / 10 for tenths in range(1, 10))  # at 0 and 1, a fusion is one of its parts
 KS = (20, 40, 60, 80)
+CUTOFF = 10  # the claims that ratings can decide are decided on the top 10
+DECIDING, READING, LONGEST_WATCH = 5, 4, 30  # the kit's guesses at a rater's pace, in seconds
 
 
 def source_videos(videos: Collection, count: int = papers.QUERIES) -> list[str]:
@@ -38,15 +45,13 @@ def source_videos(videos: Collection, count: int = papers.QUERIES) -> list[str]:
     return list(table.sort_values(["turn", "smallness"], kind="stable")["video_id"][:count])
 
 
-def swept_methods() -> dict[str, Recommender]:
-    """The other settings of CSF and CSF-SAR that notebooks 03 and 04 try."""
-    weights = {
-        f"{name} omega {omega:g}": method(name, omega=omega)
-        for name in ("CSF", "CSF-SAR")
-        for omega in OMEGAS
-        if omega != papers.OMEGA
-    }
-    return weights | {f"CSF-SAR k {k}": method("CSF-SAR", k=k) for k in KS if k != papers.K}
+def _default_methods() -> dict[str, Recommender]:
+    """The named methods, and the other settings of CSF and CSF-SAR that notebooks 03 and 04 try."""
+    methods = {name: method(name) for name in NAMED_METHODS}
+    for name, omega in product(("CSF", "CSF-SAR"), OMEGAS):
+        if omega != papers.OMEGA:
+            methods[f"{name} omega {omega:g}"] = method(name, omega=omega)
+    return methods | {f"CSF-SAR k {k}": method("CSF-SAR", k=k) for k in KS if k != papers.K}
 
 
 def by_picture(videos: Collection) -> dict[str, Recommender]:
@@ -56,46 +61,23 @@ def by_picture(videos: Collection) -> dict[str, Recommender]:
     return {f"{name} picture": method(name, content="picture") for name in ("CR", "CSF")}
 
 
-def _as_in_the_notebooks(videos: Collection, sources: Sequence[str]) -> Collection:
-    """The videos that have both signals, unless that would leave out one of the `sources`."""
-    try:
-        complete = with_signals(videos, content_signal(videos), videos.has("commenters"))
-    except Unsupported:
-        return videos
-    return complete if set(sources) <= set(complete.ids) else videos
-
-
 def _supported(methods: dict[str, Recommender], memory: Memory) -> dict[str, Recommender]:
-    """Those of the methods that can be fitted, with one warning for each cause of the others."""
-    left_out: dict[str, list[str]] = {}
+    """Those of the methods that can be fitted, with a warning about the others."""
+    kept, causes = {}, {}
     for name, settings in methods.items():
         try:
             memory.ranker(settings)
+            kept[name] = settings
         except Unsupported as error:
-            left_out.setdefault(str(error), []).append(name)
-    for cause, names in left_out.items():
-        said = ", ".join(name for name in names if name in NAMED_METHODS) or ", ".join(names)
-        warnings.warn(f"the study leaves out {said}: {cause}", DataWarning, stacklevel=3)
-    missing = {name for names in left_out.values() for name in names}
-    return {name: settings for name, settings in methods.items() if name not in missing}
+            causes[name] = str(error)
+    if said := [name for name in causes if name in NAMED_METHODS] or list(causes):
+        warn(f"the study leaves out {', '.join(said)}: {'; '.join(dict.fromkeys(causes.values()))}")
+    return kept
 
 
-def _listed(given: Iterable[object] | str | int) -> list[str]:
+def _listed(given: Any) -> list[str]:
     """Names or ids as text, whether one or several were given, and as text or as numbers."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        return [str(given)]
-    return [str(one) for one in given]
-
-
-def _joined(first: Run, second: Run) -> Run:
-    """The lists of two runs for the same queries. The second may have seen more videos."""
-    return replace(
-        second,
-        table=pd.concat([first.table, second.table], ignore_index=True),
-        methods=first.methods | second.methods,
-        notes=first.notes | second.notes,
-        settings=pd.concat([first.settings, second.settings]),
-    )
+    return list(map(str, given if pd.api.types.is_list_like(given) else [given]))
 
 
 def study_lists(
@@ -129,17 +111,23 @@ def study_lists(
     of_all = Memory(videos, fits=64)
     if chosen:
         return run(chosen | added, videos, queries or source_videos(videos), top, memory=of_all)
-    complete = _as_in_the_notebooks(videos, queries)
+    complete = videos
+    with suppress(Unsupported):
+        some = with_signals(videos, content_signal(videos), videos.has("commenters"))
+        complete = some if set(queries) <= set(some.ids) else videos  # no source may be lost
     memory = of_all if complete is videos else Memory(complete, fits=64)
-    named = {name: method(name) for name in NAMED_METHODS}
-    chosen = _supported(named | swept_methods() | by_picture(complete), memory)
+    chosen = _supported(_default_methods() | by_picture(complete), memory)
     if set(chosen | added) == {"random"}:
         raise Unsupported(f"{videos.name} supports none of {', '.join(papers.METHODS)}")
     lists = run(chosen, complete, queries or source_videos(complete), top, memory=memory)
     added = _supported({"CSF+": method("CSF+")}, of_all) | added
-    if added := {name: one for name, one in added.items() if name not in chosen}:
-        return _joined(lists, run(added, videos, lists.queries, top, memory=of_all))
-    return lists
+    if not (added := {name: one for name, one in added.items() if name not in chosen}):
+        return lists
+    more = run(added, videos, lists.queries, top, memory=of_all)
+    table = pd.concat([lists.table, more.table], ignore_index=True)
+    settings, notes = pd.concat([lists.settings, more.settings]), lists.notes | more.notes
+    names = lists.methods | more.methods
+    return replace(more, table=table, methods=names, settings=settings, notes=notes)
 
 
 def pool(lists: Run) -> pd.DataFrame:
@@ -188,17 +176,74 @@ def assignments(lists: Run, raters: Sequence[str] = (), overlap: float = 1.0) ->
     return dealt
 
 
-def is_rated(pairs: pd.DataFrame, answers: pd.DataFrame) -> Array:
-    """For each row of `pairs`, whether some answer has its `query` and `video`."""
-    asked, rated = (pd.MultiIndex.from_frame(table[PAIR]) for table in (pairs, answers))
-    return np.asarray(asked.isin(rated))
+def _marked(table: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """The lines of a run, with `judged` for whether some answer is about their pair."""
+    return table.assign(judged=table.set_index(PAIR).index.isin(answers.set_index(PAIR).index))
 
 
 def coverage(lists: Run, answers: pd.DataFrame) -> pd.DataFrame:
     """By method, query and cut-off: the videos `listed`, those `judged`, and their `share`."""
-    table = lists.table.assign(judged=is_rated(lists.table, answers))
+    table = _marked(lists.table, answers)
     heads = pd.concat(table[table["rank"] <= n].assign(cutoff=n) for n in depths(lists))
     counts = heads.groupby(["method", "query", "cutoff"], sort=False, as_index=False).agg(
         listed=("judged", "size"), judged=("judged", "sum")
     )
     return counts.assign(share=counts["judged"] / counts["listed"])
+
+
+def hours(videos: Collection, pairs: pd.DataFrame) -> float:
+    """How long one rater may need for these rows of `assignments`.
+
+    They take in each candidate, and each source once for every depth at which it comes up.
+    """
+    seen = [*pairs["video"], *pairs.drop_duplicates(["query", "depth"])["query"]]
+    lengths = videos.videos["duration"].iloc[videos.rows(seen)].fillna(LONGEST_WATCH)
+    playable = [video in preview.files(videos, "clip") for video in seen]
+    looking = lengths.clip(READING, LONGEST_WATCH).where(playable, READING).sum()
+    return float(looking + DECIDING * len(pairs)) / 3600
+
+
+def in_words(time: float) -> str:
+    """A guess at a number of hours, no more exact than it deserves.
+
+    >>> in_words(0.002), in_words(0.51), in_words(3.26)
+    ('about a minute', 'about 31 minutes', 'about 3.3 hours')
+    """
+    if time >= 1.5:
+        return f"about {time:.1f} hours"
+    return f"about {minutes} minutes" if (minutes := round(60 * time)) > 1 else "about a minute"
+
+
+def needs(videos: Collection) -> dict[str, list[Recommender]]:
+    """The methods whose lists each claim compares, for the claims that ratings can decide."""
+    looks = list(by_picture(videos).values()) or [method("CR"), method("CSF")]
+    return {
+        "P1-5": [method("CR"), method("CR-DTW"), method("CR-ERP")],
+        "P1-6": [method("CR"), method("SR"), *(method("CSF", omega=w) for w in OMEGAS)],
+        "P1-7": [method("CSF-SAR", k=k) for k in KS],
+        "P1-8": [method(name) for name in papers.METHODS],
+        "P1-9": [method(name) for name in papers.METHODS],
+        "P1-20": [method("SR"), *looks],
+    }
+
+
+def _state(lists: Run, answers: pd.DataFrame, wanted: list[Recommender]) -> tuple[bool, int, str]:
+    """Whether these methods can be compared, how many of their pairs are unrated, and why."""
+    names = {lists.methods[name]: name for name in lists.table["method"].unique()}
+    if missing := sum(repr(one) not in names for one in wanted):
+        return False, 0, f"the pool lacks {missing} of its {len(wanted)} method(s)"
+    if lists.top < CUTOFF or len(lists.queries) < papers.QUERIES:
+        return False, 0, f"it needs the top {CUTOFF} of {papers.QUERIES} sources"
+    head = lists.only([names[repr(one)] for one in wanted]).at_length(CUTOFF).table
+    unrated = _marked(head, answers).query("not judged").drop_duplicates(PAIR)
+    whole = len(lists.queries) - unrated["query"].nunique()
+    ready = whole >= papers.QUERIES
+    progress = f"{whole:,} source(s) fully rated, {len(unrated):,} pair(s) left"
+    return ready, len(unrated), f"{'ready' if ready else 'not yet'}: {progress}"
+
+
+def decidable(videos: Collection, lists: Run, answers: pd.DataFrame) -> pd.DataFrame:
+    """A row for each claim. It is `ready` when its lists are rated for the paper's ten sources."""
+    wanted, says = needs(videos), {claim.id: claim.says for claim in all_claims()}
+    rows = [(claim, says[claim], *_state(lists, answers, wanted[claim])) for claim in wanted]
+    return pd.DataFrame(rows, columns=["claim", "says", "ready", "pairs_left", "state"])

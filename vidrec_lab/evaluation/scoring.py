@@ -1,6 +1,5 @@
 """`evaluate`: the one place where a run meets the judgments."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,16 +9,16 @@ import pandas as pd
 
 from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Array, Floats, Ints
-from vidrec_lab.algorithms.metrics import BEST, GOOD, LIST_METRICS, WORST, graded
+from vidrec_lab.algorithms.metrics import BEST, GOOD, LIST_METRICS, PAIR_METRICS, WORST, graded
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.evaluation.catalogue import CATALOGUE_METRICS
 from vidrec_lab.evaluation.judgments import PAIRS, Judgments
-from vidrec_lab.evaluation.judgments.labels import Coded, places
-from vidrec_lab.evaluation.pairs import PAIR_METRICS
+from vidrec_lab.evaluation.judgments.labels import places
 from vidrec_lab.recommenders.runs import Run
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.errors import InputError
 
 Metric = str | Callable[[Floats], float]
-Metrics = Sequence[Metric] | Mapping[str, Metric]
+Named = Mapping[str, Metric]
 Scored = tuple[dict[str, Any], Floats]  # the columns that a block of rows share, and its values
 METRICS = (*papers.METRICS, "P", "nDCG", "hit")
 NO_CUTOFF = 0
@@ -27,57 +26,57 @@ ALL_QUERIES = "(all)"
 
 
 class _Judge:
-    """Scores lists, which come as places in `ids`, of shape (queries, cut-off) and padded with -1.
+    """Grades the lists of a run, and scores them.
 
     A list is judged once for each case. A case is its query, or under held-out comments each video
     that users went to next, with their number as its share.
     """
 
-    def __init__(
-        self, run: Run, judged: Judgments, queries: pd.Index, ids: pd.Index, depth: int
-    ) -> None:
-        self.judged, self.queries, self.ids, self._target = judged, queries, ids, None
+    def __init__(self, run: Run, judged: Judgments, queries: pd.Index, depth: int) -> None:
+        self.judged, self.queries, self._target = judged, queries, None
         if "weight" in judged.table:
             moves = judged.table[judged.table["query"].isin(queries)]
-            self._line, self._target = places(queries, moves["query"]), places(ids, moves["video"])
-            self._share = moves["weight"].to_numpy() / _chances(run, judged, queries)[self._line]
+            self._line = places(queries, moves["query"])
+            self._target, targets = pd.factorize(moves["video"])
+            self.marks: Array = places(targets, run.table["video"])
+            # Either the run or the judgments may have been sampled.
+            drawn = (getattr(side.queries, "chances", None) for side in (run, judged))
+            known = [one.reindex(queries, fill_value=1) for one in drawn if one is not None]
+            chances = np.min([np.ones(len(queries)), *known], axis=0)
+            self._share = moves["weight"].to_numpy() / chances[self._line]
             self._ideal = np.broadcast_to(np.r_[BEST, [WORST] * (depth - 1)], (len(moves), depth))
             self._relevant = np.ones(len(moves), int)
         else:
             self._line, self._share = np.arange(len(queries)), np.ones(len(queries))
-            least = np.nextafter(WORST, BEST) if judged.trec_eval else GOOD
-            self._ideal = judged.ideal(queries, depth)
-            self._relevant = judged.relevant_counts(queries, least)
+            self.marks = judged.grades(run.table["query"], run.table["video"])
+            self._ideal, self._relevant = judged.ideal(queries, depth)
         self.weights = np.bincount(self._line, self._share, len(queries))
 
-    def _grades(self, lists: Ints) -> Floats:
-        if self._target is not None:
-            met = (lists[self._line] == self._target[:, None]) & (self._target[:, None] >= 0)
-            return np.where(met, BEST, WORST)
-        grades, filled = np.full(lists.shape, WORST), lists >= 0
-        asked = Coded(np.repeat(self._line, filled.sum(axis=1)), self.queries)
-        grades[filled] = self.judged.grades(asked, Coded(lists[filled], self.ids))
-        return grades
-
     def at_cutoffs(self, own: Run, cutoffs: Sequence[int]) -> Iterator[tuple[int, Ints, Floats]]:
-        """One method's lists and their grades at each cut-off. Its table holds numbers for ids."""
+        """At each cut-off, a method's lists, padded with -1, and the grades of each case.
+
+        Its table has numbers for ids. A line's `mark` is its grade, or its place among the targets.
+        """
         nested = "chosen" not in own.table or own.table["chosen"].isna().all()
         for top in [max(cutoffs)] if nested else cutoffs:
-            table, lists = own.at_length(top).table, np.full((len(self.queries), top), -1)
-            lists[table["query"], table["rank"].to_numpy(int) - 1] = table["video"]
-            grades = self._grades(lists)
+            table, shape = own.at_length(top).table, (len(self.queries), top)
+            cells = table["query"].to_numpy() * top + table["rank"].to_numpy(int) - 1
+            lists, grades = np.full(shape, -1), np.full(shape, WORST)
+            lists.ravel()[cells], grades.ravel()[cells] = table["video"], table["mark"]
+            if self._target is not None:
+                met = np.where(lists < 0, -1, grades)[self._line] == self._target[:, None]
+                grades = np.where(met, BEST, WORST)
             yield from ((n, lists[:, :n], grades[:, :n]) for n in (cutoffs if nested else [top]))
 
     def scores(
-        self, lists: Ints, grades: Floats, metrics: Mapping[str, Metric], videos: Any
+        self, lists: Ints, grades: Floats, metrics: Named, videos: Any
     ) -> Iterator[tuple[str, Any]]:
         """Each metric for each query; NaN for a list in which nothing is judged."""
         ideal, filled = self._ideal[:, : lists.shape[1]], (lists >= 0)[self._line]
         cases = graded(grades, ideal, self._relevant, filled, self.judged.trec_eval)
         for name, metric in metrics.items():
             if metric in CATALOGUE_METRICS:
-                rows = np.append(places(videos.ids, self.ids), -1)[lists]
-                yield name, CATALOGUE_METRICS[str(metric)](rows, videos)
+                yield name, CATALOGUE_METRICS[str(metric)](lists, videos)
                 continue
             if callable(metric):
                 each = zip(grades, cases.length, strict=True)
@@ -89,15 +88,8 @@ class _Judge:
             yield name, totals / np.where(self.weights > 0, self.weights, np.nan)
 
 
-def _chances(run: Run, judged: Judgments, queries: pd.Index) -> Floats:
-    """Each query's chance to be scored, whether the run or the judgments were sampled."""
-    drawn = (getattr(side.queries, "chances", None) for side in (run, judged))
-    known = [chances.reindex(queries, fill_value=1) for chances in drawn if chances is not None]
-    return np.asarray(np.min([np.ones(len(queries)), *known], axis=0))
-
-
 def _of_lists(
-    methods: Mapping[str, Run], judge: _Judge, cutoffs: Sequence[int], metrics: Mapping[str, Metric]
+    methods: Mapping[str, Run], judge: _Judge, cutoffs: Sequence[int], metrics: Named
 ) -> Iterator[Scored]:
     found = [
         (name, *one) for name, own in methods.items() for one in judge.at_cutoffs(own, cutoffs)
@@ -121,13 +113,11 @@ def _of_lists(
 
 
 def _of_pairs(
-    methods: Mapping[str, Run], judge: _Judge, metrics: Mapping[str, Metric]
+    methods: Mapping[str, Run], judge: _Judge, _: Sequence[int], metrics: Named
 ) -> Iterator[Scored]:
     for method, own in methods.items():
-        line, video, score = (own.table[name].to_numpy() for name in ("query", "video", "score"))
-        grades = judge.judged.grades(Coded(line, judge.queries), Coded(video, judge.ids))
-        known = ~np.isnan(grades)
-        pairs = score[known], grades[known] >= GOOD, line[known], len(judge.queries)
+        score, grade, line = own.table[["score", "mark", "query"]].dropna().to_numpy(float).T
+        pairs = score, grade >= GOOD, line.astype(int), len(judge.queries)
         for name, metric in metrics.items():
             columns = {"method": method, "cutoff": NO_CUTOFF, "metric": name}
             yield columns, PAIR_METRICS[str(metric)](*pairs)
@@ -137,7 +127,7 @@ def evaluate(
     run: Run,
     judged: Judgments,
     cutoffs: Sequence[int] | None = None,
-    metrics: Metrics | None = None,
+    metrics: Sequence[Metric] | Named | None = None,
     settings: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Score a run: a row for each method, query, metric and cut-off, with its `value`.
@@ -179,21 +169,23 @@ def evaluate(
     queries = queries[places(judged.queries, queries) >= 0]
     if queries.empty:
         raise InputError(f"none of the run's queries has judgments from {judged.origin}")
-    video, ids = pd.factorize(run.table["video"])
-    _warn_of_own_group(run, judged, Coded(video, ids))
+    if judged.labels and (groups := judged.labels.groups) is not None:
+        number = np.append(pd.factorize(groups)[0], np.nan)
+        ours, theirs = (number[places(groups.index, run.table[at])] for at in ("query", "video"))
+        if (ours == theirs).any():
+            warn("lists hold their query's own group, which is unjudged; run on judged.queries")
+    judge = _Judge(run, judged, queries, max(cutoffs))
     method = places(list(run.methods), run.table["method"])
     line = places(queries, run.table["query"])
-    numbered = run.table.assign(method=method, query=line, video=video)
+    # Looking ids up is most of the work, and few metrics ask which videos a list holds.
+    asks = any(one in CATALOGUE_METRICS for one in named.values())
+    video = places(run.videos.ids, run.table["video"]) if run.videos and asks else 0
+    numbered = run.table.assign(method=method, query=line, video=video, mark=judge.marks)
     methods = {
         name: replace(run, table=numbered[(method == at) & (line >= 0)])
         for at, name in enumerate(run.methods)
     }
-    judge = _Judge(run, judged, queries, ids, max(cutoffs))
-    blocks = (
-        [*_of_pairs(methods, judge, named)]
-        if run.of_pairs
-        else [*_of_lists(methods, judge, cutoffs, named)]
-    )
+    blocks = [*(_of_pairs if run.of_pairs else _of_lists)(methods, judge, cutoffs, named)]
     shared = pd.DataFrame([columns for columns, _ in blocks]).assign(judgments=judged.kind)
     if shown := list(dict.fromkeys([*settings, *run.settings.columns[run.settings.nunique() > 1]])):
         shared = shared.join(run.settings.reindex(columns=shown), on="method")
@@ -208,19 +200,7 @@ def evaluate(
     return table
 
 
-def _warn_of_own_group(run: Run, judged: Judgments, listed: Coded) -> None:
-    if judged.labels and (groups := judged.labels.groups) is not None:
-        number = np.append(pd.factorize(groups)[0], np.nan)
-        ours, theirs = (number[places(groups.index, ids)] for ids in (run.table["query"], listed))
-        if (ours == theirs).any():
-            message = (
-                "some lists hold videos of their query's own group, which are unjudged, so these"
-                " lists count as shorter; pass judged.queries to vl.run, which then leaves them out"
-            )
-            warnings.warn(message, DataWarning, stacklevel=3)
-
-
-def _named(metrics: Metrics, run: Run) -> dict[str, Metric]:
+def _named(metrics: Sequence[Metric] | Named, run: Run) -> Named:
     if not isinstance(metrics, Mapping):
         listed = [metrics] if isinstance(metrics, str) else list(dict.fromkeys(metrics))
         metrics = {getattr(metric, "__name__", str(metric)): metric for metric in listed}
@@ -233,4 +213,4 @@ def _named(metrics: Metrics, run: Run) -> dict[str, Metric]:
             raise InputError(f"unknown metric {metric!r}; choose from {', '.join(known)}{hint}")
         if run.videos is None and metric in CATALOGUE_METRICS:
             raise InputError(f"{metric} needs the collection, which a run from a file lacks")
-    return dict(metrics)
+    return metrics

@@ -1,8 +1,9 @@
-"""Intervals and tests over queries."""
+"""Intervals and tests over queries, and the agreement between raters."""
 
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
@@ -67,10 +68,10 @@ def with_interval(value: float, low: float, high: float, form: str = ".3f") -> s
     return f"{value:{form}} ({bounds})"
 
 
-def paired_p(differences: Floats, weights: Floats | None = None) -> float:
+def paired_p(differences: Floats, weights: Floats) -> float:
     """The two-sided p of a paired t-test; 1 where there is too little to test.
 
-    With `weights`, it tests the weighted mean, with each query as one independent observation.
+    It tests the weighted mean, with each query as one independent observation.
     """
     present = ~np.isnan(differences)
     known = differences[present]
@@ -79,9 +80,8 @@ def paired_p(differences: Floats, weights: Floats | None = None) -> float:
     if np.ptp(known) < 1e-12:
         # Equal differences have no spread, so only their sign can be tested.
         return 2 * 0.5 ** len(known)
-    if weights is not None:
-        mean = np.average(known, weights=weights[present])
-        known = mean + (known - mean) * weights[present] / weights[present].mean()
+    mean = np.average(known, weights=weights[present])
+    known = mean + (known - mean) * weights[present] / weights[present].mean()
     # Importing scipy.stats for this would take longer than all the tests of a notebook.
     t = known.mean() / known.std(ddof=1) * np.sqrt(len(known))
     return float(2 * stdtr(len(known) - 1, -abs(t)))
@@ -100,3 +100,33 @@ def wilson(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
     hits, n, z = np.ravel(successes), np.ravel(trials), ndtri(0.975)
     middle, reach = hits + z**2 / 2, z * np.sqrt(hits * (n - hits) / n + z**2 / 4)
     return np.maximum(middle - reach, 0) / (n + z**2), np.minimum((middle + reach) / (n + z**2), 1)
+
+
+def _alpha(tallies: Floats) -> float:
+    """1 less the disagreement within pairs over the disagreement between any two answers.
+
+    `tallies` has a row for each pair, and a column for each grade, in rising order.
+    """
+    totals = tallies.sum(axis=0)
+    places = totals.cumsum() - totals / 2
+    apart = (places[:, None] - places) ** 2
+    observed = (((tallies @ apart) * tallies).sum(axis=1) / (tallies.sum(axis=1) - 1)).sum()
+    expected = totals @ apart @ totals / (totals.sum() - 1)
+    return float(1 - observed / expected) if expected > 0 else np.nan
+
+
+def agreement(answers: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """Krippendorff's ordinal `alpha`, its 95% bootstrap interval, and the `pairs` it rests on.
+
+    Alpha is 1 for full agreement and 0 for chance. It is NaN where no pair has two answers, or all
+    such answers are the same grade.
+    """
+    counts = answers.groupby(["query", "video", "grade"]).size().unstack(fill_value=0)
+    tallies = counts[counts.sum(axis=1) > 1].sort_index(axis=1).to_numpy(float)
+    alpha, low, high = _alpha(tallies), np.nan, np.nan
+    if len(tallies) > 1 and not np.isnan(alpha):
+        rng = np.random.default_rng(seed)
+        redrawn = [_alpha(rng.choice(tallies, len(tallies))) for _ in range(RESAMPLES)]
+        low, high = np.nanpercentile(redrawn, [2.5, 97.5])
+    row = {"level": "ordinal", "alpha": alpha, "low": low, "high": high, "pairs": len(tallies)}
+    return pd.DataFrame([row])

@@ -1,6 +1,5 @@
 """Pick a method's settings from a grid, on other queries than those that are reported."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from vidrec_lab.collection import Collection
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.evaluation.compare import summarise
 from vidrec_lab.evaluation.judgments import Judgments, main_metric
 from vidrec_lab.evaluation.judgments.model import FEWEST_TO_SPLIT
@@ -20,10 +20,9 @@ from vidrec_lab.evaluation.scoring import Metric, evaluate
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.engine import run
 from vidrec_lab.recommenders.named import method
-from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.support.errors import InputError, Unsupported
 
 Build = Callable[..., Recommender]
-Grid = Mapping[str, Sequence[Any]]
 Point = dict[str, Any]
 MAX_POINTS = 10_000
 _WIDER = 3.0
@@ -64,7 +63,7 @@ def _outward(build: Build, points: list[Point], best: Point, far: bool = False) 
 
 def tune(
     build: Build | str,
-    grid: Grid,
+    grid: Mapping[str, Sequence[Any]],
     videos: Collection,
     judged: Judgments,
     *,
@@ -94,7 +93,10 @@ def tune(
     tuning, reported = (judged, None) if judged.role == "tuning" else judged.split()
     if not tuning.queries:
         raise Untunable(f"tuning needs {FEWEST_TO_SPLIT} queries, so that some can be set aside")
-    grid = {name: [_plain(value) for value in values] for name, values in grid.items()}
+    grid = {
+        name: [value.item() if isinstance(value, np.generic) else value for value in values]
+        for name, values in grid.items()
+    }
     if not 0 < (size := prod(map(len, grid.values()))) <= MAX_POINTS:
         raise InputError(f"a grid must have from 1 to {MAX_POINTS:,} points, not {size:,}")
     make = partial(method, build) if isinstance(build, str) else build
@@ -114,11 +116,8 @@ def tune(
         # Of points that tie, one inside the grid shows that the grid was wide enough.
         ties = np.flatnonzero(measured["mean"] == measured["mean"].max())
         best = min(ties, key=lambda at: len(_outward(make, points, points[at])))
-        further = [
-            one
-            for one in _outward(make, points, points[best], far=True).values()
-            if one not in points
-        ]
+        beyond = _outward(make, points, points[best], far=True).values()
+        further = [point for point in beyond if point not in points]
         if step == widen or not further:
             break
         try:
@@ -126,15 +125,8 @@ def tune(
         except Unsupported:  # such as more sub-communities than users
             break
         points += further
-    edges = tuple(_outward(make, points, points[best]))
-    winner = make(**points[best])
-    if edges:
-        where = ", ".join(f"{name}={points[best][name]}" for name in edges)
-        message = f"the best {type(winner).__name__} lies on the grid's edge ({where}); widen it"
-        warnings.warn(message, DataWarning, stacklevel=2)
+    winner, edges = make(**points[best]), tuple(_outward(make, points, points[best]))
+    if where := ", ".join(f"{name}={points[best][name]}" for name in edges):
+        warn(f"the best {type(winner).__name__} lies on the grid's edge ({where}); widen it")
     tried = pd.concat([pd.DataFrame(points), measured], axis=1)
     return Tuned(winner, points[best], tried.assign(best=tried.index == best), edges, reported)
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value

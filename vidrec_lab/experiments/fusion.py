@@ -1,25 +1,23 @@
 """What the notebooks on Zhou et al.'s fusion need beside `run`, `evaluate` and `compare`."""
 
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
+from vidrec_lab.algorithms.metrics import BEST, WORST
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.clicks import with_feedback
 from vidrec_lab.evaluation.compare import Comparison
 from vidrec_lab.evaluation.complete import VISUAL, content_signal, with_signals
+from vidrec_lab.evaluation.judgments import Judgments
 from vidrec_lab.evaluation.statistics import with_interval
-from vidrec_lab.recommenders.affrf import AFFRF
+from vidrec_lab.fast.topk import best_rows
+from vidrec_lab.recommenders.affrf import AFFRF, attention_fusion, feedback
 from vidrec_lab.recommenders.sar import SAR
 from vidrec_lab.recommenders.social import Social
 from vidrec_lab.support.errors import InputError, Unsupported
 
-__all__ = [
-    "headline",
-    "is_multimodal",
-    "leads_in_words",
-    "social_relevance",
-    "with_both_signals",
-    "with_feedback",
-]
+ROUNDS, SHOWN, MOST_QUERIES = 5, 20, 200  # of simulated clicks
 
 
 def with_both_signals(videos: Collection, content: str = "auto") -> tuple[Collection, str]:
@@ -68,3 +66,30 @@ def leads_in_words(result: Comparison, rivals: list[str]) -> str:
     metric = "AUC" if rows["metric"].eq("AUC").all() else "MAP@10"
     queries = rows["queries"].max()
     return f"In {metric} on {queries:,} queries, {result.baseline} has a lead of {leads}."
+
+
+def with_feedback(
+    method: AFFRF, videos: Collection, clicks: Judgments, scored: list[str], seed: int = 0
+) -> AFFRF:
+    """`method` with weights learnt from clicks on the lists of `clicks.queries`.
+
+    A viewer clicks 5% of the results of grade 1, rising evenly to 90% at grade 5.
+    A video in `scored` is neither asked nor shown, so no click touches a query being scored.
+    """
+    ranker = method.fit(videos.blind)
+    clicks = replace(clicks, queries=sorted(set(clicks.queries) - set(scored)))
+    if len(ranker.weights) == 1 or not clicks.queries:
+        return method
+    queries = videos.rows(clicks.sample(MOST_QUERIES, seed).queries)
+    relevances, weights = ranker.relevances(queries), ranker.weights
+    relevances[:, :, videos.rows(scored)] = 0
+    rng = np.random.default_rng(seed)
+    for _ in range(ROUNDS):
+        rows, _ = best_rows(attention_fusion(relevances, weights), queries, SHOWN)
+        line, video = np.nonzero(rows >= 0)[0], rows[rows >= 0]
+        grades = clicks.grades(videos.ids[queries[line]], videos.ids[video])
+        known = ~np.isnan(grades)
+        shown = relevances[:, line[known], video[known]]
+        clicked = rng.random(known.sum()) < np.interp(grades[known], [WORST, BEST], [0.05, 0.9])
+        weights = feedback(weights, shown[:, clicked], shown[:, ~clicked])
+    return replace(method, **dict(zip(ranker.modalities, weights.tolist(), strict=True)))

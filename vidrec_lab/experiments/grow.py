@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 
 from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints, offsets_of
 from vidrec_lab.collection import Collection
@@ -47,15 +46,6 @@ class Sized:
         return Sized(self.videos.subset(rows), self.series.subset(rows), queries, self.grown)
 
 
-def as_it_is(videos: Collection, queries: int, seed: int = 0) -> Sized:
-    """The whole collection, with a seeded choice of its videos with signatures as the queries."""
-    series = series_of(videos)
-    usable = np.flatnonzero(series.lengths)
-    if len(usable) < 2:
-        raise Unsupported(f"{videos.name} has fewer than two videos with signatures")
-    return Sized(videos, series, np.random.default_rng(seed).permutation(usable)[:queries])
-
-
 def at_size(videos: Collection, hours: float, queries: int = 10, seed: int = 0) -> Sized:
     """`hours` of the collection if it has that much media and has commenters, else a grown one."""
     if not 0 < hours <= MAX_HOURS or queries < 1:
@@ -63,7 +53,10 @@ def at_size(videos: Collection, hours: float, queries: int = 10, seed: int = 0) 
     # A known copy would bring a query's shots back into the pool.
     copies = videos.judged.loc[videos.judged["kind"] == "copies", "video"]
     playable = videos.subset(videos.rows(videos.playable.index.difference(copies)))
-    whole = as_it_is(playable, queries, seed)
+    series = series_of(playable)
+    if len(usable := np.flatnonzero(series.lengths)) < 2:
+        raise Unsupported(f"{videos.name} has fewer than two videos with signatures")
+    whole = Sized(playable, series, np.random.default_rng(seed).permutation(usable)[:queries])
     if whole.hours >= hours and playable.has("commenters"):
         return whole.first(hours, seed)
     return grow(whole.series, videos.name, hours, queries, seed)
@@ -89,27 +82,21 @@ def grow(source: Series, name: str, hours: float, queries: int = 10, seed: int =
 def commented(
     seconds: Array, comments: int, name: str, origin: Origin = "synthetic", seed: int = 0
 ) -> Collection:
-    """Videos of these lengths, with nothing but made-up comments."""
-    ids = [f"g{row:07}" for row in range(len(seconds))]
-    rows = made_up_comments(len(seconds), comments, np.random.default_rng([seed, 2]))
+    """Videos of these lengths, with made-up comments that are heavy-tailed on both sides."""
+    rng, count = np.random.default_rng([seed, 2]), len(seconds)
+    comments, appeal = max(comments, count), rng.lognormal(0, 1.2, count)
+    activity = np.minimum(rng.zipf(2.2, comments), 300)
+    activity = activity[: np.searchsorted(np.cumsum(activity), comments) + 1]
+    user = rng.permutation(np.repeat(np.arange(len(activity)), activity)[:comments])
+    video = np.repeat(np.arange(count), rng.multinomial(comments, appeal / appeal.sum()))
+    ids = [f"g{row:07}" for row in range(count)]
     return Collection(
         name,
         origin,
         conform("videos", pd.DataFrame({"video_id": ids, "duration": seconds})),
-        conform("users", pd.DataFrame(index=range(int(rows["user"].max()) + 1))),
-        conform("comments", rows),
+        conform("users", pd.DataFrame(index=range(len(activity)))),
+        conform("comments", pd.DataFrame({"video": video, "user": pd.factorize(user)[0]})),
     )
-
-
-def made_up_comments(videos: int, comments: int, rng: Generator) -> pd.DataFrame:
-    """Heavy-tailed on both sides: a few videos draw most comments, and a few users write many."""
-    comments = max(comments, videos)
-    appeal = rng.lognormal(0, 1.2, videos)
-    activity = np.minimum(rng.zipf(2.2, comments), 300)
-    activity = activity[: np.searchsorted(np.cumsum(activity), comments) + 1]
-    user = rng.permutation(np.repeat(np.arange(len(activity)), activity)[:comments])
-    video = np.repeat(np.arange(videos), rng.multinomial(comments, appeal / appeal.sum()))
-    return pd.DataFrame({"video": video, "user": pd.factorize(user)[0]})
 
 
 def _shots(source: Series, rows: Ints) -> list[Floats]:

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
-from vidrec_lab.evaluation.judgments import HELD_OUT
-from vidrec_lab.evaluation.judgments.kinds import offered
+from vidrec_lab.evaluation.judgments import HELD_OUT, offered
 from vidrec_lab.recommenders.content import content_signals
 
 _CONTENT, _SIGNAL = "content (media, titles or vectors)", "content or users"

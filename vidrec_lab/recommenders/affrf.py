@@ -11,13 +11,56 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.collection.media.audio import TEMPO
 from vidrec_lab.collection.media.extraction import features, obtainable
 from vidrec_lab.collection.media.keyframes import COLOUR_BINS, keyframes
-from vidrec_lab.recommenders.attention import attention_fusion
 from vidrec_lab.recommenders.base import STRICT, Share
 from vidrec_lab.recommenders.content import Content
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import InputError, Unsupported
 
+GAMMA = 0.2
 Relevance = Callable[[Ints], Floats]
+
+
+def attention_fusion(relevances: Floats, weights: Floats) -> Floats:
+    """A weighted mean of n modalities, raised where one stands out from the rest (AFFRF).
+
+        A = sum_i w_i R_i,   c = 1 / (2 (n - 1) + 0.2 n)
+        fused = (A + c sum_i |n w_i R_i - A|) / (1 + c sum_i |1 - n w_i|)
+
+    Args:
+        relevances: Shape (n, ...). Each modality's scores R.
+        weights: Shape (n,). The weights w, which add up to 1.
+
+    Both videos here have a mean of 0.5, and the one with a strong modality wins:
+
+    >>> attention_fusion(np.array([[0.5, 0.8], [0.5, 0.2]]), np.array([0.5, 0.5])).round(2).tolist()
+    [0.5, 0.75]
+    """
+    n = len(weights)
+    weighted = weights.reshape(-1, *[1] * (relevances.ndim - 1)) * relevances
+    mean, c = weighted.sum(axis=0), 1 / (2 * (n - 1) + n * GAMMA)
+    standing_out = np.abs(n * weighted - mean).sum(axis=0)
+    return np.asarray((mean + c * standing_out) / (1 + c * np.abs(1 - n * weights).sum()))
+
+
+def feedback(weights: Floats, clicked: Floats, skipped: Floats, rate: float = 0.5) -> Floats:
+    """Move the weights toward the modalities that score clicked results above skipped ones.
+
+    Args:
+        weights: Shape (modalities,).
+        clicked: Shape (modalities, clicked results). Each modality's scores for them.
+        skipped: Shape (modalities, skipped results).
+        rate: How far the weights move.
+
+    >>> clicked, skipped = np.array([[0.9], [0.1]]), np.array([[0.1], [0.9]])
+    >>> feedback(np.array([0.5, 0.5]), clicked, skipped).round(2).tolist()
+    [0.88, 0.12]
+    """
+    if not clicked.size or not skipped.size:
+        return weights
+    spread = np.hstack([clicked, skipped]).std(axis=1) + 1e-9
+    agreement = (clicked.mean(axis=1) - skipped.mean(axis=1)) / spread
+    moved = weights * np.exp(rate * agreement)
+    return np.asarray(moved / moved.sum())
 
 
 def _closeness(values: Floats, queries: Ints) -> Floats:
@@ -33,11 +76,8 @@ def _visual(videos: Collection) -> Relevance:
         colours, pace = np.zeros((len(videos), COLOUR_BINS**3)), np.full((len(videos), 2), np.nan)
         for row, found in enumerate(features(videos, keyframes())):
             if found is not None:
-                colours[row] = found["colours"]
-                pace[row] = (
-                    found["motion"],
-                    len(found["shot_frames"]) / max(float(found["seconds"]), 1),
-                )
+                cutting = len(found["shot_frames"]) / max(float(found["seconds"]), 1)
+                colours[row], pace[row] = found["colours"], (found["motion"], cutting)
         return {"colours": colours, "pace": pace}
 
     packed = cached("visual", keyframes().key(videos), pack)
@@ -45,9 +85,8 @@ def _visual(videos: Collection) -> Relevance:
 
     def relevance(queries: Ints) -> Floats:
         overlap = np.array([np.minimum(colours[query], colours).sum(axis=1) for query in queries])
-        return np.asarray(
-            (overlap + _closeness(motion, queries) + _closeness(cutting, queries)) / 3
-        )
+        total = overlap + _closeness(motion, queries) + _closeness(cutting, queries)
+        return np.asarray(total / 3)
 
     return relevance
 
@@ -70,7 +109,7 @@ def _aural(videos: Collection) -> Relevance | None:
 class AFFRF:
     """Attention fusion of text, visual and aural relevance, of those that the collection has.
 
-    The weights start equal. `evaluation.clicks.with_feedback` learns them from simulated clicks.
+    The weights start equal. `experiments.fusion.with_feedback` learns them from clicks.
 
     >>> AFFRF(aural=0).aural
     0.0

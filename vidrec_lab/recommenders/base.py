@@ -1,7 +1,8 @@
 """What a method is: settings whose `fit` gives a ranker, which scores every video."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
+from numbers import Number
 from typing import Annotated, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -11,6 +12,7 @@ from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.support.errors import InputError
+from vidrec_lab.support.stages import name_of
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -19,6 +21,12 @@ Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0)]
 Lists = tuple[Ints, Floats]  # rows and scores, a query a line, padded with -1 and 0
 _CELLS_AT_ONCE = 2_000_000
+# The command line and the tables call these two fields by another name.
+ALIASES = {"signal": "content", "rule": "fusion"}
+_TAKEN = (
+    *("method", "query", "metric", "cutoff", "value", "weight", "judgments", "judged"),
+    *("mean", "low", "high", "queries", "difference", "p", "baseline"),
+)
 
 
 class Ranker(Protocol):
@@ -96,3 +104,33 @@ def top_lists(ranker: Ranker, queries: Ints, k: int, videos: int) -> Lists:
         found: Lists = ranker.top(queries, k)
         return found
     return best_rows(checked_scores(ranker, queries, videos), queries, k)
+
+
+def settings_of(method: object) -> dict[str, Any]:
+    """The numbers and names that a method and its parts are set to, as a table's columns.
+
+    A function goes by its name. Where two parts have a setting of one name, the second is called
+    `part.name`.
+
+    >>> import vidrec_lab as vl
+    >>> settings_of(vl.Fusion(vl.Random(seed=1), vl.Random(seed=2), omega=0.5))
+    {'omega': 0.5, 'fusion': 'weighted', 'seed': 1, 'social.seed': 2}
+    """
+    found: dict[str, Any] = {}
+    parts = {}
+    own = getattr(method, "__dict__", {})
+    for name in [one.name for one in fields(method)] if is_dataclass(method) else own:
+        value = getattr(method, name)
+        column = f"set_{name}" if name in _TAKEN else ALIASES.get(name, name)
+        if name.startswith("_") or name.endswith("_"):
+            continue
+        if isinstance(value, Recommender) and not isinstance(value, type):
+            parts[name] = value
+        elif isinstance(value, str | Number):
+            found[column] = value
+        elif callable(value):
+            found[column] = name_of(value)
+    for part, value in parts.items():
+        for name, setting in settings_of(value).items():
+            found[f"{part}.{name}" if name in found else name] = setting
+    return found

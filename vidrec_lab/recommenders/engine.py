@@ -11,12 +11,9 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders import base
 from vidrec_lab.recommenders.base import Lists, Ranker, Recommender, batches, notes_of, top_lists
 from vidrec_lab.recommenders.runs import Queries, Run
-from vidrec_lab.recommenders.settings import settings_of
 from vidrec_lab.recommenders.sharing import Memory, sharing_groups
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.parallel import progress
-
-__all__ = ["Memory", "run"]
 
 
 def _ranked_pairs(ranker: Ranker, queries: Ints, paired: sparse.csr_array) -> Lists:
@@ -26,12 +23,6 @@ def _ranked_pairs(ranker: Ranker, queries: Ints, paired: sparse.csr_array) -> Li
     for line, own in enumerate(paired[queries].tolil().rows):
         rows[line, : len(own)] = np.take(own, np.argsort(-scores[line, own], kind="stable"))
     return rows, np.take_along_axis(scores, rows, axis=1)
-
-
-def _group_numbers(groups: pd.Series, videos: Collection) -> Ints:
-    """A number for each video's group. A video without one is a group of its own."""
-    number = pd.factorize(groups.reindex(videos.ids))[0]
-    return np.where(number < 0, np.arange(len(videos)), len(videos) + number)
 
 
 def _outside_group(ranker: Ranker, queries: Ints, top: int, group: Ints) -> Lists:
@@ -97,7 +88,9 @@ def run(
         raise InputError("this memory holds the fits of another collection")
     rows, size = videos.rows(asked), len(videos)
     pairs = asked.pairs if pairs is None else pairs
-    group = None if asked.groups is None else _group_numbers(asked.groups, videos)
+    if asked.groups is not None:
+        group = pd.factorize(asked.groups.reindex(videos.ids))[0]
+        group = np.where(group < 0, np.arange(size), size + group)  # without one, a video is alone
     if pairs is not None:
         cells = videos.rows(pairs["query"]), videos.rows(pairs["video"])
         paired = sparse.csr_array((np.ones(len(pairs)), cells), (size, size))
@@ -106,14 +99,14 @@ def run(
     def table_of(ranker: Ranker, batch: Ints) -> pd.DataFrame:
         if pairs is not None:
             return _as_table(videos, batch, _ranked_pairs(ranker, batch, paired), None)
-        if group is not None:
+        if asked.groups is not None:
             lists = _outside_group(ranker, batch, top, group)
         else:
             lists = top_lists(ranker, batch, min(top, size), size)
         return _as_table(videos, batch, lists, getattr(ranker, "display_order", None))
 
     tables: dict[str, list[pd.DataFrame]] = {name: [] for name in methods}
-    settings = {name: settings_of(method) for name, method in methods.items()}
+    settings = {name: base.settings_of(method) for name, method in methods.items()}
     notes: dict[str, tuple[str, ...]] = dict.fromkeys(methods, ())
     for names, fits in [(list(methods), memory)] if memory else sharing_groups(methods, videos):
         rankers = {name: fits.ranker(methods[name]) for name in names}
@@ -121,9 +114,9 @@ def run(
         for batch in progress(list(batches(rows, size)), label=label):
             for name, ranker in rankers.items():
                 tables[name].append(table_of(ranker, batch))
-        notes |= {name: notes_of(ranker) for name, ranker in rankers.items()}
-        for name in names:
-            settings[name] |= getattr(rankers[name], "settings", {})
+        for name, ranker in rankers.items():
+            notes[name] = notes_of(ranker)
+            settings[name] |= getattr(ranker, "settings", {})
         del rankers, ranker  # a fit can take gigabytes, so let it go before the next is made
     table = pd.concat({name: pd.concat(parts) for name, parts in tables.items()}, names=["method"])
     return Run(

@@ -10,20 +10,15 @@ from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Recommender
 from vidrec_lab.recommenders.content import Content
-from vidrec_lab.recommenders.engine import Memory, run
+from vidrec_lab.recommenders.engine import run
 from vidrec_lab.recommenders.fusion import Fusion
 from vidrec_lab.recommenders.hybrid import Hybrid
 from vidrec_lab.recommenders.sar import SAR
+from vidrec_lab.recommenders.sharing import Memory
 from vidrec_lab.recommenders.social import Social
 from vidrec_lab.support import parallel
 from vidrec_lab.ui.widget import Json, cards, explained
 
-_LACKS = {
-    "cuboid": "no media",
-    "text": "no title",
-    "commenters": "no commenter in common with another",
-    "links": "no links",
-}
 _NOTHING: Json = {"results": [], "notes": [], "problem": "", "settings": {}}
 
 
@@ -40,28 +35,17 @@ def _sliders_of(method: Recommender) -> Json:
     return {"k": method.k} if isinstance(method, SAR) else {}
 
 
-def _counting(method: Recommender) -> Recommender:
-    """A fusion that gives one part all of the weight is that part."""
-    if isinstance(method, Fusion) and method.rule == "weighted" and method.omega in (0, 1):
-        return method.social if method.omega else method.content
-    return method
-
-
-def _why_empty(videos: Collection, query: int) -> str:
-    """An empty list, with what the query lacks of the signals that other videos have."""
-    lacks = [_LACKS[one] for one in filter(videos.has, _LACKS) if not videos.having(one)[query]]
-    return f"This video has {' and '.join(lacks)}." if lacks else "It finds nothing for this video."
-
-
 def _terms(method: Recommender, memory: Memory, query: int) -> dict[str, Floats]:
     """The named parts that add up to every video's score; none if the method has no such parts."""
     ranker, queries = memory.ranker(method), np.array([query])
     if hasattr(ranker, "terms"):
         return {name: scores[0] for name, scores in ranker.terms(queries).items()}
-    if not isinstance(alone := _counting(method), Content | Social | SAR):
+    if isinstance(method, Fusion) and method.rule == "weighted" and method.omega in (0, 1):
+        method = method.social if method.omega else method.content
+    if not isinstance(method, Content | Social | SAR):
         return {}
     scores = np.asarray(ranker.scores(queries)[0])
-    content = scores if isinstance(alone, Content) else np.zeros_like(scores)
+    content = scores if isinstance(method, Content) else np.zeros_like(scores)
     return {"content": content, "social": scores - content}
 
 
@@ -69,7 +53,7 @@ def _listed(method: Recommender, videos: Collection, video: str, top: int, memor
     query = int(videos.rows([video])[0])
     lists = run({"column": method}, videos, [video], top, memory=memory)
     if not len(rows := videos.rows(lists.table["video"])):
-        return {"problem": _why_empty(videos, query)}
+        return {"problem": "It finds nothing for this video, which may lack what the method reads."}
     terms = _terms(method, memory, query)
     results = [
         card | {"score": float(score), "terms": [[n, float(t[row])] for n, t in terms.items()]}

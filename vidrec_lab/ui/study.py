@@ -1,39 +1,37 @@
 """The user study of Zhou et al. 5.1, and the related-or-not labelling of Wu et al."""
 
-import warnings
+import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from weakref import WeakSet
 
+import jinja2
 import numpy as np
 import pandas as pd
 
 from vidrec_lab.collection import Collection, ratings
-from vidrec_lab.collection.media.preview import clip_files, picture_files
+from vidrec_lab.collection.intake.cells import warn
+from vidrec_lab.collection.media import preview
 from vidrec_lab.evaluation import pooling
-from vidrec_lab.evaluation.agreement import agreement
+from vidrec_lab.evaluation.statistics import agreement
 from vidrec_lab.recommenders.runs import Run
-from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.support.errors import InputError, MediaError, Unsupported
+from vidrec_lab.support.files import atomic_folder, is_vacant
+from vidrec_lab.support.parallel import progress
 from vidrec_lab.support.paths import user_path
-from vidrec_lab.ui import answers, page, plan
-from vidrec_lab.ui.decidable import decidable
+from vidrec_lab.ui import answers
 from vidrec_lab.ui.widget import Json, MediaWidget, assets, cards
 
-# Each choice is a key, a grade and a label.
+_WORDS = ("Not at all", "Slightly", "Somewhat", "Very", "Fully")
+# Each scale's question and choices. A choice is a key, a grade and a label.
 SCALES = {
-    "five": [
-        ("1", 1, "Not at all"),
-        ("2", 2, "Slightly"),
-        ("3", 3, "Somewhat"),
-        ("4", 4, "Very"),
-        ("5", 5, "Fully"),
-    ],
-    "binary": [("u", 1, "Unrelated"), ("r", 5, "Related")],
-}
-_QUESTIONS = {
-    "five": "How relevant is the candidate to the source video?",
-    "binary": "Is the candidate related to the source video?",
+    "five": (
+        "How relevant is the candidate to the source video?",
+        [(str(grade), grade, label) for grade, label in enumerate(_WORDS, start=1)],
+    ),
+    "binary": (
+        "Is the candidate related to the source video?",
+        [("u", 1, "Unrelated"), ("r", 5, "Related")],
+    ),
 }
 _DESCRIPTION_LENGTH = 400
 
@@ -45,20 +43,6 @@ class Form(MediaWidget):
 
     def __repr__(self) -> str:
         return "<The rating form; run this cell in JupyterLab to see it>"
-
-
-_open_forms: WeakSet[Form] = WeakSet()
-
-
-def _current_plan(videos: Collection) -> tuple[Run, plan.Settings]:
-    """The remembered study's lists and settings, or else the default ones."""
-    if (planned := plan.recall(videos)) is None:
-        return pooling.study_lists(videos), plan.Settings()
-    if replaced := plan.replaced(planned.shown.items(), videos):
-        message = f"{replaced[0]!r} has changed since the study began, so its pool is made anew"
-        warnings.warn(message, DataWarning, stacklevel=3)
-        return pooling.study_lists(videos), planned.settings
-    return planned.lists, planned.settings
 
 
 class Study:
@@ -95,31 +79,29 @@ class Study:
     ) -> None:
         if scale is not None and scale not in SCALES:
             raise InputError(f"unknown scale {scale!r}; choose from {', '.join(SCALES)}")
-        if not (clip_files(videos) or picture_files(videos) or any(videos.texts)):
+        if not any([*videos.playable["path"], *videos.pictures["path"], *videos.texts]):
             raise Unsupported(f"{videos.name} has no media or titles to show to raters")
-        lists, settings = _current_plan(videos) if lists is None else (lists, plan.Settings())
-        if raters is not None:
-            settings = replace(settings, raters=_distinct(raters))
-        if overlap is not None and not settings.raters:
+        kept = answers.recall(videos) if lists is None else {}
+        if replaced := answers.replaced(kept.get("shown", {}).items(), videos):
+            warn(f"{replaced[0]!r} has changed since the study began, so its pool is made anew")
+            del kept["lists"]
+        self.videos, self.seed = videos, seed
+        self.lists: Run = lists or kept.get("lists") or pooling.study_lists(videos)
+        before = kept.get("settings", {"scale": "five", "raters": (), "overlap": 0.2})
+        self.scale: str = scale or next(iter(ratings.scales(videos.folder)), before["scale"])
+        self.raters = _distinct(before["raters"] if raters is None else raters)
+        if overlap is not None and not self.raters:
             raise InputError("an overlap needs the raters among whom to split the pairs")
-        overlap = settings.overlap if overlap is None else overlap
-        if scale is None and videos.folder is not None:
-            scale = ratings.scale_of(videos.folder)
-        settings = replace(settings, scale=scale or settings.scale, overlap=overlap)
-        self.videos, self.lists, self.seed = videos, lists, seed
-        self.scale, self.raters = settings.scale, settings.raters
-        self.pool = pooling.pool(lists)
-        self._asked = pooling.assignments(lists, self.raters, overlap)
+        self._overlap = before["overlap"] if overlap is None else overlap
+        self.pool = pooling.pool(self.lists)
+        self._asked = pooling.assignments(self.lists, self.raters, self._overlap)
         self._rows = np.unique(videos.rows(self.pool.to_numpy().ravel()))
-        self._plan = plan.Plan(lists, settings, plan.digests(videos, videos.ids[self._rows]))
-        self._remembered = False
+        self._shown, self._remembered = answers.digests(videos, videos.ids[self._rows]), False
 
     def _pairs_of(self, rater: str) -> pd.DataFrame:
         """The pairs that a rater is asked about. One whom the split does not name has them all."""
         name = answers.rater_name(rater, self.raters) if rater else ""
-        if name not in self.raters:
-            return self._asked
-        return self._asked[self._asked["rater"].isin(["", name])]
+        return self._asked[self._asked["rater"].isin(["", name]) | (name not in self.raters)]
 
     def plan(self) -> pd.DataFrame:
         """What rating to each `depth` takes: `pairs`, and a rater's `pairs_each` and `hours_each`.
@@ -130,28 +112,19 @@ class Study:
         for depth in pooling.depths(self.lists):
             shares = [self._pairs_of(rater) for rater in self.raters or [""]]
             shares = [pairs[pairs["depth"] <= depth] for pairs in shares]
-            hours = max(plan.hours(self.videos, pairs) for pairs in shares)
-            rows.append(
-                (depth, (self._asked["depth"] <= depth).sum(), max(map(len, shares)), hours)
-            )
+            hours = max(pooling.hours(self.videos, pairs) for pairs in shares)
+            rows.append((depth, sum(self._asked["depth"] <= depth), max(map(len, shares)), hours))
         return pd.DataFrame(rows, columns=["depth", "pairs", "pairs_each", "hours_each"])
 
     def summary(self) -> str:
         """How many pairs the study has and how long they take, in words."""
-        *early, whole = self.plan().itertuples()
+        whole = self.plan().iloc[-1]
         who = f"Each of {len(self.raters)} raters gets up to" if self.raters else "A rater gets"
-        sentences = [
+        return (
             f"The pool has {len(self.pool):,} pairs from {len(self.lists.methods)} method(s) and"
-            f" {len(self.lists.queries):,} source(s).",
-            f"{who} {whole.pairs_each:,} pairs: {plan.in_words(whole.hours_each)}.",
-        ]
-        sentences += [
-            f"The first {row.pairs_each:,} ({plan.in_words(row.hours_each)}) settle the top"
-            f" {row.depth}."
-            for row in early
-            if row.pairs_each < whole.pairs_each
-        ]
-        return " ".join(sentences)
+            f" {len(self.lists.queries):,} source(s). {who} {whole.pairs_each:,.0f} pairs:"
+            f" {pooling.in_words(whole.hours_each)}."
+        )
 
     def _questions(self) -> Json:
         """All that a rater's browser gets. It names no method, and no rank or score."""
@@ -165,81 +138,81 @@ class Study:
             "collection": self.videos.name,
             "seed": self.seed,
             "scale": self.scale,
-            "question": _QUESTIONS[self.scale],
-            "choices": SCALES[self.scale],
-            "cards": [
-                card | {"about": text, "seen": self._plan.shown[card["id"]]} for card, text in shown
-            ],
+            "question": SCALES[self.scale][0],
+            "choices": SCALES[self.scale][1],
+            "cards": [one | {"about": text, "seen": self._shown[one["id"]]} for one, text in shown],
             "pairs": self._asked.to_numpy().tolist(),
             "raters": self.raters,
             "size": int(whole.pairs_each),
-            "time": plan.in_words(whole.hours_each),
+            "time": pooling.in_words(whole.hours_each),
         }
 
     def form(self, rater: str = "") -> Form:
         """The form, as a cell's last line. It asks for a name unless `rater` gives one."""
         answers.home(self.videos)
         opening = {"questions": self._questions(), "rater": rater}
-        form = Form(self.videos, {"open": opening.copy, "grades": self._grades, "rate": self.rate})
-        _open_forms.add(form)
-        return form
+        return Form(self.videos, {"open": opening.copy, "grades": self._grades, "rate": self.rate})
 
     def _grades(self, rater: str) -> list[list[object]]:
-        given = answers.stored(self.videos, answers.rater_name(rater))
+        given = ratings.merged(self.videos, answers.rater_name(rater))
         own = given[given["rater"] == answers.rater_name(rater, given["rater"].unique())]
         return list(own[["query", "video", "grade"]].to_numpy().tolist())
 
     def _remember(self) -> None:
-        plan.remember(self.videos, self._plan)
+        settings = {"scale": self.scale, "raters": self.raters, "overlap": self._overlap}
+        answers.remember(self.videos, self.lists, settings=settings, shown=self._shown)
         self._remembered = True
 
     def rate(self, rater: str, query: str | int, video: str | int, grade: int) -> None:
         """Put one answer on disk, as a click in the form does."""
         query, video, folder = str(query), str(video), answers.home(self.videos)
-        grades = [choice for _, choice, _ in SCALES[self.scale]]
+        grades = [choice for _, choice, _ in SCALES[self.scale][1]]
         if grade not in grades:
             raise InputError(f"the grades of this study are {grades}, not {grade!r}")
-        if not ((self.pool["query"] == query) & (self.pool["video"] == video)).any():
+        if not (asked := self.pool.eq([query, video]).all(axis=1)).any():
             raise InputError(f"the study does not ask about {video!r} for the source {query!r}")
         answers.check_scale(self.videos, self.scale)
-        name = answers.rater_name(rater, answers.stored(self.videos)["rater"].unique())
-        shown = [(one, self._plan.shown[one]) for one in (query, video)]
-        if replaced := plan.replaced(shown, Collection.open(folder)):
+        name = answers.rater_name(rater, ratings.merged(self.videos)["rater"].unique())
+        shown = [(one, self._shown[one]) for one in (query, video)]
+        if replaced := answers.replaced(shown, Collection.open(folder)):
             raise InputError(f"{replaced[0]!r} was replaced in {folder}; open the collection again")
         if not self._remembered:
             self._remember()
-        answers.add(self.videos, [ratings.Answer(query, video, grade, name, scale=self.scale)])
+        ratings.remember_rated(self.videos, self.pool[asked], folder)
+        ratings.add(folder, [ratings.Answer(query, video, grade, name, scale=self.scale)])
 
     def export(self, folder: str | Path) -> Path:
         """Write a folder for raters without Jupyter, and return its page."""
-        written = page.write_page(self.videos, self._questions(), user_path(folder))
+        written = _write_page(self.videos, self._questions(), user_path(folder))
         try:
             self._remember()
         except InputError as error:  # A collection that is only readable can still be exported.
-            warnings.warn(f"the study is not remembered: {error}", DataWarning, stacklevel=2)
+            warn(f"the study is not remembered: {error}")
         return written
 
     def import_answers(
         self, *paths: answers.Paths, renamed: bool = False, rater: str | None = None
     ) -> int:
-        """Add the files that raters saved from the page, and count the new answers.
+        """Add the files that raters saved from the page, all or none, and count the new answers.
 
+        Files may come in any order and more than once: a rater's latest answer to a pair stands.
         `renamed` accepts files from a collection of another name. `rater` is the name to keep one
         person's files under, as is needed when a name comes from a second browser.
         """
-        added = answers.import_answers(self.videos, *paths, renamed=renamed, rater=rater)
-        _tell_forms()
-        return added
+        return answers.import_answers(self.videos, *paths, renamed=renamed, rater=rater)
 
     def withdraw(self, rater: str) -> int:
         """Erase every answer that a rater gave in a form or a page, and count them."""
-        erased = answers.withdraw(self.videos, rater)
-        _tell_forms()
-        return erased
+        given = ratings.answers(self.videos.folder)["rater"]
+        name = answers.rater_name(rater, given.unique())
+        if not (count := int((given == name).sum())):
+            raise InputError(f"{self.videos.name} has no answers from {name!r}")
+        ratings.erase(answers.home(self.videos), name)
+        return count
 
     def answers(self) -> pd.DataFrame:
         """Each rater's latest grade for the pairs in the pool, read from disk."""
-        return self.pool.merge(answers.stored(self.videos))
+        return self.pool.merge(ratings.merged(self.videos)[[*pooling.PAIR, "grade", "rater"]])
 
     def progress(self) -> pd.DataFrame:
         """For each rater, their pairs `rated`, those `left`, and the `share` that is done."""
@@ -253,8 +226,11 @@ class Study:
         return pd.DataFrame(rows, columns=["rater", "rated", "left", "share"])
 
     def claims(self) -> pd.DataFrame:
-        """For each claim that ratings can decide: whether it is `ready`, and its `pairs_left`."""
-        return decidable(self.videos, self.lists, self.answers())
+        """For each claim that ratings can decide: whether it is `ready`, and its `pairs_left`.
+
+        A verdict also needs real data with media; without those, it is only an observation.
+        """
+        return pooling.decidable(self.videos, self.lists, self.answers())
 
     def agreement(self) -> pd.DataFrame:
         """Krippendorff's ordinal `alpha` and its interval, over the pairs rated twice or more."""
@@ -279,6 +255,28 @@ def _distinct(raters: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _tell_forms() -> None:
-    for form in _open_forms:
-        form.send({"changed": True})
+def _write_page(videos: Collection, questions: Json, folder: Path) -> Path:
+    """Write `index.html`, and a numbered still and clip for each video in `questions`."""
+    if not is_vacant(folder):
+        raise InputError(f"{folder} already exists; choose a new or empty folder for the page")
+    with atomic_folder(folder) as partial:
+        # The folder holds other people's videos, and may well lie in a repository.
+        (partial / ".gitignore").write_text("*\n", encoding="utf-8")
+        (partial / "media").mkdir()
+        for number, card in enumerate(progress(questions["cards"], label="Preparing clips")):
+            try:
+                if card["still"]:
+                    card["still"] = f"media/{number}.jpg"
+                    shutil.copyfile(preview.still(videos, card["id"]), partial / card["still"])
+                if card["clip"]:
+                    card["clip"] = f"media/{number}.mp4"
+                    preview.write_clip(videos, card["id"], partial / card["clip"])
+            except MediaError as error:
+                raise MediaError(f"raters could not watch {card['id']}: {error}") from error
+        page = jinja2.Template(assets("page.html"), autoescape=True).render(
+            questions=questions,
+            style=assets("common.css", "form.css"),
+            script=assets("common.js", "pairs.js", "form.js", "page.js"),
+        )
+        (partial / "index.html").write_text(page, encoding="utf-8")
+    return folder / "index.html"

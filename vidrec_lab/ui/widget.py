@@ -28,7 +28,7 @@ def assets(*names: str) -> str:
 def cards(videos: Collection, rows: Ints | Sequence[int]) -> list[Json]:
     """What the browser needs to show each video. One without a title goes by its id."""
     table = videos.videos.iloc[rows]
-    clips, pictures = preview.clip_files(videos), preview.picture_files(videos)
+    clips, pictures = preview.files(videos, "clip"), preview.files(videos, "picture")
     return [
         {
             "id": video,

@@ -29,8 +29,6 @@ def copy_clip(source: Path, target: Path) -> None:
     """
     with atomic_file(target) as partial, opened(source) as container:
         picture = video_stream(container)
-        if picture.codec_context.name != "h264":
-            raise MediaError("only H.264 can be copied without converting it")
         kept = list(filter(None, [picture, main_stream(container.streams.audio)]))
         with av.open(str(partial), "w", "mp4", container_options={"fflags": "+bitexact"}) as clean:
             copies = {stream.index: clean.add_stream_from_template(stream) for stream in kept}
@@ -57,10 +55,3 @@ def read_picture(source: Path) -> Array:
         with Image.open(source) as picture:
             return np.array(ImageOps.exif_transpose(picture).convert("RGB"))
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))
-
-
-def write_picture(pixels: Array, target: Path) -> None:
-    """Write RGB pixels and nothing else, in the format that the suffix of `target` names."""
-    _, encoded = cv2.imencode(target.suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
-    with atomic_file(target) as partial:
-        partial.write_bytes(encoded.tobytes())

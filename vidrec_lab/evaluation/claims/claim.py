@@ -61,8 +61,9 @@ class Tables(dict[str, pd.DataFrame]):
         self.absent, self.skipped = dict(absent or {}), skipped
 
     def __missing__(self, name: str) -> pd.DataFrame:
-        why = self.absent.get(name, self.skipped)
-        raise NotTestable(why) if why else MissingTable(name)
+        if why := self.absent.get(name, self.skipped):
+            raise NotTestable(why)
+        raise MissingTable(f"a claim reads the table {name}, which its notebook has not saved")
 
 
 @dataclass(frozen=True, kw_only=True)

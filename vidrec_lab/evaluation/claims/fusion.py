@@ -33,9 +33,8 @@ def _either_reading(
         rows = rows[rows["social"].isin(rows.query("method == baseline")["social"])]
         if rows.empty:
             raise NotTestable("the fusion's lists are not judged")
-        as_stated = rows["content"].isin(signals) & (
-            rows["social"].eq("exact") | rows["k"].eq(papers.K)
-        )
+        papers_k = rows["social"].eq("exact") | rows["k"].eq(papers.K)
+        as_stated = rows["content"].isin(signals) & papers_k
         if as_stated.any():
             rows = rows[as_stated]
         elif (content := rows["content"].iloc[0]) not in signals:
@@ -44,10 +43,8 @@ def _either_reading(
             stand_in = f"The run did not use the paper's k of {papers.K}."
         for (social, _), some in rows.groupby(["social", "content"], sort=False):
             one, ours = decide(some), some.query("method == baseline").iloc[0]
-            about = (
-                f"With {social} overlap and ω = {ours['omega']:g}, on {ours['queries']:,} queries"
-            )
-            found.append(one._replace(details=f"{about} ({one.verdict}): {one.details}"))
+            about = f"{social} overlap and ω = {ours['omega']:g}, on {ours['queries']:,} queries"
+            found.append(one._replace(details=f"With {about} ({one.verdict}): {one.details}"))
     basis = f"Judged by {ORIGINS[ours['judgments']]}, in {ours['metric']}."
     return kindest(found).adding(basis).observed_if(stand_in, stand_in)
 

@@ -32,10 +32,7 @@ def where(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
 
 
 def deciding(
-    table: pd.DataFrame,
-    barred: Some[str] = tuple(ONE_SIDED),
-    metric: str = "MAP",
-    cutoff: int = 10,
+    table: pd.DataFrame, barred: Some[str] = tuple(ONE_SIDED), metric: str = "MAP", cutoff: int = 10
 ) -> pd.DataFrame:
     """A comparison's rows of one metric, under the best kind of judgment that is not `barred`.
 

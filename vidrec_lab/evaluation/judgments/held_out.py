@@ -1,6 +1,5 @@
 """Hide some comments from the methods, and judge a list by whether it foresees them."""
 
-import warnings
 from dataclasses import replace
 from typing import Literal, get_args
 
@@ -10,20 +9,14 @@ import pandas as pd
 from vidrec_lab.algorithms.arrays import Array
 from vidrec_lab.algorithms.metrics import BEST
 from vidrec_lab.collection import Collection
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.judgments.model import HELD_OUT, ORIGINS, Judgments
-from vidrec_lab.support.errors import DataWarning, InputError, Unsupported
+from vidrec_lab.support.errors import InputError, Unsupported
 
 Split = Literal["auto", "date", "last"]
+Users = Literal["all", "one"]
 HIDDEN_SHARE = 0.2  # of the dated comments, under a split at a date
-
-
-def _spans(videos: Collection) -> pd.DataFrame:
-    """The `start` and `end` of the span in which each comment was made. Without times, its row."""
-    if videos.is_dated:
-        return videos.comment_spans
-    start = (np.arange(len(videos.comments)) * videos.histories).astype("datetime64[ms]")
-    return pd.DataFrame({"start": start, "end": start + np.timedelta64(1, "ms")})
 
 
 def _steps(videos: Collection, spans: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -55,7 +48,7 @@ def _date_to_split_at(moments: Array) -> np.datetime64 | None:
 
 
 def hold_out(
-    videos: Collection, seed: int = 0, *, split: Split = "auto"
+    videos: Collection, seed: int = 0, *, split: Split = "auto", users: Users = "all"
 ) -> tuple[Collection, Judgments]:
     """Hide some comments, and judge a list by whether it has the video that a user went to next.
 
@@ -71,32 +64,35 @@ def hold_out(
         split: "date" hides the latest fifth of all comments, and asks for each move to a video
             after that date. "last" hides only each user's last video, so the methods still see
             later comments by other users. "auto" is "date" where the times allow it.
+        users: With "one", one move is drawn for each query, so that queries count equally.
 
     Returns:
         The collection that the methods must be run on, and the judgments.
     """
-    if split not in get_args(Split):
-        raise InputError(f"split must be auto, date or last, not {split!r}")
-    found = split_comments(videos, seed, split)
+    if split not in get_args(Split) or users not in get_args(Users):
+        raise InputError("split must be auto, date or last, and users must be all or one")
+    found = split_comments(videos, seed, split, users)
     warn_of_vectors(videos)
     return found
 
 
 def warn_of_vectors(videos: Collection) -> None:
     if names := videos.may_know_comments:
-        message = (
+        warn(
             f"under held-out comments, methods do not see the vectors {', '.join(names)}, which may"
             " have been trained on them; if they were not, store them with independent=True, or"
             " import them with --independent"
         )
-        warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def split_comments(
-    videos: Collection, seed: int, split: Split = "auto"
+    videos: Collection, seed: int, split: Split = "auto", users: Users = "all"
 ) -> tuple[Collection, Judgments]:
     """`hold_out` without its warning, for callers that only ask what a collection offers."""
-    spans = _spans(videos)
+    # The span of time in which each comment was made. Without times, histories go by their rows.
+    start = (np.arange(len(videos.comments)) * videos.histories).astype("datetime64[ms]")
+    by_row = pd.DataFrame({"start": start, "end": start + np.timedelta64(1, "ms")})
+    spans = videos.comment_spans if videos.is_dated else by_row
     steps = _steps(videos, spans, seed)
     if steps.empty:
         raise Unsupported(f"no user of {videos.name} commented on two videos")
@@ -113,21 +109,14 @@ def split_comments(
     else:
         cases = steps.drop_duplicates("user", keep="last")
         hidden, how = np.zeros(len(spans), bool), "each user's last"
-    hidden = hidden | _among(videos.comments, cases)
-    shown = conform("comments", videos.comments[~hidden])
+    # A user's other comments on that video go too, repeated and undated ones among them.
+    ours, theirs = (t["user"].astype(int) * 2**32 + t["video"] for t in (videos.comments, cases))
+    shown = conform("comments", videos.comments[~(hidden | ours.isin(theirs))])
     visible = replace(videos, comments=shown, videos=videos.videos.assign(**unknown))
     visible = visible.without(videos.may_know_comments)
-    return visible, _judgments(visible, cases, how)
-
-
-def _among(comments: pd.DataFrame, cases: pd.DataFrame) -> Array:
-    """Which comments are by a case's user on that case's video, repeated and undated ones too."""
-    ours, theirs = (t["user"].astype(np.int64) * 2**32 + t["video"] for t in (comments, cases))
-    return np.asarray(ours.isin(theirs))
-
-
-def _judgments(visible: Collection, cases: pd.DataFrame, how: str) -> Judgments:
     cases = cases.assign(weight=1 / cases.groupby("user")["video"].transform("size"))
+    if users == "one":
+        cases = cases.sample(frac=1, random_state=seed).drop_duplicates("query").assign(weight=1.0)
     origin = f"{ORIGINS[HELD_OUT]} ({how})"
     if (tied := np.average(cases["tied"], weights=cases["weight"])) >= 0.01:
         origin += f", {tied:.0%} of them in unknown order"
@@ -135,4 +124,4 @@ def _judgments(visible: Collection, cases: pd.DataFrame, how: str) -> Judgments:
     ids = {side: visible.ids[moves[side]] for side in ("query", "video")}
     table = conform("judged", pd.DataFrame(ids).assign(grade=BEST)).assign(weight=moves["weight"])
     queries, seen = list(table["query"].unique()), visible.blind.fingerprint
-    return Judgments(HELD_OUT, origin, queries, table, complete=True, valid_for=seen)
+    return visible, Judgments(HELD_OUT, origin, queries, table, complete=True, valid_for=seen)

@@ -1,7 +1,6 @@
 """Relevance by shared labels, which needs no row for each pair of videos."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,33 +13,15 @@ from vidrec_lab.algorithms.arrays import Floats, Ints
 _LABEL_SETS_AT_ONCE = 256
 
 
-class Coded(NamedTuple):
-    """Many ids, as the place of each among the distinct ones."""
-
-    codes: Ints
-    distinct: Sequence[str]
-
-
-Ids = Sequence[str] | Coded
-
-
-def _texts(ids: Sequence[str]) -> pa.Array:
-    texts = pa.array(pd.array(ids, dtype="str", copy=False), pa.large_string())
-    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-
-
-def places(known: Sequence[str], ids: Ids) -> Ints:
+def places(known: Sequence[str], ids: Sequence[str]) -> Ints:
     """The place of each id in `known`, or -1.
 
     >>> places(["a", "b"], ["b", "b", "c", "a"]).tolist()
     [1, 1, -1, 0]
     """
-    if isinstance(ids, Coded):
-        return places(known, ids.distinct).take(ids.codes)
-    # A run repeats each method and query on many lines, and a stretch needs only one look-up.
-    stretches = pc.run_end_encode(_texts(ids))
-    found = pc.index_in(stretches.values, _texts(known)).fill_null(-1).to_numpy()
-    return np.repeat(found, np.diff(stretches.run_ends, prepend=0))
+    # Arrow looks text up several times as fast as pandas' `get_indexer`.
+    asked, held = (pa.array(pd.array(texts, dtype="str", copy=False)) for texts in (ids, known))
+    return np.asarray(pc.index_in(asked, held).fill_null(-1), dtype=np.int64)
 
 
 class Labels:
@@ -68,7 +49,7 @@ class Labels:
         shared = (self._members[distinct // size] * self._members[distinct % size]).sum(axis=1)
         return np.asarray(shared > 0)[pair]
 
-    def related(self, queries: Ids, videos: Ids) -> Floats:
+    def related(self, queries: Sequence[str], videos: Sequence[str]) -> Floats:
         """1 for each related pair, 0 for an unrelated one, and NaN for an unjudged one."""
         ours, theirs = places(self.ids, queries), places(self.ids, videos)
         judged = (ours >= 0) & (theirs >= 0) & (self._group[ours] != self._group[theirs])

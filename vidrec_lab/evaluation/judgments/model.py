@@ -13,10 +13,10 @@ import pandas as pd
 from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.algorithms.metrics import BEST, WORST
+from vidrec_lab.algorithms.metrics import BEST, GOOD, WORST
 from vidrec_lab.collection import Collection, ratings
 from vidrec_lab.collection.schema import conform
-from vidrec_lab.evaluation.judgments.labels import Ids, Labels, places
+from vidrec_lab.evaluation.judgments.labels import Labels, places
 from vidrec_lab.recommenders.runs import Queries
 from vidrec_lab.sources import trec
 from vidrec_lab.support.errors import InputError, Unsupported
@@ -92,11 +92,9 @@ class Judgments:
             seed: Draws that sample, and the order of tied comments.
             barred: Kinds that the experiment cannot use.
         """
-        from vidrec_lab.evaluation.judgments import held_out, kinds  # they build on this class
+        from vidrec_lab.evaluation.judgments import chosen  # it builds on this class
 
-        visible, judged = kinds.chosen(videos, kind, seed, barred)
-        if judged.kind == HELD_OUT:
-            held_out.warn_of_vectors(videos)
+        visible, judged = chosen(videos, kind, seed, barred)
         return visible, judged.sample(queries, seed)
 
     @classmethod
@@ -182,10 +180,8 @@ class Judgments:
         A last row and column stay empty, for an unknown id's place of -1.
         """
         (ours, queries), (theirs, videos) = (pd.factorize(self.table[side]) for side in _SIDES)
-        cells, shape = (
-            (ours.astype(np.int32), theirs.astype(np.int32)),
-            (len(queries) + 1, len(videos) + 1),
-        )
+        cells = ours.astype(np.int32), theirs.astype(np.int32)
+        shape = len(queries) + 1, len(videos) + 1
         means = sparse.csr_array((self.table["grade"].to_numpy(float), cells), shape)
         if means.nnz < len(ours):  # some pairs have several raters
             means.data /= sparse.csr_array((np.ones(len(ours)), cells), shape).data
@@ -201,7 +197,7 @@ class Judgments:
         """The pairs to score if the kind is `pairs`, and else None."""
         return self.means.index.to_frame(index=False) if self.kind == PAIRS else None
 
-    def grades(self, queries: Ids, videos: Ids) -> Floats:
+    def grades(self, queries: Sequence[str], videos: Sequence[str]) -> Floats:
         """The grade of each pair of `queries[i]` and `videos[i]`; NaN where it is unjudged."""
         if self.labels is not None:
             return WORST + (BEST - WORST) * self.labels.related(queries, videos)
@@ -210,32 +206,19 @@ class Judgments:
         grades = means[ours, theirs] if len(ours) else np.empty(0)
         return np.maximum(grades, WORST) if self.complete else np.where(grades, grades, np.nan)
 
-    def _grades_of(self, queries: Sequence[str]) -> tuple[Ints, Floats]:
-        """For each graded pair of these queries, in order: its query's place, and its grade."""
-        our_ids, _, means = self._matrix
-        found = means[places(our_ids, queries)].tocoo()
-        return found.row, found.data
-
-    def ideal(self, queries: Sequence[str], depth: int) -> Floats:
-        """The `depth` best grades that each query could get, best first and padded with 1."""
+    def ideal(self, queries: Sequence[str], depth: int) -> tuple[Floats, Ints]:
+        """Each query's `depth` best grades, padded with 1, and its number of relevant videos."""
         if self.labels is not None:
             related = self.labels.counts(queries)[0]
-            return np.where(np.arange(depth) < related[:, None], BEST, WORST)
-        line, grades = self._grades_of(queries)
-        grades = grades[np.argsort(line * 2 * BEST - grades)]
-        counts = np.bincount(line)
-        place = np.arange(len(line)) - (counts.cumsum() - counts)[line]
-        kept = place < depth
-        best = np.full((len(queries), depth), WORST)
+            return np.where(np.arange(depth) < related[:, None], BEST, WORST), related
+        our_ids, _, means = self._matrix
+        found = means[places(our_ids, queries)]
+        line, best = found.tocoo().row, np.full((len(queries), depth), WORST)
+        grades = found.data[np.argsort(line * 2 * BEST - found.data)]
+        place = np.arange(len(line)) - found.indptr[line]
+        kept, relevant = place < depth, grades > WORST if self.trec_eval else grades >= GOOD
         best[line[kept], place[kept]] = grades[kept]
-        return best
-
-    def relevant_counts(self, queries: Sequence[str], least: float) -> Ints:
-        """For each query, how many videos have a grade of `least` or more, which is over 1."""
-        if self.labels is not None:
-            return self.labels.counts(queries)[0]
-        line, grades = self._grades_of(queries)
-        return np.bincount(line[grades >= least], minlength=len(queries))
+        return best, np.bincount(line[relevant], minlength=len(queries))
 
     def sample(self, size: int, seed: int = 0) -> "Judgments":
         """The same judgments for at most `size` of the queries; 0 keeps them all.

@@ -24,7 +24,6 @@ function render({ model, el }) {
     finished: "",
     keys: root,
   };
-  model.on("msg:custom", (message) => message.changed && store.changed?.());
   root.addEventListener("focusin", (event) => root.contains(event.relatedTarget) || store.changed?.());
   root.append(element("p.vl-muted", {}, WAITING));
   kernel.ask("open", {}).then(

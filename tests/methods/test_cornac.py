@@ -41,7 +41,7 @@ def test_a_next_item_model_lists_the_video_that_follows(name, rings):
 @pytest.mark.torch
 @pytest.mark.parametrize("name", ["BPR", "VBPR"])
 def test_a_model_with_factors_lists_a_video_with_the_same_users(name, rings, capsys):
-    first = first_rows(vl.method(name), rings)
+    first = first_rows(vl.method(name, **({"batch_size": 32} if name == "VBPR" else {})), rings)
     assert np.array_equal((first - 1) // 5, (KNOWN - 1) // 5)
     assert not capsys.readouterr().out
 

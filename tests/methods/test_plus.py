@@ -141,7 +141,7 @@ def test_a_shared_year_does_not_relate_two_titles():
 @pytest.mark.parametrize("aim", ["related", "next"])
 def test_a_video_without_comments_is_served_and_listed(walkers, aim):
     cold = replace(walkers, comments=walkers.comments[walkers.comments["video"] != 0])
-    assert set(listed(cold, IDS[0], top=5, aim=aim)) <= set(IDS[:EACH])
+    assert set(listed(cold, IDS[0], aim=aim)) <= set(IDS[:EACH])
     assert IDS[0] in listed(cold, IDS[1], top=len(IDS), aim=aim)
 
 

@@ -19,7 +19,7 @@ from vidrec_lab.support.errors import DataWarning, Unsupported
 from vidrec_lab.support.stages import find
 
 __all__ = ["Entrants", "content_signals", "main_metric", "without_comments"]
-_TRAINED = "ALS", "SASRec", "GRU4Rec", "BPR", "VBPR"  # too slow to follow beyond their grids
+_TRAINED = "EASE", "ALS", "SASRec", "GRU4Rec", "BPR", "VBPR"  # too slow to widen their grids
 
 
 @dataclass

@@ -50,6 +50,8 @@ class Cornac:
             # Sessions without users, so that no model can learn whose history it reads.
             sessions = visits[["user", "video", "step"]].to_numpy().tolist()
             train = data.SequentialDataset.build(sessions, fmt="SIT", seed=seed)
+            if isinstance(model, models.GRU4Rec):  # It fails unless its first batch is full.
+                model.batch_size = min(model.batch_size, (visits["user"].value_counts() > 1).sum())
         else:
             ratings = [(user, row, 1) for row, user in np.transpose(videos.incidence.nonzero())]
             train = data.Dataset.build(ratings, seed=seed)
@@ -127,7 +129,7 @@ class BPR(_ShortName):
 class VBPR(_ShortName):
     k: Count = 32
     k2: Count = 32
-    batch_size: Count = 1024
+    batch_size: Count = 256
     n_epochs: Count = 10
     lambda_w: Positive = 0.01
     seed: Seed = 0

@@ -8,7 +8,7 @@ BUDGET = 12
 GRIDS: dict[str, Mapping[str, Sequence[Any]]] = {
     "item-kNN": {"shrink": (0.0, 20.0, 200.0, 2000.0), "alpha": (0.0, 0.5, 1.0)},
     "RP3beta": {"alpha": (0.0, 0.5, 1.0), "beta": (0.0, 0.2, 0.5, 1.2)},
-    "EASE": {"l2": (300.0, 1e3, 3e3, 1e4, 1e5, 1e6)},
+    "EASE": {"l2": (100.0, 300.0, 1e3, 3e3, 1e4, 1e5, 1e6)},
     "ALS": {"l2": (2.0, 30.0, 500.0), "confidence": (10.0, 50.0)},
     "window": {"decay": (0.5, 0.75, 0.9, 1.0), "backward": (0.0, 0.25, 1.0)},
     "window-walk": {"walk": (0.2, 0.5, 0.8, 1.0), "backward": (0.0, 0.25, 1.0)},

@@ -44,7 +44,9 @@ class CSFPlus:
         if unknown := min(left_out - known, default=""):
             offered = ", ".join(sorted(known))
             raise InputError(f"without: {unknown!r} is no signal; choose from {offered}")
-        content = [name for name in content_signals(videos) if name != "frames"]  # see "picture"
+        # "picture" is the mean of "frames". A signal that hardly any video has cannot be weighed.
+        usual = [name for name in content_signals(videos) if videos.having(name).mean() > 0.01]
+        content = [name for name in usual if name != "frames"]
         content = content if self.signal == "auto" else [resolve_signal(videos, self.signal)]
         names = [name for name in (*content, *filter(videos.has, others)) if name not in left_out]
         if "cuboid" in names and not ("picture" in names and videos.mostly("picture")):

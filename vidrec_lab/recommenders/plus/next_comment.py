@@ -81,7 +81,9 @@ def _likeliest(clues: Clues, moves: Graph, seed: int) -> Floats:
         excess = np.exp(logs) * went.sum(axis=1, keepdims=True) - went
         return shift @ shift / 2 - (went * logs).sum(), shift + np.tensordot(excess, seen)
 
-    return np.asarray(optimize.minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-6).x)
+    # Weights that cancel each other would mislead a query that has only some of the clues.
+    bounds = optimize.Bounds(np.where(prior + np.isin([*clues], "popularity: users"), 0, -np.inf))
+    return np.asarray(optimize.minimize(loss, prior, jac=True, bounds=bounds, tol=1e-6).x)
 
 
 def fit(

@@ -27,6 +27,7 @@ from vidrec_lab.support.parallel import progress
 
 MOST_NEIGHBOURS = 30
 _SEARCHED_EXACTLY = 1_000  # videos with cuboids; beyond that, an index pays
+_SEARCHED_AXES = 128  # many long vectors are searched along their principal axes, which is quicker
 BUSIEST_USER = 5_000  # videos; the pairs among them grow as the square, and say next to nothing
 
 
@@ -64,7 +65,10 @@ def _of_rows(rows: Matrix, scaled: Callable[[Matrix], Matrix]) -> Signal:
     parts = [whole] if isinstance(whole, np.ndarray) else [whole.data, whole.indices, whole.indptr]
 
     def search() -> Arrays:
-        found, scores = nearest_neighbours(whole, neighbour_count(whole.shape[0]))
+        short = whole
+        if isinstance(whole, np.ndarray) and len(whole) > 20 * whole.shape[1] > 20 * _SEARCHED_AXES:
+            short = whole @ np.linalg.eigh(whole.T @ whole)[1][:, -_SEARCHED_AXES:]
+        found, scores = nearest_neighbours(short, neighbour_count(whole.shape[0]))
         return {"rows": found, "scores": scores}
 
     nearest = _graph(**cached("plus-neighbours", _digest(*parts), search))

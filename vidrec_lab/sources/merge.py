@@ -63,12 +63,6 @@ def _sets(known: Collection, later: Collection, merged: Collection) -> dict[str,
     return {name: held for name, held in sets.items() if len(held.table)}
 
 
-def _judged(known: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-    same = ["kind", "query", "video", "grade", "rater"]
-    _, repeated = pair_off(known[same], later.loc[later["rater"] == "", same])
-    return number_raters(pd.concat([known, later.drop(repeated)], ignore_index=True))
-
-
 def _still_histories(known: Collection, later: Collection, comments: int) -> bool:
     """New rows go after the old ones, which keeps histories in order only if both are such."""
     if known.comments.empty or comments == len(known.comments):
@@ -97,6 +91,8 @@ def merge(known: Collection, later: Collection) -> Collection:
     media = pd.concat([later.playable.reset_index(), known.playable.reset_index()])
     media = pd.concat([media, later.media, known.media]).drop_duplicates("video_id")
     pictures = pd.concat([later.pictures, known.pictures]).drop_duplicates("video_id")
+    same = ["kind", "query", "video", "grade", "rater"]
+    _, again = pair_off(known.judged[same], later.judged.loc[later.judged["rater"] == "", same])
     origins = [side.link_origin for side in (known, later) if len(side.links)]
     merged = replace(
         known,
@@ -107,7 +103,9 @@ def merge(known: Collection, later: Collection) -> Collection:
         comments=comments,
         links=conform("links", pd.concat([kept_links, later.links])),
         media=conform("media", media.sort_values("video_id")),
-        judged=_judged(known.judged, later.judged),
+        judged=number_raters(
+            pd.concat([known.judged, later.judged.drop(again)], ignore_index=True)
+        ),
         pictures=conform("pictures", pictures.sort_values("video_id")),
         links_ranked=later.links_ranked and (known.links_ranked or kept_links.empty),
         histories=_still_histories(known, later, len(comments)),

@@ -20,14 +20,9 @@ def once_each(comments: pd.DataFrame) -> pd.DataFrame:
     comments = comments.reset_index(drop=True)
     marked = comments["mark"][comments["mark"] != 0]
     twice = comments.loc[marked.index[marked.duplicated(keep=False)]]
-    if twice.empty:
-        return comments
-    best = twice.sort_values("time_precision", kind="stable").drop_duplicates(_SAME_ID)
-    first = twice.drop_duplicates(_SAME_ID)
-    timed = first[_SAME_ID].merge(best, on=_SAME_ID, how="left").set_index(first.index)
-    for column in _WHEN:
-        comments.loc[first.index, column] = timed[column]
-    return comments.drop(twice.index.difference(first.index)).reset_index(drop=True)
+    alike = twice.sort_values("time_precision", kind="stable").groupby(_SAME_ID)
+    comments.loc[twice.index, _WHEN] = alike[_WHEN].transform("first")
+    return comments.drop(twice.index[twice.duplicated(_SAME_ID)]).reset_index(drop=True)
 
 
 def pair_off(known: pd.DataFrame, later: pd.DataFrame) -> tuple[Ints, Ints]:
@@ -41,22 +36,6 @@ def pair_off(known: pd.DataFrame, later: pd.DataFrame) -> tuple[Ints, Ints]:
     return pairs["row_x"].to_numpy(), pairs["row_y"].to_numpy()
 
 
-def _vagueness(comments: pd.DataFrame) -> Array:
-    levels = comments["time_precision"].cat.codes.clip(lower=0)
-    return np.where(comments["time"].isna(), _UNDATED, levels)
-
-
-def _seen_to(
-    level: int, comments: pd.DataFrame, rows: Array, who: list[str], shift: int = 0
-) -> pd.DataFrame:
-    """`who` of these rows, and their time as a source of that vagueness would give it."""
-    chosen = comments.loc[rows, who]
-    if level == _UNDATED:
-        return chosen
-    times = comments["time"].to_numpy()[rows].astype(f"datetime64[{UNITS[level]}]")
-    return chosen.assign(time=times.view(np.int64) + shift)
-
-
 def add_comments(
     known: pd.DataFrame, later: pd.DataFrame, who: list[str], id_column: str, no_id: object
 ) -> pd.DataFrame:
@@ -65,31 +44,28 @@ def add_comments(
     Where either has no id, two are one if they agree in `who`, and in time as far as the vaguer
     one goes. The closest times pair off first. The id and the more precise time are kept.
     """
-    known, later = (
-        rows.reset_index(drop=True).assign(**conform("comments", rows.filter(_WHEN))[_WHEN])
-        for rows in (known, later)
-    )
-    old_bare, new_bare = (rows[id_column].eq(no_id).to_numpy() for rows in (known, later))
-    old_vague, new_vague = _vagueness(known), _vagueness(later)
-    first = ~pd.concat([known[id_column], later[id_column]]).duplicated().to_numpy()
-    old_free, new_free = old_bare | first[: len(known)], new_bare | first[len(known) :]
-    repeated = np.zeros(len(later), dtype=bool)
+    both = pd.concat([known, later], ignore_index=True)
+    both[_WHEN] = conform("comments", both.filter(_WHEN))[_WHEN]
+    vague = np.where(both["time"].isna(), _UNDATED, both["time_precision"].cat.codes.clip(lower=0))
+    is_new, bare = both.index >= len(known), both[id_column].eq(no_id).to_numpy()
+    free, repeated = bare | ~both[id_column].duplicated().to_numpy(), np.zeros(len(both), bool)
+
+    def seen(rows: Array, level: int, shift: int = 0) -> pd.DataFrame:
+        """`who` of these rows, and their time as a source of that vagueness would give it."""
+        if level == _UNDATED:
+            return both.loc[rows, who]
+        times = both["time"].to_numpy()[rows].astype(f"datetime64[{UNITS[level]}]")
+        return both.loc[rows, who].assign(time=times.view(np.int64) + shift)
+
     for level, shift in _STEPS:
-        by_time = [
-            (old_vague == level, new_vague <= level),
-            (old_vague < level, new_vague == level),
-        ]
-        by_id = [(~old_bare if shift else True, new_bare), (old_bare, ~new_bare)]
+        by_time = [(vague == level, vague <= level), (vague < level, vague == level)]
+        by_id = [(~bare if shift else True, bare), (bare, ~bare)]
         for (old_timed, new_timed), (old_named, new_named) in product(by_time, by_id):
-            old, new = old_free & old_timed & old_named, new_free & new_timed & new_named
-            if not (old.any() and new.any()):
-                continue
-            old, new = pair_off(
-                _seen_to(level, known, old, who), _seen_to(level, later, new, who, shift)
-            )
-            old_free[old], new_free[new], repeated[new] = False, False, True
-            sharper = new_vague[new] < old_vague[old]
-            for column, taken in (*((c, sharper) for c in _WHEN), (id_column, ~new_bare[new])):
-                if taken.any():
-                    known.loc[old[taken], column] = later[column].array[new[taken]]
-    return pd.concat([known, later[~repeated]], ignore_index=True)
+            old, new = free & ~is_new & old_timed & old_named, free & is_new & new_timed & new_named
+            if old.any() and new.any():
+                old, new = pair_off(seen(old, level), seen(new, level, shift))
+                free[old], free[new], repeated[new] = False, False, True
+                sharper = vague[new] < vague[old]
+                for column, taken in (*((c, sharper) for c in _WHEN), (id_column, ~bare[new])):
+                    both.loc[old[taken], column] = both[column].array[new[taken]]
+    return both[~repeated].reset_index(drop=True)

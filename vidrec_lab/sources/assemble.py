@@ -11,10 +11,10 @@ import pandas as pd
 from PIL import Image
 
 from vidrec_lab.collection import Collection, store
-from vidrec_lab.collection.identity import guard_answers, identities, other_video
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.draft import Draft, finished
 from vidrec_lab.collection.media.decode import file_digest, probe
+from vidrec_lab.collection.ratings import guard_answers, identities, other_video
 from vidrec_lab.collection.schema import TABLES, Origin, conform
 from vidrec_lab.sources.merge import merge
 from vidrec_lab.support import parallel

@@ -9,8 +9,7 @@ from pydantic import ValidationError
 
 import vidrec_lab as vl
 from vidrec_lab.recommenders import cornac, own
-from vidrec_lab.recommenders.base import Recommender
-from vidrec_lab.recommenders.settings import ALIASES
+from vidrec_lab.recommenders.base import ALIASES, Recommender
 from vidrec_lab.support.errors import DataWarning, InputError
 
 Settings = dict[str, Any]

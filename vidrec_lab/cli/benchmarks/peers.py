@@ -21,8 +21,7 @@ from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation.judgments import Judgments
 from vidrec_lab.evaluation.scoring import evaluate
-from vidrec_lab.evaluation.timing import race
-from vidrec_lab.experiments.efficiency import TOP, exact_search, query_of, top_of
+from vidrec_lab.experiments.efficiency import TOP, exact_search, query_of, race, top_of
 from vidrec_lab.experiments.grow import Sized
 from vidrec_lab.fast import indexed
 from vidrec_lab.fast.cells import CellIndex, default_budget

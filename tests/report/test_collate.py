@@ -32,7 +32,7 @@ def claims(monkeypatch):
         Claim(id="P1-1", notebook="method_comparison", **declared),
         Claim(id="P1-2", notebook="left_out", **declared),
     ]
-    monkeypatch.setattr("vidrec_lab.evaluation.claims.table.all_claims", lambda: made)
+    monkeypatch.setattr("vidrec_lab.evaluation.claims.all_claims", lambda: made)
     monkeypatch.setattr("vidrec_lab.report.lab.lacks", lambda *_: [])
 
 

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from vidrec_lab.collection.ratings import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from vidrec_lab.experiments.efficiency import *  # noqa: F403

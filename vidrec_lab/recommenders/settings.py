@@ -1,3 +1,0 @@
-"""Moved."""
-
-from vidrec_lab.recommenders.base import *  # noqa: F403

@@ -19,8 +19,8 @@ import vidrec_lab as vl
 from vidrec_lab.algorithms import papers
 from vidrec_lab.collection import Collection
 from vidrec_lab.experiments import grow
-from vidrec_lab.experiments.silhouette import silhouettes
 from vidrec_lab.fast.neighbours import nearest_neighbours
+from vidrec_lab.fast.silhouette import silhouettes
 from vidrec_lab.recommenders.communities.partition import partition
 from vidrec_lab.recommenders.text import tfidf
 

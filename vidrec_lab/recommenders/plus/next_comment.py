@@ -68,7 +68,7 @@ def _likeliest(clues: Clues, moves: Graph, seed: int) -> Floats:
     for queries in batches(asked, size):
         lines, found = np.arange(len(queries))[:, None], [part(queries) for part in parts]
         # The candidates are those that the prior favours, and a quarter are drawn at random.
-        guess = sum(one for one, counts in zip(found, prior, strict=True) if counts)
+        guess = np.asarray(sum(found[at] for at in np.flatnonzero(prior)))
         guess[rng.random(guess.shape, np.float32) < count / 4 / size] = np.inf
         guess[lines, queries[:, None]] = -np.inf
         best = lines, np.argpartition(-guess, count)[:, :count]

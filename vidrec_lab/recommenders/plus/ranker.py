@@ -1,6 +1,7 @@
 """A fitted CSF+: matrices, and a weight for each. It answers without slow imports."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,8 @@ from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
 
-Graph = sparse.csr_array
-Matrix = Floats | Graph
+Graph: TypeAlias = sparse.csr_array
+Matrix: TypeAlias = Floats | Graph
 Scores = Callable[[Ints], Floats]  # from query rows to an array of shape (queries, videos)
 WALK, TRUST = "joint graph", ["steady", "confirmed", "weight"]
 _SPARSE = "data", "indices", "indptr"

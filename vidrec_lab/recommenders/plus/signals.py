@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
+from vidrec_lab.algorithms.arrays import Array, Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
 from vidrec_lab.fast import cells, exact, indexed
 from vidrec_lab.fast.neighbours import nearest_neighbours
@@ -49,7 +49,7 @@ def _graph(rows: Ints, scores: Floats) -> Graph:
     return sparse.csr_array((scores[line, place].astype(np.float32), ends), (len(rows),) * 2)
 
 
-def _digest(*arrays: Floats) -> list[object]:
+def _digest(*arrays: Array) -> list[object]:
     return [(array.shape, hashlib.sha256(array.tobytes()).hexdigest()) for array in arrays]
 
 
@@ -132,7 +132,8 @@ def content(videos: Collection, name: str) -> Signal:
         return _of_rows(tfidf(texts, phrases=True), lambda rows: rows)
     if name == "links":  # in either direction, and from each video to itself
         ends = np.array([videos.ids.get_indexer(videos.links[end]) for end in ("source", "target")])
-        graph = counted(*ends[:, (ends >= 0).all(axis=0)], (len(videos),) * 2)
+        source, target = ends[:, (ends >= 0).all(axis=0)]
+        graph = counted(source, target, (len(videos),) * 2)
         itself = sparse.eye_array(len(videos), dtype=np.float32)
         return _of_rows((graph + graph.T + itself).sign(), _shrunk)
     vectors = footage_of(videos)[1] if name == "appearance" else unit_vectors(videos, name)

@@ -10,8 +10,7 @@ from matplotlib.patches import Rectangle
 from vidrec_lab.algorithms.arrays import Floats
 from vidrec_lab.algorithms.zhou.cuboids import GRID, merge_blocks
 from vidrec_lab.collection.media.keyframes import Keyframes
-from vidrec_lab.report.plots.panels import legend_above
-from vidrec_lab.report.style import BLUE, GREEN, INK, RED, canvas, styled
+from vidrec_lab.report.style import BLUE, INK, RED, styled
 
 _KEYFRAMES_SHOWN = 7
 
@@ -75,21 +74,4 @@ def pairs(cells: pd.DataFrame) -> Figure:
         axes.grid(False)
     panels[0].set_ylabel("the video's signatures")
     figure.colorbar(image, ax=panels, label="EMD", shrink=0.8)
-    return figure
-
-
-@styled()
-def shares(listed: pd.DataFrame) -> Figure:
-    """A bar per recommended video, split by where its score came from."""
-    figure, (axes,) = canvas(height=2.2, wide=True)
-    at = np.arange(len(listed))
-    content = axes.barh(at, listed["from_content"], color=BLUE)
-    users = axes.barh(
-        at, listed["from_users"], left=listed["from_content"], color=GREEN, hatch="///"
-    )
-    names = listed["title"].where(listed["title"] != "", listed["video"])
-    axes.set_yticks(at, [" ".join(name.split())[:45] for name in names])
-    axes.set(xlabel="score (Eq. 9)")
-    axes.invert_yaxis()
-    legend_above(figure, {"content": content, "shared users": users})
     return figure

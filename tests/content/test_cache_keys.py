@@ -1,6 +1,5 @@
 """An edit never gets an old result, and neither does a damaged entry."""
 
-import runpy
 import subprocess
 import sys
 
@@ -11,98 +10,61 @@ from IPython.core.interactiveshell import InteractiveShell
 import vidrec_lab as vl
 from vidrec_lab.algorithms.zhou import measures
 from vidrec_lab.recommenders import text
+from vidrec_lab.recommenders.sharing import Memory
 from vidrec_lab.support import provenance
 from vidrec_lab.support.cache import cached
-from vidrec_lab.support.own_code import key_of
 from vidrec_lab.support.paths import cache_folder
 
 STAGE = """
-import numpy as np
-from functools import partial
+import cv2, numpy as np
 GAIN, WEIGHTS = 2, np.ones(3)
-def helper(x, by=1): return np.abs(x) * by
+def helper(x, by=[1]): return np.abs(x) * by[0]
+def save(value):
+    file = cv2.FileStorage("saved.yml", cv2.FILE_STORAGE_WRITE)
+    file.write("value", value)
+    file.release()
 def make(power):
-    def stage(x, shift): return helper(x) ** power * GAIN + WEIGHTS.sum() + shift
-    return partial(stage, shift=0)
-stage = make(2)
+    def stage(keyframes):
+        file = cv2.FileStorage("saved.yml", cv2.FILE_STORAGE_READ)
+        gain = GAIN * WEIGHTS.sum() * file.getNode("value").real()
+        return helper(keyframes.blocks) ** power * gain
+    return stage
+stage = make(1)
+save(1)
 """
-
-
-def stage_in(folder, source):
-    (folder / "mine.py").write_text(source)
-    return runpy.run_path(str(folder / "mine.py"))["stage"]
-
-
-@pytest.mark.parametrize(
-    "edit",
-    [
-        "stage.func.__globals__['GAIN'] = 3",
-        "WEIGHTS[1] = 0",
-        "stage = make(3)",
-        "stage = partial(stage, shift=1)",
-        "helper.__defaults__ = (2,)",
-        "def helper(x, by=1): return np.sqrt(x) * by",
-    ],
+EDITS = (
+    "GAIN = 5",
+    "WEIGHTS[1] = 0",
+    "stage.__closure__[0].cell_contents = 0.5",
+    "helper.__defaults__[0][0] = 2",
+    "def helper(x): return np.sqrt(x)",
+    "save(5)",
 )
-def test_a_key_follows_all_that_a_function_of_a_notebook_uses(edit):
-    shell = InteractiveShell()
-
-    def key_after(cell):
-        shell.run_cell(cell).raise_error()
-        return key_of(shell.user_ns["stage"])
-
-    first = key_after(STAGE)
-    assert key_after(edit) not in (first, None)
-    assert key_after(STAGE) == first is not None
 
 
-def test_two_functions_of_one_line_have_two_keys():
-    one, other = (lambda x: x + 1), (lambda x: x + 2)
-    assert None is not key_of(one) != key_of(other)
+def test_a_stage_of_a_notebook_follows_all_that_it_reads(small_demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shell, memory, seen = InteractiveShell(), Memory(small_demo), set()
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    for cell in (STAGE, *EDITS):
+        shell.run_cell(cell, store_history=True).raise_error()
+        method = vl.Fusion(vl.Content(describe=shell.user_ns["stage"]), vl.Social())
+        assert memory.ranker(method) is memory.ranker(method)
+        kept, fresh = (
+            vl.run({"": method}, small_demo, small_demo.ids[:1], memory=one).table["score"].sum()
+            for one in (memory, None)
+        )
+        assert kept == pytest.approx(fresh) and fresh not in seen
+        seen.add(fresh)
 
 
-def test_a_file_that_was_saved_after_its_import_gives_no_key(tmp_path):
-    stage = stage_in(tmp_path, STAGE)
-    assert key_of(stage)
-    (tmp_path / "mine.py").write_text(STAGE.replace("np.abs", "np.square"))
-    assert key_of(stage) is None
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "import numpy as np\ndef stage(x): return np.load('weights.npy')",
-        "from numpy import loadtxt as table\ndef stage(x): return table('w.txt')",
-        "import numpy as np\ndef stage(x): return np.random.rand(3)",
-        "def stage(x): return open('weights')",
-        "def stage(x): return globals()['GAIN']",
-        "import os\ndef stage(x): return os.environ['GAIN']",
-        "def stage(x):\n    import helpers\n    return helpers.gain",
-        "import vidrec_lab as vl\ndef stage(x): return vl.signatures('a.mp4')",
-        "class Model: gain = 2\nmodel = Model()\ndef stage(x): return model.gain",
-        "class Model:\n    def __call__(self, x): return x\nstage = Model()",
-        "exec('def stage(x): return x')",
-    ],
-)
-def test_what_cannot_be_known_has_no_key(source, tmp_path):
-    assert key_of(stage_in(tmp_path, source)) is None
-
-
-def test_only_a_known_describe_is_stored_and_an_edit_is_followed(small_demo, tmp_path):
-    def values(body):
-        stage = stage_in(tmp_path, f"import numpy as np\ndef stage(k): return {body}")
-        videos = vl.Collection.open(small_demo.folder)
-        found = vl.Content(describe=stage).fit(videos).series.values
-        return found, len(list(cache_folder().glob("signatures/*/")))
-
-    first, entries = values("k.blocks")
-    assert values("k.blocks")[1] == entries
-    doubled, more = values("2 * k.blocks")
-    assert (doubled == 2 * first).all() and more == entries + 1
-    for gain in (3, 4):
-        np.save(tmp_path / "gain.npy", np.float32(gain))
-        found, now = values(f"np.load({str(tmp_path / 'gain.npy')!r}) * k.blocks")
-        assert (found == gain * first).all() and now == more
+def test_a_named_stage_follows_an_edit_of_its_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for value in (1, 2, 3):
+        (tmp_path / "edited_stage.py").write_text(f"def measure(distances): return {value}")
+        stage = vl.Content(measure="edited_stage:measure").measure
+        assert stage(None) == value
+        assert vl.Content(measure="edited_stage:measure").measure is stage
 
 
 @pytest.mark.parametrize(

@@ -20,10 +20,12 @@ from vidrec_lab.support.provenance import PACKAGE
 
 
 def test_each_fast_form_names_the_code_of_today():
-    texts = {file.name: file.read_text(encoding="utf-8") for file in PACKAGE.rglob("*.py")}
-    stale = [name for name, text in texts.items() if tested.renewed(text) != text]
-    assert not stale, "if their tests pass, run `python -m vidrec_lab.fast.tested`"
-    assert tested.renewed('"zhou.emd.emd@0"') != '"zhou.emd.emd@0"'
+    text = "".join(file.read_text(encoding="utf-8") for file in PACKAGE.rglob("*.py"))
+    marks = re.findall(r'"((?:zhou|wu|metrics)[\w.]*)\.(\w+)@([0-9a-f]*)"', text)
+    assert len(marks) >= 5
+    for module, name, digest in marks:
+        now = tested.digest_of(f"vidrec_lab.algorithms.{module}")
+        assert digest == now, f"if its fast form still agrees, write {module}.{name}@{now}"
 
 
 def scores_of_first(series, k=None):

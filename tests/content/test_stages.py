@@ -9,10 +9,7 @@ from scipy.spatial.distance import cdist
 import vidrec_lab as vl
 from vidrec_lab.algorithms.zhou import cuboids, measures
 from vidrec_lab.recommenders.series import series_of
-from vidrec_lab.recommenders.sharing import Memory
 from vidrec_lab.support.errors import DataWarning
-
-POWER = 1
 
 
 def scores(method, videos):
@@ -28,7 +25,7 @@ def same_emd(first, second):
 
 
 def powered(distances):
-    return 1 / (1 + distances.min()) ** POWER
+    return 1 / (1 + distances.min())
 
 
 @pytest.mark.parametrize(
@@ -62,7 +59,6 @@ def test_a_rule_gets_one_query_at_a_time(small_demo):
         ("describe", lambda k: k.blocks[0], r"shape \(64,\)"),
         ("describe", lambda k: k.blocks * np.nan, "NaN"),
         ("describe", lambda k: k.blocks + np.inf, "an infinite"),
-        ("describe", lambda k: k.blocks.T, "rows of"),
         ("describe", lambda k: None, "a NoneType"),
         ("distance", lambda a, b: cdist(b, a), "shape"),
         ("distance", lambda a, b: 1.0, r"shape \(\)"),
@@ -81,6 +77,11 @@ def test_a_wrong_result_is_refused_with_the_stages_name(stage, result, fault, sm
     method = vl.method("CSF", **{"fusion" if stage == "rule" else stage: mine})
     with pytest.raises(vl.InputError, match=f"{stage}=mine gave {fault}"):
         vl.run({"mine": method}, small_demo, small_demo.ids[:2])
+
+
+def test_signatures_of_two_widths_are_refused(small_demo):
+    with pytest.raises(vl.InputError, match="describe gave rows of"):
+        vl.Content(describe=lambda keyframes: keyframes.blocks.T).fit(small_demo)
 
 
 def test_a_stage_cannot_change_the_signatures(small_demo):
@@ -116,12 +117,45 @@ def test_a_stage_can_be_tuned(small_demo):
     assert tuned.best.measure is powered
 
 
-def test_a_memory_notices_a_global_that_a_stage_reads(small_demo, monkeypatch):
-    methods = {"CSF": vl.Fusion(vl.Content(measure=powered), vl.Social(), omega=0)}
-    asked = methods, small_demo, small_demo.ids[:1]
-    first = vl.run(*asked, memory=(memory := Memory(small_demo))).table["score"]
-    monkeypatch.setitem(globals(), "POWER", 2)
-    assert list(vl.run(*asked, memory=memory).table["score"]) == pytest.approx(list(first**2))
+def test_a_negative_distance_is_refused_where_sim_c_would_take_it(small_demo):
+    def negated(first, second):
+        return -same_emd(first, second)
+
+    with pytest.raises(vl.InputError, match=r"distance=negated gave -.* below 0"):
+        scores(vl.Content(distance=negated), small_demo)
+    assert scores(vl.Content(distance=negated, measure=np.mean), small_demo).min() < 0
+
+
+def test_a_stage_may_reuse_its_output_or_write_into_its_input(small_demo):
+    buffer = np.empty((99, 99))
+
+    def describe(keyframes):
+        found = same_cuboids(keyframes)
+        keyframes.blocks[:] = 0
+        return found
+
+    def distance(first, second):
+        (out := buffer[: len(first), : len(second)])[:] = same_emd(first, second)
+        return out
+
+    def measure(distances):
+        found = measures.kappa_j(distances)
+        distances[:] = 0
+        return found
+
+    method = vl.Content(describe=describe, distance=distance, measure=measure)
+    for _ in range(2):
+        expected = scores(vl.Content(), small_demo)
+        assert scores(method, small_demo) == pytest.approx(expected, abs=1e-5)
+
+
+def test_nan_from_the_other_part_of_a_fusion_is_refused(small_demo):
+    class Mine:
+        def fit(self, videos):
+            return vl.Scorer(lambda rows: np.full((len(rows), len(videos)), np.nan))
+
+    with pytest.raises(vl.InputError, match="NaN"):
+        vl.run({"": vl.Fusion(vl.Content(), Mine())}, small_demo, small_demo.ids[:1])
 
 
 def test_a_setting_that_a_stage_replaces_gets_a_warning(small_demo):

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from sklearn.metrics.pairwise import cosine_similarity
 
 import vidrec_lab as vl
-from vidrec_lab.evaluation.clicks import with_feedback
+from vidrec_lab.experiments.fusion import with_feedback
 from vidrec_lab.fast.scan import Measure, scan
 from vidrec_lab.fast.topk import best_rows
-from vidrec_lab.recommenders.attention import attention_fusion, feedback
+from vidrec_lab.recommenders.affrf import attention_fusion, feedback
 from vidrec_lab.recommenders.named import METHODS
 from vidrec_lab.recommenders.text import words_of
 from vidrec_lab.sources.demo import demo

@@ -22,8 +22,8 @@ def test_pruning_deletes_old_entries_and_nothing_of_the_users(tmp_path, monkeypa
     def kinds():
         return {path.parts[len(tmp_path.parts)] for path in tmp_path.rglob("*") if path.is_file()}
 
-    assert "would delete 2.00MB" in vidrec_lab("cache").stdout and len(kinds()) == 5
-    assert "Deleted 2 entries" in vidrec_lab("cache", "--prune").stdout
+    assert "holds 2.00MB" in vidrec_lab("cache").stdout and len(kinds()) == 5
+    assert "Deleting 2 entries" in vidrec_lab("cache", "--prune").stdout
     assert kinds() == {"new", "photos", "notes.txt"}
     vidrec_lab("cache", "--prune", "--days", 0)
     assert kinds() == {"photos", "notes.txt"}
@@ -44,7 +44,7 @@ def test_damaged_machine_code_is_compiled_again(tmp_path, monkeypatch, suffix, s
     def double(x):
         return 2 * x
 
-    monkeypatch.setattr(compiled, "_machine_code_folder", lambda _: tmp_path)
+    monkeypatch.setattr(compiled, "_machine_code_folder", lambda: tmp_path)
     compiled.kernel()(double)(1)
     (file,) = tmp_path.rglob(f"*.{suffix}")
     os.truncate(file, int(share * file.stat().st_size))

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from builders import random_series
 from hypothesis import given
 from hypothesis import strategies as st
+from plain_content import similarity
 from scipy.spatial.distance import cdist
 
 from vidrec_lab.algorithms.zhou import lsb
@@ -10,9 +13,9 @@ from vidrec_lab.algorithms.zhou.emd import emd
 from vidrec_lab.experiments import grow
 from vidrec_lab.fast import exact, indexed
 from vidrec_lab.fast.cells import CellIndex
-from vidrec_lab.fast.scan import Measure, scan, similarity
-from vidrec_lab.fast.topk import best_rows
+from vidrec_lab.fast.scan import Measure, scan
 from vidrec_lab.fast.series import Series
+from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.support.errors import InputError
 
 seeds = st.integers(0, 2**32 - 1)
@@ -48,6 +51,11 @@ def test_bounds_never_change_the_answer(seed, k, weight, name):
     plain, found = weight * np.array(content) + query.bonus, exact.search(query, k)
     assert found[top(found, k)] == pytest.approx(plain[top(plain, k)], abs=1e-6)
     assert plain[top(found, k)] == pytest.approx(plain[top(plain, k)], abs=1e-6)
+
+
+def test_a_negative_bonus_turns_the_bounds_off():
+    query = replace(query_on(0), bonus=-np.arange(80) / 10 - 1)
+    assert exact.search(query, 3)[1:] == pytest.approx(query.scores(np.arange(1, 80)))
 
 
 def test_bounds_spare_most_matchings():
@@ -110,20 +118,21 @@ def test_each_index_is_exact_with_a_full_budget(weight):
 
 def test_figure_6_interleaves_its_two_streams_within_the_budget():
     query = query_on(2, 0.3)
+    query = replace(query, series=random_series([12] * 80))
     forest = indexed.forest_of(query.series)
-    found = indexed.figure6_candidates(query, forest, 25).tolist()
+    found = np.flatnonzero(indexed.figure6(query, forest, 25))
     assert len(set(found) - {0}) == len(found) == 25
-    assert top(query.bonus, 1)[0] in found[:2]
+    assert top(query.bonus, 1)[0] in np.flatnonzero(indexed.figure6(query, forest, 2))
     assert any(query.bonus[found] == 0)
-    assert 5 <= len(indexed.figure6_candidates(query, forest, 5, first_k=True)) <= 5 + 12
+    assert 5 <= np.count_nonzero(indexed.figure6(query, forest, 5, first_k=True)) <= 5 + 12
 
 
 def test_each_index_meets_a_near_copy_first():
     series = random_series([20] * 200)
     series.values[series.span(77)] = series[0] * 1.001
     query = exact.Query(0, series, Measure(), 1.0, np.zeros(200))
-    assert 77 in indexed.figure6_candidates(query, indexed.forest_of(series), 5)
-    assert indexed.cell_candidates(query, CellIndex.of(series), 1).tolist() == [77]
+    assert indexed.figure6(query, indexed.forest_of(series), 5)[77] > 0
+    assert np.flatnonzero(indexed.by_cells(query, CellIndex.of(series), 1, 1)).tolist() == [77]
 
 
 def test_a_grown_collection_has_the_size_asked_and_no_clones():

@@ -47,9 +47,9 @@ def cache(prune: bool, days: float) -> None:
         return str(tqdm.format_sizeof(sum(entries[path][0] for path in paths), "B"))
 
     entries = _entries()
-    old = [path for path, (_, idle) in entries.items() if idle >= days]
-    kept = [path for path, (_, idle) in entries.items() if idle < days or not prune]
     if prune:
+        old = [path for path, (_, idle) in entries.items() if idle >= days]
+        click.echo(f"Deleting {len(old):,} entries, of {size(old)}.")
         for folder in cache_folder().glob("*/"):
             clear_leftovers(folder)
         for path in old:
@@ -57,13 +57,11 @@ def cache(prune: bool, days: float) -> None:
                 shutil.rmtree(path)
             path.unlink(missing_ok=True)
             path.with_suffix(".lock").unlink(missing_ok=True)
-        click.echo(f"Deleted {len(old):,} entries, of {size(old)}.")
-    for kind in sorted({path.parent.name for path in kept}):
-        some = [path for path in kept if path.parent.name == kind]
+            del entries[path]
+    for kind in sorted({path.parent.name for path in entries}):
+        some = [path for path in entries if path.parent.name == kind]
         click.echo(f"{kind:<16}{size(some):>9}{len(some):>9,} entries")
-    click.echo(f"The cache in {cache_folder()} holds {size(kept)}.")
-    if old and not prune:
-        click.echo(f"--prune would delete {size(old)}, unused for {days:g} days.")
+    click.echo(f"The cache in {cache_folder()} holds {size(list(entries))}.")
 
 
 COMMANDS = [cache]

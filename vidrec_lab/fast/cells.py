@@ -48,7 +48,7 @@ class CellIndex:
         """Roughly the kJ of the video at `row` with each video."""
         ours, lengths = np.sort(self.leaves[:, series.span(row)], axis=1), series.lengths
         close = _pairs_in_leaves(ours, self.members, self.repeats, self.edges, len(series))
-        broad = _worth_in_cells(self.counts, self.worth, int(row))
+        broad = self.worth @ np.minimum(self.counts, self.counts[:, row, None])
         paired = _ANY * np.minimum(lengths, lengths[row]) + (broad + _LEAF * close) / TREES
         return np.asarray(paired / np.maximum(lengths, max(lengths[row], 1)))
 
@@ -66,17 +66,6 @@ def _pairs_in_leaves(ours: Array, members: Array, repeats: Array, edges: Ints, v
             for place in range(np.uint64(edges[leaf]), np.uint64(edges[leaf + 1])):
                 pairs[np.uint32(members[tree, place])] += repeats[tree, place] < at - first
     return pairs
-
-
-@kernel(fastmath=True)
-def _worth_in_cells(counts: Array, worth: Floats, row: int) -> Floats:
-    """The worth of the pairs that each video can form with the one at `row`, in the broad cells."""
-    totals = np.zeros(counts.shape[1], np.float32)
-    for cell in range(len(counts)):
-        ours, each = counts[cell, row], worth[cell]
-        for video in range(len(totals)):
-            totals[video] += each * np.float32(min(counts[cell, video], ours))
-    return totals
 
 
 @kernel(fastmath=True)

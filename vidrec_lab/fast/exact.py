@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
-from vidrec_lab.fast.scan import Measure, Scanner, length_bound
+from vidrec_lab.fast.scan import Measure, Scanner
 from vidrec_lab.fast.series import Series
 from vidrec_lab.support.threads import thread_count
 
@@ -40,9 +40,8 @@ class Query:
     def total(self, rows: Ints, content: Floats) -> Floats:
         return self.weight * content + self.bonus[rows]
 
-    def scores(self, rows: Ints, floor: float = 0.0) -> Floats:
-        """The scores of these videos, but for those that a bound proves to be below `floor`."""
-        return self.total(rows, self.scanner.scores(rows, self.needed(rows, floor)))
+    def scores(self, rows: Ints) -> Floats:
+        return self.total(rows, self.scanner.scores(rows))
 
 
 def _waves(rows: Ints, first: int, least: int) -> Iterator[Ints]:
@@ -78,7 +77,8 @@ def best_of(query: Query, candidates: Ints, k: int, certain: bool = True) -> Flo
     candidates = candidates[candidates != query.row]
     scores = np.zeros(len(query.series))
     best: Floats = np.zeros(k)
-    if len(candidates) <= k or not query.scanner.is_bounded:
+    # A skipped video gets 0, which is not the lowest score if a bonus is negative.
+    if len(candidates) <= k or not query.scanner.is_bounded or query.bonus.min() < 0:
         scores[candidates] = query.scores(candidates)
         return scores
     bounds = _bounds(query, candidates, k, _LOW_SHARE if certain else _HIGH_SHARE)
@@ -97,6 +97,8 @@ def best_of(query: Query, candidates: Ints, k: int, certain: bool = True) -> Flo
 
 def search(query: Query, k: int) -> Floats:
     """`best_of` the whole collection, the most promising first."""
-    # A typical SimC is far below 1, so order by less than the whole bound.
-    hope = 0.25 * np.minimum(length_bound(query.signatures, query.series, query.measure), 1)
+    # The ratio of two lengths bounds kJ. A typical SimC is far below 1, so hope for less.
+    ours, theirs = len(query.signatures), query.series.lengths
+    ratio = np.minimum(theirs, ours) / np.maximum(theirs, max(ours, 1))
+    hope = 0.25 * np.minimum(ratio * query.measure.gain(ours, theirs), 1)
     return best_of(query, np.argsort(-(query.weight * hope + query.bonus), kind="stable"), k)

@@ -16,13 +16,14 @@ from vidrec_lab.algorithms.zhou.cuboids import BLOCKS
 from vidrec_lab.fast.series import Series
 from vidrec_lab.fast.tested import stands_in
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.stages import Stage, checked, function_of
+from vidrec_lab.support.stages import Stage, checked, function_of, name_of
 
 MEASURES = ("kj", "dtw", "erp", "chamfer", "all_pairs", "excerpt")
 DISTANCES = ("emd", "mean_difference", "cosine")
 MAX_PAIRS = 2**28  # of signatures in one comparison: two videos of four and a half hours
 _PAIRS_AT_ONCE = 2**17
 _FARTHEST = 1e4  # scales, beyond which SimC is too small for the whole numbers of the fast matching
+_ROUNDING = 0.01  # scales, by which a distance may fall below 0
 
 
 def cosine(first: Floats, second: Floats) -> Floats:
@@ -46,14 +47,9 @@ class Measure:
         return function_of(self.distance, named)
 
     @cached_property
-    def _has_fast_distance(self) -> bool:
-        return stands_in(self._distance, "zhou.emd.emd@9e9e5f4c2c02") or stands_in(
-            self._distance, "zhou.emd.mean_difference@9e9e5f4c2c02"
-        )
-
-    def is_mean_difference(self, width: int) -> bool:
-        """Whether the vector loops may give the distances between signatures of this width."""
-        return self._has_fast_distance and (width == BLOCKS or self._distance is not emd.emd)
+    def has_fast_distance(self) -> bool:
+        tested = "zhou.emd.emd@9e9e5f4c2c02", "zhou.emd.mean_difference@9e9e5f4c2c02"
+        return any(stands_in(self._distance, one) for one in tested)
 
     @cached_property
     def has_fast_matching(self) -> bool:
@@ -71,7 +67,7 @@ class Measure:
         return checked("distance", self.distance, found, (len(first), len(second)))
 
     def relevance(self, distances: Floats, *gaps: Floats) -> Any:
-        """The measure itself. ERP's `gaps` are both videos' distances from a row of zeros."""
+        """A named measure. ERP's `gaps` are both videos' distances from a row of zeros."""
         match self.name:
             case "kj" | "excerpt":
                 overlap = measures.kappa_j(distances, self.scale, self.threshold)
@@ -80,25 +76,8 @@ class Measure:
                 return measures.kappa_j_all_pairs(distances, self.scale)
             case "chamfer":
                 return measures.chamfer(distances, self.scale)
-            case "dtw" | "erp":
-                cost = measures.erp(distances, *gaps) if gaps else measures.dtw(distances)
-                return measures.relevance_of_cost(cost, sum(distances.shape), self.scale)
-        return function_of(self.name, {})(distances)
-
-
-def similarity(first: Floats, second: Floats, measure: Measure) -> float:
-    """The content relevance of two videos, from their signatures, with no fast form.
-
-    >>> still, moving = np.zeros((1, 64)), np.full((2, 64), 3.0)
-    >>> similarity(still, moving, Measure("kj"))
-    0.125
-    """
-    if not len(first) or not len(second):
-        return 0.0
-    sides = (first, second) if measure.name == "erp" else ()
-    gaps = (measure.distances(np.zeros_like(rows[:1]), rows)[0] for rows in sides)
-    found = measure.relevance(measure.distances(first, second), *gaps)
-    return float(checked("measure", measure.name, found, ()))
+        cost = measures.erp(distances, *gaps) if gaps else measures.dtw(distances)
+        return measures.relevance_of_cost(cost, sum(distances.shape), self.scale)
 
 
 class Scanner:
@@ -112,7 +91,8 @@ class Scanner:
         if len(query) * (longest := series.lengths.max(initial=0)) > MAX_PAIRS:
             sizes = f"{len(query):,} and {longest:,}"
             raise InputError(f"videos of {sizes} signatures are too long to compare; raise `step`")
-        self._in_vectors = measure.is_mean_difference(query.shape[1])
+        needs_solver = query.shape[1] != BLOCKS and measure._distance is emd.emd
+        self._in_vectors = measure.has_fast_distance and not needs_solver
         fits = query.shape[1] == BLOCKS and np.abs(query).max(initial=0) < _FARTHEST * measure.scale
         self.is_bounded = fits and self._in_vectors and measure.has_fast_matching
         if self.is_bounded:
@@ -148,19 +128,19 @@ class Scanner:
         block, count = np.empty((len(ours), edges[-1])), len(ours)
         for theirs, (start, end) in zip(videos, pairwise(edges.tolist()), strict=True):
             found, shape = distance(ours, theirs), (count, end - start)
-            if type(found) is not np.ndarray or found.shape != shape or found.dtype.kind != "f":
+            if getattr(found, "shape", None) != shape:  # which NumPy might broadcast
                 found = checked("distance", distance, found, shape)
             block[:, start:end] = found
+        if isinstance(self.measure.name, str) and block.min() < -_ROUNDING * self.measure.scale:
+            raise InputError(f"distance={name_of(distance)} gave {block.min():g}, which is below 0")
         return checked("distance", distance, block, block.shape)
 
     def _scores(self, rows: Ints) -> Floats:
         measure, lengths, every = self.measure, self.series.lengths[rows], self.series.videos
         videos, edges = [every[row] for row in rows.tolist()], offsets_of(lengths)
         block = self._distances(self.query, videos, edges)
-        if (
-            measure.has_fast_matching
-            and 0 <= block.min() <= block.max() < _FARTHEST * measure.scale
-        ):
+        reach = _FARTHEST * measure.scale
+        if measure.has_fast_matching and 0 <= block.min() <= block.max() < reach:
             from vidrec_lab.fast.kappa_j import kappa_j_each
 
             settings = float(measure.scale), float(measure.threshold)
@@ -175,18 +155,10 @@ class Scanner:
         else:
             relevance = measure.relevance if isinstance(measure.name, str) else measure.name
             found = [relevance(block[:, a:b]) for a, b in spans]
-        if not all(isinstance(one, float | np.floating) for one in found):
-            found = [checked("measure", measure.name, one, ()) for one in found]
+        checked("measure", measure.name, found[0], ())  # for the plainer message
         return checked("measure", measure.name, found, (len(rows),))
 
 
 def scan(query: Floats, series: Series, measure: Measure, rows: Ints | None = None) -> Floats:
-    """`similarity` of the signatures `query` to each video of `series`, or to those at `rows`."""
+    """The relevance to the signatures `query` of each video of `series`, or of those at `rows`."""
     return Scanner(query, series, measure).scores(np.arange(len(series)) if rows is None else rows)
-
-
-def length_bound(query: Floats, series: Series, measure: Measure) -> Floats:
-    """No video's kJ is above this, whatever its signatures are."""
-    lengths = series.lengths
-    ratio = np.minimum(lengths, len(query)) / np.maximum(np.maximum(lengths, len(query)), 1)
-    return np.asarray(ratio * measure.gain(len(query), lengths))

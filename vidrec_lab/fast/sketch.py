@@ -16,6 +16,7 @@ from vidrec_lab.fast.simd import RUNS, SHORT_LANES, SKETCH_ONE, aligned, best_bu
 # Sorted signatures differ most at their ends, so the runs are shortest there.
 _EDGES = (0, 1, 2, 4, 7, 11, 17, 24, 32, 40, 47, 53, 57, 60, 62, 63, 64)
 _STEPS = 1024  # to a grey level of EMD
+_SUMS = np.repeat(np.eye(RUNS, dtype=np.float32), np.diff(_EDGES), axis=0) * (_STEPS / BLOCKS)
 _FARTHEST = 2.0**14 - 1  # steps from 0, so that two differences add up within 16 bits
 _PLACE = SHORT_LANES - 1
 # How prices move. These change only how soon a bound gets tight, never an answer.
@@ -37,38 +38,17 @@ def sketches_of(values: Floats, offsets: Ints) -> Sketches:
     """Sketch the videos whose signatures are `values[offsets[row] : offsets[row + 1]]`."""
     lengths = np.diff(offsets)
     starts, panel_offsets = np.repeat(offsets[:-1], lengths), offsets_of(-(-lengths // SHORT_LANES))
-    rows = np.argsort(_magnitudes(values) + (starts << 16), kind="stable")
-    return Sketches(_panels(values, rows, offsets, panel_offsets), panel_offsets, rows - starts)
-
-
-@kernel(fastmath=True)
-def _magnitudes(values: Floats) -> Ints:
-    magnitudes = np.empty(len(values), np.int64)
-    for row in range(len(values)):
-        total = np.float32(0)
-        for block in range(BLOCKS):
-            total += abs(values[row, block])
-        magnitudes[row] = min(int(total), 0xFFFF)
-    return magnitudes
-
-
-@kernel()
-def _panels(values: Floats, rows: Ints, offsets: Ints, panel_offsets: Ints) -> Ints:
-    """A video's last panel is filled up with copies of its last sketch."""
-    panels = aligned(panel_offsets[-1] * RUNS * SHORT_LANES, np.int16)
-    panels = panels.reshape(panel_offsets[-1], RUNS, SHORT_LANES)
-    for video in range(len(offsets) - 1):
-        for at in range((panel_offsets[video + 1] - panel_offsets[video]) * SHORT_LANES):
-            row = rows[min(offsets[video] + at, offsets[video + 1] - 1)]
-            panel, lane = panel_offsets[video] + at // SHORT_LANES, at % SHORT_LANES
-            for run in range(RUNS):
-                mass = 0.0
-                for block in range(_EDGES[run], _EDGES[run + 1]):
-                    mass += values[row, block]
-                # Clipping can only bring two sketches closer.
-                steps = min(max(mass * (_STEPS / BLOCKS), -_FARTHEST), _FARTHEST)
-                panels[panel, run, lane] = np.rint(steps)
-    return panels
+    magnitudes = np.minimum(np.abs(values).sum(axis=1), 0xFFFF).astype(np.int64)
+    rows = np.argsort(magnitudes + (starts << 16), kind="stable")
+    # Clipping can only bring two sketches closer.
+    sketches = np.rint(values @ _SUMS).clip(-_FARTHEST, _FARTHEST).astype(np.int16)
+    # A video's last panel is filled up with copies of its last sketch.
+    video = np.repeat(np.arange(len(lengths)), np.diff(panel_offsets) * SHORT_LANES)
+    place = np.arange(len(video)) - panel_offsets[video] * SHORT_LANES
+    filled = sketches[rows[offsets[video] + np.minimum(place, lengths[video] - 1)]]
+    panels = aligned(filled.size, np.int16).reshape(-1, RUNS, SHORT_LANES)
+    panels[:] = filled.reshape(-1, SHORT_LANES, RUNS).swapaxes(1, 2)
+    return Sketches(panels, panel_offsets, rows - starts)
 
 
 @kernel(error_model="numpy", fastmath={"reassoc", "nsz", "nnan"})
@@ -93,14 +73,8 @@ def price_bound(
     width, height = len(goods) * SHORT_LANES, len(buyers) * SHORT_LANES
     weights = aligned(width * height, np.uint16).reshape(len(buyers), width, SHORT_LANES)
     floats, places = np.zeros((5, width), np.float32), np.empty((2, height), np.uint16)
-    prices, worth, demand, drift, crowd_drift = (
-        floats[0],
-        floats[1],
-        floats[2],
-        floats[3],
-        floats[4],
-    )
-    gains, panels = places[0], places[1]
+    prices, worth, demand = floats[0], floats[1], floats[2]
+    drift, crowd_drift, gains, panels = floats[3], floats[4], places[0], places[1]
     limit = int(min(threshold * _STEPS + 1, 0xFFFF))
     for good in range(sold):
         # Rounding moved each of the runs of two sketches by at most half a step.

@@ -1,9 +1,7 @@
 """The one rule by which a fast form runs in place of a function of `algorithms/`.
 
 Each fast form names the function that it was tested against, with a digest of that function's
-code. After changing both, and seeing their tests pass, renew the digests:
-
-    python -m vidrec_lab.fast.tested [FILE ...]
+code. After you change both, `tests/content/test_readable_forms.py` names the new digest.
 """
 
 import ast
@@ -12,13 +10,11 @@ import re
 import sys
 import warnings
 from functools import cache
-from pathlib import Path
 
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.provenance import PACKAGE, source_of
+from vidrec_lab.support.provenance import source_of
 
 _ALGORITHMS = "vidrec_lab.algorithms"
-_MARK = re.compile(r'"((?:zhou|wu|metrics)\.[\w.]+)@[0-9a-f]*"')
 
 
 def stands_in(stage: object, tested: str) -> bool:
@@ -74,20 +70,3 @@ def digest_of(module: str) -> str | None:
         whole.update(code.encode())
         modules += [other for other in dict.fromkeys(imported) if other not in modules]
     return whole.hexdigest()[:12]
-
-
-def renewed(text: str) -> str:
-    """A file's text with today's digests."""
-
-    def renew(mark: re.Match[str]) -> str:
-        module = f"{_ALGORITHMS}.{mark[1]}".rpartition(".")[0]
-        return f'"{mark[1]}@{digest_of(module)}"'
-
-    return _MARK.sub(renew, text)
-
-
-if __name__ == "__main__":
-    for file in map(Path, sys.argv[1:]) if sys.argv[1:] else PACKAGE.rglob("*.py"):
-        if (new := renewed(old := file.read_text(encoding="utf-8"))) != old:
-            file.write_text(new, encoding="utf-8")
-            print(f"renewed {file}")

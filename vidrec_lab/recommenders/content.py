@@ -10,11 +10,11 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.media.keyframes import Keyframes, analyse, read_pictures
 from vidrec_lab.fast import exact
-from vidrec_lab.fast.scan import DISTANCES, MEASURES, Measure, scan, similarity
+from vidrec_lab.fast.scan import DISTANCES, MEASURES, Measure, scan
 from vidrec_lab.fast.series import Series
 from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders import series
@@ -253,4 +253,8 @@ def content_relevance(first: str | Path, second: str | Path, **settings: Any) ->
     """The kJ of two video files, from 0 to 1. `settings` are those of `Content`."""
     content = Content(**settings)
     measure = content._measure(_DESCRIBED if callable(content.describe) else "cuboid")
-    return similarity(signatures(first, **settings), signatures(second, **settings), measure)
+    ours, theirs = signatures(first, **settings), signatures(second, **settings)
+    if len(ours) and len(theirs) and ours.shape[1] != theirs.shape[1]:
+        raise InputError(f"describe gave rows of {ours.shape[1]} and of {theirs.shape[1]} numbers")
+    other = Series(theirs, offsets_of([len(theirs)]), np.empty(0), np.empty(0, int), None)
+    return float(scan(ours, other, measure)[0]) if len(theirs) else 0.0

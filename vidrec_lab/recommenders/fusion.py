@@ -14,6 +14,7 @@ from vidrec_lab.collection import Collection
 from vidrec_lab.fast import exact
 from vidrec_lab.fast.tested import stands_in
 from vidrec_lab.fast.topk import best_rows
+from vidrec_lab.recommenders import base
 from vidrec_lab.recommenders.base import STRICT, Lists, Ranker, Recommender, Share, notes_of
 from vidrec_lab.recommenders.content import CuboidRanker
 from vidrec_lab.support.stages import Stage, checked, one_of
@@ -106,15 +107,8 @@ class BoundedFusedRanker(FusedRanker):
     content: CuboidRanker
 
     def query(self, row: int) -> exact.Query:
-        bonus = self.omega * np.asarray(self.social.scores(np.array([row]))[0], dtype=float)
-        return replace(self.content.query(row), weight=1 - self.omega, bonus=bonus)
+        social = base.checked_scores(self.social, np.array([row]), len(self.content.series))[0]
+        return replace(self.content.query(row), weight=1 - self.omega, bonus=self.omega * social)
 
     def top(self, queries: Ints, k: int) -> Lists:
-        found = []
-        for query in map(self.query, queries):
-            # The search gives a skipped video 0, which is not the lowest score on every scale.
-            signed = (query.bonus < 0).any()
-            found.append(
-                self.scores(np.array([query.row]))[0] if signed else exact.search(query, k)
-            )
-        return best_rows(np.array(found), queries, k)
+        return best_rows(np.array([exact.search(self.query(q), k) for q in queries]), queries, k)

@@ -1,8 +1,7 @@
 """CR or CSF through an index: faster than the exact search, and it may miss some videos."""
 
-from collections.abc import Callable
 from dataclasses import dataclass as plain_dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic.dataclasses import dataclass
@@ -12,9 +11,8 @@ from vidrec_lab.algorithms.zhou.cuboids import BLOCKS
 from vidrec_lab.collection import Collection
 from vidrec_lab.fast import indexed
 from vidrec_lab.fast.cells import CellIndex, default_budget
-from vidrec_lab.fast.exact import Query
 from vidrec_lab.fast.topk import best_rows
-from vidrec_lab.recommenders.base import STRICT, Count, Lists, Ranker, Recommender, Seed
+from vidrec_lab.recommenders.base import STRICT, Count, Lists, Ranker, Recommender, Searcher, Seed
 from vidrec_lab.recommenders.content import CuboidRanker
 from vidrec_lab.recommenders.fusion import BoundedFusedRanker
 from vidrec_lab.support.errors import Unsupported
@@ -40,49 +38,32 @@ class Indexed:
 
     def fit(self, videos: Collection) -> Ranker:
         ranker = self.method.fit(videos)
-        content = ranker.content if isinstance(ranker, BoundedFusedRanker) else ranker
         if not isinstance(ranker, CuboidRanker | BoundedFusedRanker):
             raise Unsupported("an index needs cuboids: CR, or a weighted fusion with omega below 1")
-        assert isinstance(content, CuboidRanker)
-        series = content.series
+        content = ranker if isinstance(ranker, CuboidRanker) else ranker.content
+        series, budget = content.series, self.budget or default_budget(len(content.series))
         if series.values.shape[1] != BLOCKS or not len(series.values):
             raise Unsupported("an index needs bigram signatures (q=2), and there are none")
         if content.measure.distance not in ("emd", "mean_difference"):
             raise Unsupported("an index finds signatures that are near by the EMD, and by no other")
-        budget = self.budget or default_budget(len(series))
-        if self.index == "cells":
-            cells = CellIndex.of(series, self.seed)
-            note = f"search: {budget} candidates from the cell index"
-            return IndexedRanker(
-                ranker, lambda q, k: indexed.by_cells(q, cells, max(budget, k), k), note
-            )
-        forest = indexed.forest_of(series, self.seed)
+        index = (CellIndex.of if self.index == "cells" else indexed.forest_of)(series, self.seed)
+        first_k = self.first_k and self.index == "lsb"
 
-        def figure6(query: Query, k: int) -> Floats:
-            enough = k if self.first_k else max(budget, k)
-            return indexed.figure6(query, forest, enough, self.first_k)
+        def search(row: int, k: int) -> Floats:
+            if isinstance(index, CellIndex):
+                return indexed.by_cells(ranker.query(row), index, max(budget, k), k)
+            enough = k if first_k else max(budget, k)
+            return indexed.figure6(ranker.query(row), index, enough, first_k)
 
-        limit = "the first K" if self.first_k else budget
-        return IndexedRanker(ranker, figure6, f"search: {limit} candidates from Figure 6")
+        def top(queries: Ints, k: int) -> Lists:
+            return best_rows(np.array([search(row, k) for row in queries]), queries, k)
+
+        source = "the cell index" if self.index == "cells" else "Figure 6"
+        note = f"search: {'the first K' if first_k else budget} candidates from {source}"
+        return _IndexedRanker(ranker.scores, top, (*ranker.notes, note), ranker.settings)
 
 
 @plain_dataclass(frozen=True)
-class IndexedRanker:
-    exact: CuboidRanker | BoundedFusedRanker
-    search: Callable[[Query, int], Floats]
-    note: str
-
-    @property
-    def settings(self) -> dict[str, object]:
-        return dict(self.exact.settings)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return (*self.exact.notes, self.note)
-
-    def scores(self, queries: Ints) -> Floats:
-        return self.exact.scores(queries)
-
-    def top(self, queries: Ints, k: int) -> Lists:
-        found = [self.search(self.exact.query(row), k) for row in queries]
-        return best_rows(np.array(found), queries, k)
+class _IndexedRanker(Searcher):
+    notes: tuple[str, ...]
+    settings: dict[str, Any]

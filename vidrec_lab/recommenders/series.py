@@ -13,7 +13,6 @@ from vidrec_lab.collection.media.keyframes import Keyframes, keyframes, pictures
 from vidrec_lab.fast.series import Series
 from vidrec_lab.support.cache import cached, digest
 from vidrec_lab.support.errors import InputError
-from vidrec_lab.support.own_code import key_of
 from vidrec_lab.support.provenance import package_digest
 from vidrec_lab.support.stages import Function, checked, name_of
 
@@ -57,31 +56,19 @@ def keyframes_of(videos: Collection, step: float = 1.0) -> Iterator[Keyframes | 
             yield Keyframes(found["blocks"], times, shots, partial(read, known))
 
 
-def _series(
-    videos: Collection, step: float, how: Callable[[Keyframes], Described], name: str, key: object
-) -> Series:
-    """`name` stands for `how` in a message, and `key`, unless it is None, in the cache."""
-
-    def pack() -> Arrays:
-        found, lengths = [], np.zeros(len(videos), np.int64)
-        for row, frames in enumerate(keyframes_of(videos, step)):
-            if frames is not None:
-                values, starts = how(frames)
-                lengths[row] = len(values)
-                found += [(values, frames.times[starts], frames.shots[starts])] * bool(len(values))
-        if len(widths := sorted({values.shape[1] for values, _, _ in found})) > 1:
-            raise InputError(f"describe={name} gave rows of {widths[0]} and {widths[1]} numbers")
-        nothing = np.empty((0, cuboids.BLOCKS), np.float32), np.empty(0), np.empty(0, int)
-        values, times, shots = map(np.concatenate, zip(*found, strict=True)) if found else nothing
-        return {"values": values, "offsets": offsets_of(lengths), "times": times, "shots": shots}
-
-    def load() -> Series:
-        whole = digest(keyframes(step).key(videos), key)
-        return Series(**cached("signatures", whole, pack), key=whole)
-
-    if key is None or package_digest() is None:
-        return Series(**cached("signatures", None, pack), key=None)
-    return videos.memo(("series", step, key), load)
+def _packed(videos: Collection, step: float, how: Callable[[Keyframes], Described]) -> Arrays:
+    found, lengths = [], np.zeros(len(videos), np.int64)
+    for row, frames in enumerate(keyframes_of(videos, step)):
+        if frames is not None:
+            values, starts = how(frames)
+            lengths[row] = len(values)
+            found += [(values, frames.times[starts], frames.shots[starts])] * bool(len(values))
+    if len(widths := sorted({values.shape[1] for values, _, _ in found})) > 1:
+        raise InputError(f"describe gave rows of {widths[0]} and of {widths[1]} numbers")
+    nothing = np.empty((0, cuboids.BLOCKS), np.float32), np.empty(0), np.empty(0, int)
+    columns = map(np.concatenate, zip(*found, strict=True)) if found else nothing
+    values, times, shots = map(read_only, columns)
+    return {"values": values, "offsets": offsets_of(lengths), "times": times, "shots": shots}
 
 
 def series_of(
@@ -94,14 +81,19 @@ def series_of(
 ) -> Series:
     """Every video's cuboid signatures. The settings are those of `vl.Content`."""
     how = partial(by_cuboids, q=q, tolerance=tolerance, still=still, normalise=normalise)
-    key = q, float(tolerance), float(still), normalise
-    return _series(videos, step, how, "cuboids", key)
+    pack = partial(_packed, videos, step, how)
+    if package_digest() is None:
+        return Series(**pack(), key=None)
+    key = digest(keyframes(step).key(videos), (q, float(tolerance), float(still), normalise))
+    return videos.memo(key, lambda: Series(**cached("signatures", key, pack), key=key))
 
 
 def described_series(videos: Collection, describe: Function, step: float = 1.0) -> Series:
-    """Every video's signatures by a user's function of its keyframes."""
-    how = partial(by_function, describe=describe)
-    return _series(videos, step, how, name_of(describe), key_of(describe))
+    """Every video's signatures by a user's function of its keyframes.
+
+    They are never cached: a function may read a global, a file or chance, which no key can follow.
+    """
+    return Series(**_packed(videos, step, partial(by_function, describe=describe)), key=None)
 
 
 def stored_series(videos: Collection, name: str) -> Series:

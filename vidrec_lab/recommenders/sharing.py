@@ -3,6 +3,7 @@
 A method that is built of others names their fields in `parts`, as `Fusion` does.
 """
 
+import sys
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
@@ -12,10 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints, read_only
 from vidrec_lab.collection import Collection
 from vidrec_lab.recommenders.base import Ranker, Recommender
-from vidrec_lab.support.own_code import key_of
 
 
 def _key(method: Any) -> Any:
@@ -24,10 +24,19 @@ def _key(method: Any) -> Any:
         hash(method)
     except TypeError:
         return id(method)
-    # A stage is the same function after a global that it reads has changed.
-    values = [getattr(method, one.name) for one in fields(method)] if is_dataclass(method) else []
-    stages = (*map(key_of, filter(callable, values)), *map(_key, _parts(method).values()))
-    return type(method), method, stages  # named tuples of two classes can be equal
+    # Named tuples of two classes can be equal.
+    return type(method), method, *map(_key, _parts(method).values())
+
+
+def _has_stage(value: Any) -> bool:
+    within = getattr(value, "__dict__", {}).values() if is_dataclass(value) else ()
+    return callable(value) or any(map(_has_stage, within))
+
+
+def _cell() -> int | None:
+    """The number of a notebook's latest cell, which may have changed what a stage reads."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return getattr(shell, "execution_count", None)
 
 
 def _parts(method: Any) -> dict[str, Recommender]:
@@ -50,9 +59,7 @@ class _Remembering:
         @lru_cache(batches)
         def scores(queries: tuple[int, ...]) -> Floats:
             # A copy, since the ranker may write to its array again, and its users must not.
-            found = np.array(ranker.scores(np.array(queries, dtype=np.int64)), dtype=float)
-            found.flags.writeable = False
-            return found
+            return read_only(np.array(ranker.scores(np.array(queries, np.int64)), float))
 
         self.original, self._scores, self._lock = ranker, scores, Lock()
 
@@ -67,23 +74,22 @@ class _Remembering:
         return getattr(self.original, name)
 
 
-@dataclass(frozen=True, eq=False)
-class _Remembered:
-    """Stands in for a part, and hands out its one fit."""
+@dataclass(eq=False)
+class _Once:
+    """Stands in for a method, and hands out its one fit on `videos`."""
 
     method: Recommender
-    memory: "Memory"
+    videos: Collection
+    batches: int
+    ranker: Ranker | None = None
+    lock: Lock = field(default_factory=Lock)
 
     def fit(self, videos: Collection) -> Ranker:
-        known = self.memory.holds(videos)
-        return self.memory.ranker(self.method) if known else self.method.fit(videos)
-
-
-@dataclass
-class _Fit:
-    method: Recommender | None = None  # holding it keeps its id from passing to another
-    ranker: _Remembering | None = None
-    lock: Lock = field(default_factory=Lock)
+        if videos.blind is not self.videos:
+            return self.method.fit(videos)
+        with self.lock:  # a slow fit holds up only the threads that need it
+            self.ranker = self.ranker or _Remembering(self.method.fit(self.videos), self.batches)
+            return self.ranker
 
 
 class Memory:
@@ -91,13 +97,14 @@ class Memory:
 
     It keeps the last `fits` fitted methods and parts, each with its scores for the last `batches`
     batches of queries. With `only`, it keeps just those methods and parts. Threads may share it.
+    A method with a user's stage is fitted again once another cell of the notebook has run.
     """
 
     def __init__(
         self, videos: Collection, fits: int = 32, batches: int = 64, only: set[Any] | None = None
     ) -> None:
         self._videos, self._batches, self._only = videos.blind, batches, only
-        self._place, self._lock = lru_cache(fits)(lambda _key: _Fit()), Lock()
+        self._place, self._lock = lru_cache(fits)(lambda *_: dict[str, Recommender]()), Lock()
 
     def holds(self, videos: Collection) -> bool:
         """Whether the fits are of this collection."""
@@ -105,20 +112,17 @@ class Memory:
 
     def ranker(self, method: Recommender) -> Ranker:
         """The method, fitted on the collection without its categories and judgments."""
-        key = _key(method)
-        if self._only is not None and key not in self._only:
-            return self._fit(method)
-        with self._lock:
-            fit = self._place(key)
-            fit.method = method
-        with fit.lock:  # a slow fit holds up only the threads that need it
-            fit.ranker = fit.ranker or _Remembering(self._fit(method), self._batches)
-            return fit.ranker
+        return self._shared(method).fit(self._videos)
 
-    def _fit(self, method: Any) -> Ranker:
-        parts = {name: _Remembered(part, self) for name, part in _parts(method).items()}
-        ranker: Ranker = (replace(method, **parts) if parts else method).fit(self._videos)
-        return ranker
+    def _shared(self, method: Any) -> Recommender:
+        parts = {name: self._shared(part) for name, part in _parts(method).items()}
+        whole: Recommender = replace(method, **parts) if parts else method
+        if self._only is not None and _key(method) not in self._only:
+            return whole
+        with self._lock:
+            place = self._place(_key(method), _has_stage(method) and _cell())
+            place["held"] = method  # so that its id cannot pass to another
+            return place.setdefault("once", _Once(whole, self._videos, self._batches))
 
 
 def sharing_groups(

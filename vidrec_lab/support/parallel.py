@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from itertools import chain, repeat
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -23,23 +22,14 @@ watcher: ContextVar[Callable[[str], None] | None] = ContextVar("watcher", defaul
 
 
 class _Relayed(tqdm):
-    """A bar that is handed to a function. On stderr, Jupyter would keep an empty red box for it."""
+    """A bar whose text is handed to a function."""
 
     def __init__(self, show: Callable[[str], None], *arguments: Any, **options: Any) -> None:
         self._show = show
-        super().__init__(*arguments, file=io.StringIO(), ascii=False, **options)
+        super().__init__(*arguments, file=io.StringIO(), **options)
 
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
         self._show(str(self) if msg is None else msg)
-
-
-def _notebook_line() -> Callable[[str], None]:
-    """A line of a cell's output, which each call rewrites."""
-    from IPython.display import DisplayHandle
-
-    handle = DisplayHandle()
-    steps = chain([handle.display], repeat(handle.update))
-    return lambda text: next(steps)({"text/plain": text}, raw=True)
 
 
 def progress(
@@ -53,16 +43,13 @@ def progress(
     >>> sum(progress(range(4), label="Adding"))
     6
     """
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     options = {"delay": 2, "mininterval": 1, "leave": False, "disable": not label} | look
     if show := watcher.get():
-        brief = (
-            "{desc}: {percentage:.0f}%" if total or isinstance(iterable, Sized) else "{desc}: {n}"
-        )
-        return _Relayed(show, iterable, label, total, **options | {"bar_format": brief})
-    if hasattr(shell, "kernel"):
-        return _Relayed(_notebook_line(), iterable, label, total, **options)
-    return tqdm(iterable, label, total, **options)
+        part = "{percentage:.0f}%" if total or isinstance(iterable, Sized) else "{n}"
+        return _Relayed(show, iterable, label, total, **options | {"bar_format": "{desc}: " + part})
+    # On stderr, Jupyter would keep an empty red box for the bar.
+    file = sys.stdout if "ipykernel" in type(sys.stdout).__module__ else sys.stderr
+    return tqdm(iterable, label, total, file=file, **options)
 
 
 def _end_with(parent: int) -> None:

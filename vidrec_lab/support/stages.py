@@ -2,7 +2,9 @@
 
 import importlib
 import sys
+import time
 from collections.abc import Callable, Mapping
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
@@ -15,30 +17,36 @@ from vidrec_lab.support.paths import working_folder
 
 Function = Callable[..., Any]
 Stage = str | Function  # one of the kit's names, `module:name`, or the function itself
+_STARTED, _read_at = time.time(), dict[str, float]()
 
 
 def find(name: str) -> Any:
     """The class, function or object that `module:Name` stands for.
 
     The module may be installed, or lie in the current folder, the working folder or its
-    `notebooks` folder.
+    `notebooks` folder. If its file was saved since it was imported, it is read again.
     """
     module, _, attribute = name.partition(":")
     module = module.removesuffix(".py")
     if not all(word.isidentifier() for word in (*module.split("."), attribute)):
         raise InputError(f"{name!r} is not module:Name, as mine:EASE is for EASE in mine.py")
-    folders = map(
-        str, dict.fromkeys([Path.cwd(), working_folder(), working_folder() / "notebooks"])
-    )
-    sys.path += [folder for folder in folders if folder not in sys.path]
+    folders = Path.cwd(), working_folder(), working_folder() / "notebooks"
+    sys.path += [folder for folder in dict.fromkeys(map(str, folders)) if folder not in sys.path]
     importlib.invalidate_caches()
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    is_users = Path(file).is_file() and not module.startswith(("vidrec_lab.", "__main__"))
+    if is_users and Path(file).stat().st_mtime > _read_at.get(module, _STARTED):
+        # Python would trust its bytecode after an edit of the same size within one second.
+        Path(cache_from_source(file)).unlink(missing_ok=True)
+        del sys.modules[module]
     try:
-        found = importlib.import_module(module)
+        now, found = time.time(), importlib.import_module(module)
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
         where = "in the working folder or beside the notebook"
         raise InputError(f"{name}: there is no {module}.py {where}") from error
+    _read_at[module] = now
     if not hasattr(found, attribute):
         raise InputError(f"{name}: the module {module} has nothing called {attribute}")
     return getattr(found, attribute)
@@ -81,12 +89,10 @@ def checked(setting: str, stage: Stage, result: Any, shape: tuple[int | None, ..
         values = np.asarray(result)
     except ValueError:  # rows of several lengths
         values = np.asarray(None)
+    fits = all(n in (None, m) for n, m in zip(shape, values.shape, strict=False))
     if values.dtype.kind not in "biuf":
         fault = f"a {type(result).__name__} that is not an array of numbers"
-    elif values.shape != shape and not (
-        values.ndim == len(shape)
-        and all(n in (None, m) for n, m in zip(shape, values.shape, strict=True))
-    ):
+    elif values.ndim != len(shape) or not fits:
         wanted = str(shape).replace("None", "any") if shape else "one number"
         fault = f"shape {values.shape}, not {wanted}"
     elif values.size and np.isnan(values.min()):

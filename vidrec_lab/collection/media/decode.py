@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ _JOINABLE, _LONGEST_STEP = ("mpeg", "mpegts"), 10.0
 # Colour spaces by their numbers in ITU-T H.273. FFmpeg's scaler refuses all but the first set.
 _SCALABLE, _UNSPECIFIED, _YCGCO = frozenset([0, 1, 2, 4, 5, 6, 7, 9]), 2, 8
 _ROOM_TO_DECODE = 256 * 2**20  # bytes
+Tally = Counter[str]  # of the frames that were "decoded", and those "skipped" as damaged
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,6 @@ class Probe:
     @property
     def rate(self) -> float:
         return self.frames / self.duration if self.duration else 0.0
-
-
-@dataclass
-class Tally:
-    """How many frames of a stream were decoded, and how many were skipped as damaged."""
-
-    decoded: int = 0
-    skipped: int = 0
 
 
 def _check_memory(error: Exception) -> None:
@@ -110,7 +104,7 @@ def video_stream(container: Any) -> Any:
 
 def decoded(container: Any, stream: Any, tally: Tally | None = None) -> Iterator[Any]:
     """Each PyAV frame of a stream. Damaged ones are skipped, unless they are the majority."""
-    tally = tally or Tally()
+    tally = Tally() if tally is None else tally
     # Files are decoded in parallel, and a threaded decoder hides errors.
     stream.codec_context.thread_count = 1
     for packet in container.demux(stream):
@@ -118,13 +112,12 @@ def decoded(container: Any, stream: Any, tally: Tally | None = None) -> Iterator
             found = packet.decode()
         except av.FFmpegError as error:
             _check_memory(error)
-            tally.skipped += 1
+            tally["skipped"] += 1
         else:
-            tally.decoded += len(found)
+            tally["decoded"] += len(found)
             yield from found
-    if tally.skipped > tally.decoded:
-        total = tally.skipped + tally.decoded
-        raise MediaError(f"damaged: {tally.skipped:,} of its {total:,} frames cannot be decoded")
+    if (skipped := tally["skipped"]) > tally["decoded"]:
+        raise MediaError(f"damaged: {skipped:,} of its {tally.total():,} frames cannot be decoded")
 
 
 class _Seams:
@@ -149,16 +142,7 @@ class _Seams:
 def _scalable(frame: Any) -> Any:
     """The frame in a colour space that FFmpeg's scaler can turn into RGB."""
     if frame.colorspace == _YCGCO:
-        graph = av.filter.Graph()
-        if hasattr(graph, "threads"):  # PyAV 17.0 has no such setting.
-            graph.threads = 1
-        graph.link_nodes(
-            graph.add_buffer(template=frame, time_base=frame.time_base),
-            graph.add("colorspace", "ispace=ycgco:iall=bt709:all=bt709:fast=1"),
-            graph.add("buffersink"),
-        ).configure()
-        graph.push(frame)
-        return graph.pull()
+        raise MediaError("its colours are YCgCo, which cannot be read; convert it with FFmpeg")
     if frame.colorspace not in _SCALABLE:
         frame.colorspace = _UNSPECIFIED  # Players fall back on the usual matrix too.
     return frame

@@ -37,11 +37,6 @@ class Extractor:
         """Where one file's arrays lie under a collection's `derived` folder."""
         return Path(self.name, f"{digest(self.version, self.settings, media_digest)}.npz")
 
-    def cached(self, media_digest: str) -> Path:
-        """Where one file's arrays lie in the cache."""
-        entry = self.entry(media_digest)
-        return cache_folder() / entry.with_stem(f"{entry.stem}-{DECODER_VERSION}")
-
     def key(self, videos: Collection) -> list[object]:
         """A cache key for anything computed from these features alone, row by row."""
         digests = videos.playable["digest"].reindex(videos.ids, fill_value="")
@@ -76,10 +71,10 @@ def is_whole(features: Path) -> bool:
 
 def locate(videos: Collection, extractor: Extractor, media_digest: str) -> Path:
     """The features that came with the collection, if they are whole, else those in the cache."""
-    folder = videos.derived
-    if folder is not None and is_whole(brought := folder / extractor.entry(media_digest)):
-        return brought
-    return extractor.cached(media_digest)
+    entry = extractor.entry(media_digest)
+    if videos.derived is not None and is_whole(videos.derived / entry):
+        return videos.derived / entry
+    return cache_folder() / entry.with_stem(f"{entry.stem}-{DECODER_VERSION}")
 
 
 def obtainable(videos: Collection, extractor: Extractor) -> bool:
@@ -101,30 +96,22 @@ def _extract_one(job: tuple[Extractor, Path, str, Path]) -> None:
     extractor.write(path, target)
 
 
-def _work(videos: Collection, extractor: Extractor) -> list[tuple[Extractor, Path, str, Path]]:
-    missing = {}
-    for video, path, known in videos.playable[["path", "digest"]].itertuples():
-        if is_whole(target := locate(videos, extractor, known)):
-            continue
-        if not path:
-            raise Unsupported(
-                f"{videos.name} came without its media, and such {extractor.name} of {video} "
-                "are missing from it or damaged"
-            )
-        missing[known] = (extractor, Path(path), known, target)
-    return list(missing.values())
-
-
 def extract(
     videos: Collection, extractor: Extractor, jobs: int | None = None, scheduler: str | None = None
 ) -> None:
     """Compute the features of every video that lacks them, or whose stored ones are damaged."""
-    label = f"Extracting {extractor.name}"
+    label, missing = f"Extracting {extractor.name}", {}
     # Threads that ask at once wait for the first one, rather than repeat its work.
     with _extracting[extractor.name]:
-        work = _work(videos, extractor)
-        for _ in parallel.each(_extract_one, work, label=label, jobs=jobs, scheduler=scheduler):
-            pass
+        for video, path, known in videos.playable[["path", "digest"]].itertuples():
+            if is_whole(target := locate(videos, extractor, known)):
+                continue
+            if not path:
+                lacking = f"such {extractor.name} of {video} are missing from it or damaged"
+                raise Unsupported(f"{videos.name} came without its media, and {lacking}")
+            missing[known] = (extractor, Path(path), known, target)
+        work = list(missing.values())
+        list(parallel.each(_extract_one, work, label=label, jobs=jobs, scheduler=scheduler))
 
 
 def stored(videos: Collection, extractor: Extractor, media_digest: str) -> Arrays:

@@ -85,7 +85,7 @@ def analyse(path: str | Path, step: float = 1.0) -> Arrays:
         "colours": colours / len(keyframes),
         "motion": np.array(motion / seconds if seconds else 0.0),
         "seconds": np.array(seconds),
-        "skipped": np.array(tally.skipped),
+        "skipped": np.array(tally["skipped"]),
     }
 
 

@@ -1,18 +1,8 @@
 """Zhou et al.'s claims about cuboid signatures, and about the measure between them."""
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.evaluation.claims import (
-    LEADS,
-    Claim,
-    Finding,
-    NotTestable,
-    Tables,
-    against,
-    deciding,
-    lead,
-    weakest,
-    where,
-)
+from vidrec_lab.evaluation.claims.claim import Claim, Finding, NotTestable, Tables
+from vidrec_lab.evaluation.claims.reasoning import LEADS, against, deciding, lead, weakest, where
 from vidrec_lab.evaluation.judgments import HELD_OUT
 
 # Section 4.1 names global transformations, frame editing and content shift.

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from vidrec_lab.experiments.fusion import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from vidrec_lab.recommenders.affrf import *  # noqa: F403

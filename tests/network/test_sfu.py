@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from vidrec_lab.sources.sfu import import_sfu
-from vidrec_lab.support.errors import DataWarning, InputError
+from vidrec_lab.support.errors import InputError
 
 LINES = [
     "-aaa\tann\t653\tMusic\t424\t13021\t4.3\t13\t7\tNA\tgone\t007",
@@ -41,10 +41,9 @@ def test_reads_a_file_a_crawl_or_its_parent(tmp_path, where):
     assert videos.counts()["users"] == 2
 
 
-def test_a_described_video_outranks_its_bare_id_and_repeats_are_named(tmp_path):
+def test_a_described_video_outranks_its_bare_id_and_the_first_line_counts(tmp_path):
     lines = ["ccc", "", *LINES, LINES[3].replace("\t9\t", "\t99\t") + "\t\t"]
-    with pytest.warns(DataWarning, match="1 lines repeat"):
-        videos = import_sfu(crawl(tmp_path, lines, ending="\n"), tmp_path / "out")
+    videos = import_sfu(crawl(tmp_path, lines, ending="\n"), tmp_path / "out")
     assert videos.videos["views"].iloc[-1] == 9
     assert len(videos.links) == 4
 

@@ -11,7 +11,8 @@ from vidrec_lab.algorithms.zhou.communities import (
 )
 from vidrec_lab.fast import linkage, silhouette
 from vidrec_lab.fast.silhouette import DISTANCES, silhouettes
-from vidrec_lab.recommenders.communities import louvain, spectral
+from vidrec_lab.recommenders.communities import louvain
+from vidrec_lab.recommenders.communities import partition as partitions
 from vidrec_lab.recommenders.communities.louvain import communities
 from vidrec_lab.recommenders.communities.partition import PARTITIONERS, partition
 from vidrec_lab.support.errors import InputError
@@ -162,11 +163,11 @@ def test_separate_groups_share_k_and_only_small_ones_are_pooled(name, planted):
 
 @pytest.mark.parametrize("dense_videos", [500, 0])
 def test_the_embedding_spans_the_user_graphs_eigenvectors(planted, monkeypatch, dense_videos):
-    monkeypatch.setattr(spectral, "_DENSE_VIDEOS", dense_videos)
+    monkeypatch.setattr(partitions, "_DENSE_VIDEOS", dense_videos)
     weights = (planted[0].T @ planted[0]).toarray()
     roots = np.sqrt(weights.sum(axis=1))
     plain = np.linalg.eigh(weights / roots / roots[:, None])[1][:, -4:]
-    ours = spectral.embedding(planted[0], 4)
+    ours = partitions.embedding(planted[0], 4)
     np.testing.assert_allclose(ours @ ours.T, plain @ plain.T, atol=1e-5)
 
 

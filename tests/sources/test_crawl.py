@@ -17,13 +17,12 @@ from vidrec_lab.collection import store
 from vidrec_lab.collection.media.audio import read_sound
 from vidrec_lab.collection.media.encode import write_video
 from vidrec_lab.sources import crawl as crawling
-from vidrec_lab.sources.crawl import Plan, crawl, refresh
-from vidrec_lab.sources.crawl.plan import PAPER_QUERIES
+from vidrec_lab.sources.crawl import PAPER_QUERIES, Plan, crawl, refresh
 from vidrec_lab.sources.crawl.site import file_stem
 from vidrec_lab.sources.download import only_one
 from vidrec_lab.support.errors import DataWarning
 
-pytestmark = pytest.mark.filterwarnings("ignore:left out", "ignore:these searches")
+pytestmark = pytest.mark.filterwarnings("ignore:left out", "ignore:the site has no more")
 A, B, C, D, E = "-aB3dEfGh1k", "bbbbbbbbbbb", "ccccccccccc", "ddddddddddd", "eeeeeeeeeee"
 LONG, UNTIMED, GONE = "long0000000", "untimed0000", "gone0000000"
 PLAN = Plan(("cats", "dogs"), pause=0)
@@ -195,7 +194,7 @@ def test_an_empty_page_of_a_search_is_not_taken_for_its_end(site, tmp_path):
 
 
 def test_a_search_that_ends_short_is_reported(site, tmp_path):
-    with pytest.warns(DataWarning, match=r"'dogs' \(2 kept\)\. The crawl has 0.00278 of the 200"):
+    with pytest.warns(DataWarning, match="the crawl has 0.00278 hours"):
         crawl(tmp_path, PLAN)
 
 
@@ -355,7 +354,8 @@ def test_a_refresh_adds_only_new_comments_and_resumes(site, tmp_path):
     assert refresh(tmp_path, PLAN).stopped
     site.asked.clear()
     after, left_out, _ = refresh(tmp_path, PLAN)
-    assert not {f"watch {A}", f"media picture/{E}"} & set(site.asked)
+    assert site.asked.index(f"watch {D}") < site.asked.index(f"watch {A}")
+    assert f"media picture/{E}" not in site.asked
     assert commenters(after) == {A: 7, C: 3, E: 3} and C in left_out["vanished"]
     assert after.users[:-1].equals(before.users) and after.comments[:-2].equals(before.comments)
     assert after.videos[["source", "title"]].equals(before.videos[["source", "title"]])

@@ -33,7 +33,7 @@ def test_a_second_edit_adds_only_new_copies_of_the_originals(own, tmp_path):
     made = sorted(zip(twice.judged["query"], twice.judged["edit"], strict=True))
     assert made == [("a", "flipped"), ("a", "logo"), ("b", "flipped"), ("b", "logo")]
     assert list(twice.ids[twice.comments["video"]]) == ["b", "z"]
-    with pytest.raises(vl.Unsupported, match="all of these copies already"):
+    with pytest.raises(vl.Unsupported, match="lacks the copies"):
         add_copies(twice, tmp_path / "thrice", ["logo"])
 
 

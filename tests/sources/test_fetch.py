@@ -1,7 +1,6 @@
 import gzip
 import hashlib
 import io
-import re
 import shutil
 import subprocess
 import zipfile
@@ -127,23 +126,20 @@ def test_a_file_that_is_no_video_or_too_large(publisher, monkeypatch):
     publisher.clips["2.mp4"] = b"<html>Sign in</html>"
     publisher.clips["3.mp4"] *= 99
     publisher.pack()
-    monkeypatch.setattr(download, "MAX_FILE_BYTES", len(publisher.clips["4.mp4"]))
+    monkeypatch.setattr(download, "MAX_BYTES", 50 * len(publisher.clips["4.mp4"]))
     said = publisher.run("--videos", 3, "--no-extract").stderr
     assert "not a video" in said and "GiB, the limit" in said
     assert [path.name for path in publisher.to.rglob("*.mp4")] == ["4.mp4"]
 
 
 @pytest.mark.parametrize("status", [403, 500])
-def test_one_refused_video_is_named_and_many_stop_the_run(publisher, monkeypatch, status):
-    refusals = [status] * (1 if status == 403 else download.ATTEMPTS)
-    publisher.faults[ARCHIVE] = [None] * 2 + refusals * 2  # The tail and the directory come.
-    said = publisher.run("--videos", 3, "--no-extract").stderr
-    assert said.count("has no file") == said.count(f"HTTP Error {status}") == 2
-    assert list(Collection.open(publisher.to).playable.index) == ["4"]
-    monkeypatch.setattr(fetch, "MAX_FAILURES", 2)
-    publisher.faults[ARCHIVE] = [None] * 2 + refusals * 2
-    stopped = publisher.run("--videos", 3, "--overwrite")
+def test_a_refused_video_stops_the_run_which_then_resumes(publisher, status):
+    # The tail, the directory, and the header and bytes of one video come.
+    publisher.faults[ARCHIVE] = [None] * 4 + [status] * (1 if status == 403 else download.ATTEMPTS)
+    stopped = publisher.run("--videos", 3)
     assert stopped.exit_code == 1 and "again to resume" in stopped.stderr
+    assert "2 videos are" in publisher.run("--videos", 3, "--no-extract").stderr
+    assert len(Collection.open(publisher.to).playable) == 3
 
 
 def test_a_remote_id_or_a_wrong_option_is_refused(publisher):
@@ -191,25 +187,22 @@ def test_members_of_a_split_archive_are_fetched_alone_and_across_parts(publisher
     publisher.files |= {part.name: part.read_bytes() for part in tmp_path.glob("MicroLens*")}
     publisher.faults["MicroLens-50k_videos.z104"] = ["cut", 503]
     result = publisher.run("--videos", 3, "--no-extract")
-    assert re.search(r"3 videos are 2\d\dkB to download", result.stderr)
+    assert "3 videos are 0 MB" in result.stderr
     fetched = {path.name: path.read_bytes() for path in (publisher.to / "media").iterdir()}
     assert fetched == {name: clips[name] for name in ("2.mp4", "3.mp4", "4.mp4")}
     assert publisher.sent < 500_000 and not publisher.faults["MicroLens-50k_videos.z104"]
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
-def test_a_member_resumes_from_its_last_byte(publisher, monkeypatch, tmp_path, method):
+def test_a_broken_transfer_loses_one_block_of_a_member(publisher, monkeypatch, tmp_path, method):
     with monkeypatch.context() as patch:
         patch.setattr(zipfile, "ZIP64_LIMIT", 100)  # Sizes and offsets go into the ZIP64 block.
         publisher.pack(method)
-    # The tail, the ZIP64 record and the directory come whole, and so does each try's header.
-    publisher.faults[ARCHIVE] = [None] * 3 + [None, "cut"] * download.ATTEMPTS
-    assert "again to resume" in publisher.run("--videos", 1).stderr
-    (piece,) = publisher.to.rglob("*.mp4")
-    assert piece.stat().st_size == 100
-    cut_at = int(publisher.asked[-1][1][6:].split("-")[0]) + 20
+    monkeypatch.setattr(download, "BLOCK", 1000)
+    publisher.faults[ARCHIVE] = [None] * 4 + ["cut", None, "cut", 503]
     assert publisher.run("--videos", 1, "--no-extract").exit_code == 0
-    assert publisher.asked[-1][1].startswith(f"bytes={cut_at}-")
+    ranges = [asked for name, asked in publisher.asked if name == ARCHIVE]
+    assert len(ranges) - len(set(ranges)) == 3
     (file,) = (publisher.to / "media").iterdir()
     assert file.read_bytes() == (tmp_path / "clip.mp4").read_bytes()
 
@@ -229,7 +222,7 @@ def test_a_member_that_is_absent_or_fails_its_crc_is_named(publisher, method):
 @pytest.mark.parametrize(
     ("archive", "ranges", "cause"),
     [
-        (None, True, f"{ARCHIVE} cannot be had (HTTP Error 404"),
+        (None, True, f"{ARCHIVE} (HTTP Error 404"),
         (b"<html>We have moved</html>", True, "not a ZIP archive"),
         (b"PK\5\6", True, "damaged ZIP directory"),
         (b"PK\5\6" + bytes(18), False, "ignores Range"),
@@ -249,7 +242,7 @@ def test_a_download_that_cannot_fit_is_refused_before_it_starts(publisher, monke
     free = SimpleNamespace(free=fetch.SPARE_BYTES + 20_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: free)
     said = publisher.run("--videos", 3).stderr
-    assert "too little room. 3 videos are 24.0MB" in said and "--small" in said
+    assert "3 videos are 24 MB" in said and "only 520 MB; try --small" in said
     assert publisher.sent < 100_000
 
 
@@ -287,5 +280,5 @@ def test_the_systems_certificates_are_used(publisher, monkeypatch):
     monkeypatch.setattr(
         download, "urlopen", lambda *a, **k: contexts.append(k["context"]) or real(*a, **k)
     )
-    assert download.whole_table(publisher.url + VIEWS) == publisher.files[VIEWS]
+    assert download.get(publisher.url + VIEWS)[0] == publisher.files[VIEWS]
     assert isinstance(contexts[0], truststore.SSLContext) and contexts[0].check_hostname

@@ -91,20 +91,6 @@ def graph_facts(videos: Collection, k: int, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame([facts])
 
 
-def graph_in_words(graph: pd.DataFrame) -> str:
-    """The table of `graph_facts` as sentences."""
-    (facts,) = graph.itertuples()
-    filtered = f" Each is on {facts.fewest_videos} videos or more, so the data is filtered."
-    return (
-        f"The {facts.users:,} users form {facts.components:,} component(s)."
-        f"{filtered * (facts.fewest_videos > 1)} Of the edges, {facts.light_edges:.1%} weigh 1, and"
-        f" about {facts.light_users:.0%} of the users have no heavier one. Of the paper's"
-        f" {facts.parts:,} parts, {facts.lone:,} are one user each, and the largest has"
-        f" {facts.largest_share:.1%} of all; under three other orders of ties, at least"
-        f" {facts.least_share:.1%}."
-    )
-
-
 def _sample(index: InvertedIndex, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(np.flatnonzero(index.sizes))[:_SAMPLE]
 

@@ -46,13 +46,9 @@ def silhouettes(incidence: sparse.csr_array, labels: Ints, distance: str = "jacc
     audiences = np.diff(incidence.indptr)
     crowds = np.argsort(-audiences)[: min(np.sum(audiences > _CROWD), _MOST_CROWDS)]
     marks = incidence[crowds].T @ (1 << np.arange(len(crowds)))  # a bit for each crowd
-    _, examples, kinds = np.unique(degrees << 32 | marks, return_index=True, return_inverse=True)
     users = np.column_stack([degrees, marks, parts, np.bincount(alike)]).astype(np.uint32)
-    _, ones, cells = np.unique(kinds * len(sizes) + parts, return_index=True, return_inverse=True)
-    tallies = np.column_stack([users[ones, :-1], np.bincount(cells[alike])])
-    by_kind = _sums_by_kind(form, users[examples], tallies, len(sizes))
     quiet = lists_of(incidence[np.setdiff1d(np.arange(incidence.shape[0]), crowds)])
-    return np.asarray(_measured(form, users, quiet, sizes, by_kind, kinds)[alike])
+    return np.asarray(_measured(form, users, np.lexsort((marks, degrees)), quiet, sizes)[alike])
 
 
 @kernel(error_model="numpy")
@@ -63,32 +59,23 @@ def _distance(form: int, one: float, other: float, shared: float) -> float:
     return 1 - shared / np.sqrt(one * other) if form == 1 else np.sqrt(one + other - 2 * shared)
 
 
-@kernel()
-def _sums_by_kind(form: int, kinds: Ints, users: Ints, parts: int) -> Floats:
-    """From each kind to each part, the summed distances if only the largest videos were shared.
-
-    A row of `kinds` or `users` is a degree, marks, a part, and the number of users it stands for.
-    """
-    sums = np.zeros((len(kinds), parts))
-    for kind in range(len(kinds)):
-        for at in range(len(users)):
-            shared = _ONES[kinds[kind, 1] & users[at, 1]]
-            apart = _distance(form, float(kinds[kind, 0]), float(users[at, 0]), shared)
-            sums[kind, users[at, 2]] += users[at, 3] * apart
-    return sums
-
-
 @kernel(error_model="numpy")
-def _measured(
-    form: int, users: Ints, quiet: Lists, sizes: Ints, by_kind: Floats, kinds: Ints
-) -> Floats:
+def _measured(form: int, users: Ints, by_kind: Ints, quiet: Lists, sizes: Ints) -> Floats:
+    """A row of `users` is a degree, marks, a part, and the number of users that it stands for."""
     weights, found = np.zeros(len(users), np.int32), np.zeros(len(users), np.int32)
-    values = np.zeros(len(users))
-    for user in range(len(users)):
-        degree, marks, own = float(users[user, 0]), users[user, 1], users[user, 2]
+    values, of_kind, degree, marks = np.zeros(len(users)), np.zeros(len(sizes)), -1.0, users[0, 1]
+    for user in by_kind:
+        if degree != users[user, 0] or marks != users[user, 1]:
+            # The distances to each part, summed as if only the largest videos were shared.
+            degree, marks, of_kind[:] = float(users[user, 0]), users[user, 1], 0
+            for other in range(len(users)):
+                counted, theirs = _ONES[marks & users[other, 1]], float(users[other, 0])
+                of_kind[users[other, 2]] += users[other, 3] * _distance(
+                    form, degree, theirs, counted
+                )
+        own, sums = users[user, 2], of_kind.copy()
         if sizes[own] == 1:
             continue
-        sums = by_kind[kinds[user]].copy()
         sums[own] -= users[user, 3] * _distance(form, degree, degree, _ONES[marks])
         for other in neighbours(quiet, user, weights, found):
             counted, theirs = _ONES[marks & users[other, 1]], float(users[other, 0])

@@ -62,8 +62,7 @@ def add_copies(
         raise InputError(f"{folder} already exists; choose a new folder")
     originals = _originals(videos, min_seconds, min_fps)
     plan = {f"copy-{digest(v, edit)[:12]}": (v, edit) for v in originals for edit in edits}
-    if plan and not (plan := {copy: plan[copy] for copy in plan if copy not in videos.ids}):
-        raise Unsupported(f"{videos.name} has all of these copies already")
+    plan = {copy: made for copy, made in plan.items() if copy not in videos.ids}
     with atomic_folder(folder) as home:
         files = {copy: home / store.MEDIA / f"{copy}.mp4" for copy in plan}
         jobs = [(originals[plan[copy][0]], plan[copy][1], file) for copy, file in files.items()]
@@ -73,7 +72,9 @@ def add_copies(
                 warn(f"no {edit} copy of {source.name}: {problem}")
                 del files[file.stem]
         if not files:
-            raise Unsupported(f"{videos.name} has no video file that qualifies for a new copy")
+            raise Unsupported(
+                f"{videos.name} has no video file that qualifies and lacks the copies"
+            )
         known = pd.DataFrame([plan[copy] for copy in files], columns=["query", "edit"])
         known = known.assign(video=list(files), kind="copies", grade=BEST)
         grown = merge(videos, assemble(Draft(judged=known, media=files), "", b"", videos.origin))

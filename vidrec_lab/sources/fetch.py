@@ -1,11 +1,11 @@
 """Download MicroLens-50k from its publisher: the public set with raw video and commenters."""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urljoin
 from zipfile import ZipInfo
@@ -13,19 +13,18 @@ from zipfile import ZipInfo
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from tqdm import tqdm
 
 from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.media import shrink
 from vidrec_lab.collection.media.decode import file_digest, probe
 from vidrec_lab.sources.assemble import create
-from vidrec_lab.sources.download import SplitZip, Unavailable, only_one, retried, whole_table
+from vidrec_lab.sources.download import BadFile, SplitZip, get, only_one
 from vidrec_lab.sources.k_core import only
 from vidrec_lab.sources.microlens import read_categories, read_microlens
 from vidrec_lab.sources.recipes import RECIPES
 from vidrec_lab.sources.share import EXTRACTORS
-from vidrec_lab.sources.tables import open_text
+from vidrec_lab.sources.tables import read_text
 from vidrec_lab.support import parallel
 from vidrec_lab.support.errors import InputError, MediaError
 from vidrec_lab.support.files import atomic_file, write_text
@@ -40,9 +39,8 @@ SHA256 = {
 }
 CATEGORIES = "tags_to_summary.csv"
 ARCHIVE = "MicroLens-50k_videos.zip"
-MAX_FAILURES = 10  # videos in a row; then the trouble is the server's, and not one file's
 SPARE_BYTES = 500_000_000  # for the tables, the cache, and the originals being made small
-_FEATURE_BYTES = 200_000  # of one video
+_SMALL_BYTES = shrink.BYTES + 200_000  # of a small copy, with its features
 _PEEL = 0.02  # the share of videos dropped in one round
 
 
@@ -76,9 +74,8 @@ def fetch_microlens(
             offer = "With --from-git, the tables come from copies in public repositories"
             raise InputError(f"{error}. {offer}, without the videos") from error
         if categories:
-            with open_text(categories) as file:
-                read_categories(categories)
-                write_text(tables / CATEGORIES, file.read())
+            read_categories(categories)
+            write_text(tables / CATEGORIES, read_text(categories))
         try:  # They belong to the 100k release.
             url = urljoin(f"{base}/", f"../MicroLens-100k-Dataset/{CATEGORIES}")
             _get_table(url, tables / CATEGORIES)
@@ -95,12 +92,11 @@ def _get_table(url: str, target: Path) -> None:
     """Download a table unless it is there. Only the categories have no known checksum."""
     if target.exists():
         return
-    content = retried(url, partial(whole_table, url))
     with atomic_file(target) as file:
-        file.write_bytes(content)
+        file.write_bytes(content := get(url)[0])
         if target.name == CATEGORIES:
             read_categories(file)
-        elif hashlib.sha256(content).hexdigest() != SHA256[target.name]:
+        elif sha256(content).hexdigest() != SHA256[target.name]:
             advice = "if you trust it, download it yourself and use `import microlens`"
             raise InputError(f"{url} has a wrong checksum; {advice}")
 
@@ -137,18 +133,18 @@ def _fetch_videos(
     """Download the videos that the collection's folder `home` lacks; give each video's file."""
     if wanted := [video for video in ids if not _held(home, video, small)]:
         archive = SplitZip(f"{base}/{ARCHIVE}")
-        named = ((re.search(r"(?:^|[/\\])(\d+)\.mp4$", m.filename), m) for m in archive.directory())
+        named = ((re.search(r"(?:^|[/\\])(\d+)\.mp4$", m.filename), m) for m in archive.members)
         members = {match[1]: member for match, member in named if match}
         if absent := [video for video in wanted if video not in members]:
             warn(f"{len(absent):,} video(s), such as {absent[0]}, are not in {archive.url}")
         work = [(video, members[video]) for video in wanted if video in members]
-        say(_size_that_fits([member.compress_size for _, member in work], home, small))
-        fetch, in_a_row = partial(_fetch, archive, home, small), 0
-        done = parallel.each(fetch, work, label="Fetching videos", jobs=jobs if small else 1)
-        for (video, _), problem in done:
-            if (in_a_row := in_a_row + 1 if problem else 0) == MAX_FAILURES:
-                advice = "The server may be down: run the command again to resume"
-                raise InputError(f"{in_a_row} videos in a row failed ({problem}). {advice}")
+        size = sum(member.compress_size for _, member in work)
+        kept, free = len(work) * _SMALL_BYTES if small else size, shutil.disk_usage(home).free
+        say(f"{len(work):,} videos are {size / 1e6:,.0f} MB, and {kept / 1e6:,.0f} MB will be kept")
+        if kept + SPARE_BYTES > free:
+            raise InputError(f"{home} has only {free / 1e6:,.0f} MB; try --small or fewer --videos")
+        fetch, jobs = partial(_fetch, archive, home, small), jobs if small else 1
+        for (video, _), problem in parallel.each(fetch, work, label="Fetching videos", jobs=jobs):
             if problem:
                 warn(f"video {video} has no file: {problem}; --overwrite tries it again")
     media = {video: file for video in ids if (file := _held(home, video, small))}
@@ -157,22 +153,8 @@ def _fetch_videos(
     return media
 
 
-def _size_that_fits(sizes: list[int], home: Path, small: bool) -> str:
-    """What the download takes, in words. It is refused if the disk has no room."""
-    in_units = partial(tqdm.format_sizeof, suffix="B")
-    if_small = min(sum(sizes), len(sizes) * shrink.BYTES) + len(sizes) * _FEATURE_BYTES
-    kept, free = if_small if small else sum(sizes), shutil.disk_usage(home).free
-    size = (
-        f"{len(sizes):,} videos are {in_units(sum(sizes))} to download, and take about"
-        f" {in_units(kept)} in {home}, where {in_units(free)} is free."
-    )
-    if kept + SPARE_BYTES > free:
-        raise InputError(f"there is too little room. {size} Try --small, or fewer --videos")
-    return size
-
-
 def _fetch(archive: SplitZip, home: Path, small: bool, job: tuple[str, ZipInfo]) -> str:
-    """Fetch one video, and give the reason if it cannot be had."""
+    """Fetch one video, and give the reason if it is unfit. Trouble with the server is raised."""
     video, member = job
     file = original = home / store.PRIVATE / "originals" / f"{video}.mp4"
     try:
@@ -186,7 +168,7 @@ def _fetch(archive: SplitZip, home: Path, small: bool, job: tuple[str, ZipInfo])
         # A file takes its place last, so one that is there is sound and has its features.
         (home / store.MEDIA).mkdir(exist_ok=True)
         shutil.move(file, home / store.MEDIA / file.name)
-    except (Unavailable, MediaError) as error:
+    except (BadFile, MediaError) as error:
         return str(error)
     finally:
         original.unlink(missing_ok=True)

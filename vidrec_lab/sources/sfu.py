@@ -1,17 +1,16 @@
 """The Simon Fraser University crawls of YouTube (Cheng, Dale and Liu): a video a line, in tabs."""
 
-import re
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
-from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.sources.k_core import import_core
 from vidrec_lab.sources.matching import files_in
-from vidrec_lab.sources.tables import check_size, open_text
+from vidrec_lab.sources.microlens import named
+from vidrec_lab.sources.tables import read_text
 from vidrec_lab.support.errors import InputError
 
 EPOCH = pd.Timestamp("2005-02-15")  # `age` counts the days from here to the upload
@@ -22,13 +21,15 @@ MAX_AGE = 36_500
 
 def read_sfu(path: Path) -> Draft:
     """One file of a crawl, the crawl's folder, or that folder's parent."""
-    rows = pd.concat(
-        map(_read, [path] if path.is_file() else _crawl_files(path)), ignore_index=True
-    )
+    files = [path] if path.is_file() else named(files_in(path), r"\d+\.txt")
+    if not files:
+        raise InputError(f"{path} has no crawl files, which are named 0.txt, 1.txt and so on")
+    if len(crawls := sorted({file.parent.name for file in files})) > 1:
+        raise InputError(f"{path} holds several crawls ({', '.join(crawls)}); name one of them")
+    rows = pd.concat(map(_read, files), ignore_index=True)
     # A line with an id alone is a page that failed to load; a later line may describe it.
+    # The crawler met some videos twice, and the first description counts.
     described = rows.sort_values("bare", kind="stable").drop_duplicates("video_id").sort_index()
-    if repeated := int((~rows["bare"]).sum() - (~described["bare"]).sum()):
-        warn(f"{repeated:,} lines repeat a video; the first line of each is kept")
     if described["bare"].all():
         raise InputError(f"{path} describes no video; a crawl has tab-separated lines")
     related = described[described["related"] != ""].set_index("video_id")["related"]
@@ -37,19 +38,8 @@ def read_sfu(path: Path) -> Draft:
     return Draft(described.drop(columns=["bare", "related"]), links=in_order(targets))
 
 
-def _crawl_files(path: Path) -> list[Path]:
-    found = [file for file in files_in(path) if re.fullmatch(r"(?i)\d+\.txt", file.name)]
-    if not found:
-        raise InputError(f"{path} has no crawl files, which are named 0.txt, 1.txt and so on")
-    if len(crawls := sorted({file.parent.name for file in found})) > 1:
-        raise InputError(f"{path} holds several crawls ({', '.join(crawls)}); name one of them")
-    return found
-
-
 def _read(file: Path) -> pd.DataFrame:
-    check_size(file)
-    with open_text(file) as text:
-        lines = pd.Series(text.read().split("\n"), dtype=str)
+    lines = pd.Series(read_text(file).split("\n"), dtype=str)
     # A spreadsheet may have quoted the fields, none of which has a quotation mark of its own.
     lines = lines.str.replace('"', "").str.rstrip()
     lines = lines[lines != ""]

@@ -3,19 +3,8 @@
 import pandas as pd
 
 from vidrec_lab.algorithms import papers
-from vidrec_lab.evaluation.claims import (
-    LEADS,
-    Claim,
-    Finding,
-    NotTestable,
-    Tables,
-    against,
-    deciding,
-    lead,
-    weakest,
-    where,
-)
-from vidrec_lab.evaluation.claims.reasoning import SMALLEST_GAIN
+from vidrec_lab.evaluation.claims import LEADS, Claim, Finding, NotTestable, Tables, against, lead
+from vidrec_lab.evaluation.claims.reasoning import SMALLEST_GAIN, deciding, weakest, where
 
 FOLLOWS = 0.5  # the correlation at which one score accounts for a quarter of the other's variance
 FEW, MANY, MONTHS = 20, 80, 4  # the ends of Figures 9 and 11

@@ -1,26 +1,27 @@
 """Ways to divide users into k sub-communities, by name or as a function of your own."""
 
 import hashlib
+import warnings
 from functools import partial
 from numbers import Integral
 
 import numpy as np
 from scipy import sparse
 
-from vidrec_lab.algorithms.arrays import Ints, shares_by_size
+from vidrec_lab.algorithms.arrays import Floats, Ints, shares_by_size
 from vidrec_lab.algorithms.zhou import communities
 from vidrec_lab.algorithms.zhou.communities import UNSEEN, renumbered
 from vidrec_lab.algorithms.zhou.updates import Cut
 from vidrec_lab.fast.linkage import components, digests, single_linkage
 from vidrec_lab.fast.tested import stands_in
 from vidrec_lab.recommenders.communities.louvain import louvain
-from vidrec_lab.recommenders.communities.spectral import spectral
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import InputError, Unsupported
 from vidrec_lab.support.stages import Stage, name_of
 
 PARTITIONERS = ("figure3", "spectral", "louvain", "random")
 _LARGE = 0.25  # of the mean part's size
+_DENSE_VIDEOS, _KMEANS_USERS = 500, 50_000
 
 
 def papers_cut() -> Cut:
@@ -29,6 +30,47 @@ def papers_cut() -> Cut:
     if stands_in(extract, "zhou.communities.extract_subcommunities@8630fc28239c"):
         return single_linkage
     return lambda incidence, k: extract(communities.interest_graph(incidence), k)
+
+
+def spectral(incidence: sparse.csr_array, k: int, seed: int = 0) -> Ints:
+    """The paper's baseline: k-means on the unit-length rows of the graph's k leading eigenvectors.
+
+    Users with the same videos stay together, so there can be fewer than k parts.
+    """
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.preprocessing import normalize
+    from threadpoolctl import threadpool_limits
+
+    # Threads would add in another order on another machine, and move users on a boundary.
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct users than k
+        points = normalize(embedding(incidence, k, seed), copy=False)
+        sample = np.random.default_rng(seed).permutation(len(points))[: max(_KMEANS_USERS, k)]
+        means = KMeans(k, n_init=1, random_state=seed % 2**32).fit(points[sample])
+        return np.asarray(means.predict(points))
+
+
+def embedding(incidence: sparse.csr_array, k: int, seed: int = 0) -> Floats:
+    """The leading eigenvectors of D^-1/2 W D^-1/2, where W = A'A is the graph with self-loops.
+
+    With M = A D^-1/2 that matrix is M'M, so they follow from those of MM', videos by videos.
+    """
+    from scipy.sparse.linalg import aslinearoperator, eigsh
+
+    degrees = incidence.T @ np.diff(incidence.indptr).astype(float)
+    scaled = (incidence @ sparse.diags_array(degrees**-0.5)).tocsr()
+    scaled = scaled[np.diff(scaled.indptr) > 0]
+    if scaled.shape[0] <= max(_DENSE_VIDEOS, 2 * k):
+        values, vectors = np.linalg.eigh((scaled @ scaled.T).toarray())
+    else:
+        start = np.random.default_rng(seed).random(scaled.shape[0])
+        gram = aslinearoperator(scaled) @ aslinearoperator(scaled.T)
+        values, vectors = eigsh(gram, k, which="LA", v0=start, tol=1e-6)
+    leading = np.argsort(-values)[:k]
+    leading = leading[values[leading] > 1e-9]
+    basis = (vectors[:, leading] / np.sqrt(values[leading])).astype(np.float32)
+    return np.asarray(scaled.T.astype(np.float32) @ basis)
 
 
 def _seeded(name: str, seed: int, incidence: sparse.csr_array, k: int) -> Ints:
@@ -66,14 +108,12 @@ def _of_large_components(cut: Cut, incidence: sparse.csr_array, k: int) -> Ints:
 
 
 def _checked(partitioner: Cut, incidence: sparse.csr_array, k: int) -> Ints:
-    labels, name = np.asarray(partitioner(incidence.copy(), k)), name_of(partitioner)
-    if labels.shape != incidence.shape[1:] or labels.dtype.kind not in "iub":
+    labels = np.asarray(partitioner(incidence.copy(), k))
+    if labels.shape != incidence.shape[1:] or labels.dtype.kind not in "iub" or labels.max() < 0:
         raise InputError(
-            f"partitioner={name} must give a whole number for each of {incidence.shape[1]:,} "
-            f"users, not {labels.dtype} values of shape {labels.shape}"
+            f"partitioner={name_of(partitioner)} must give a whole number for each of "
+            f"{incidence.shape[1]:,} users, not all negative; it gave {labels!r:.80}"
         )
-    if (labels < 0).all():
-        raise InputError(f"partitioner={name} left out every user")
     return labels
 
 

@@ -1,29 +1,80 @@
 """Crawl a collection with yt-dlp, as Zhou et al. did (5.1)."""
 
+import re
 import secrets
 import shutil
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from tqdm import tqdm
+
 from vidrec_lab.collection import Collection, store
+from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.marks import pseudonym
+from vidrec_lab.collection.media.decode import probe
 from vidrec_lab.sources.assemble import assemble, extend
-from vidrec_lab.sources.crawl.crawler import Crawler
-from vidrec_lab.sources.crawl.ledger import Ledger
-from vidrec_lab.sources.crawl.plan import Plan
-from vidrec_lab.sources.crawl.site import Factory, Site, Stopped, youtube_dl
+from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, UNAVAILABLE, Ledger
+from vidrec_lab.sources.crawl.site import Entry, Factory, Failed, Site, Stopped, watch, youtube_dl
 from vidrec_lab.sources.download import only_one
-from vidrec_lab.sources.exports import YOUTUBE_ID
-from vidrec_lab.support.errors import InputError
+from vidrec_lab.sources.exports import (
+    YOUTUBE_ID,
+    Comment,
+    Json,
+    on_youtube,
+    yt_dlp_comment,
+    yt_dlp_video,
+)
+from vidrec_lab.support.errors import InputError, MediaError
 from vidrec_lab.support.parallel import progress
 from vidrec_lab.support.paths import user_path
 
-__all__ = ["Crawled", "Plan", "crawl", "refresh"]
-Work = Callable[[Crawler, Ledger], None]
+Work = Callable[["Crawler", Ledger], None]
 _BAR = "{l_bar}{bar}| {n:.4g}/{total:.4g} {unit} [{elapsed}<{remaining}{postfix}]"
+# The queries of Zhou et al., Table 2.
+PAPER_QUERIES = ("youtube", "mariah carey", "miley cyrus", "american idol", "wwe")
+_MOST = 1_000_000  # for any setting
+_BARE_ADDRESS = r"(?i)^(?=(www\.|m\.)?(youtube\.com|youtu\.be)/)"
+MAX_FAILURES = 5  # in a row
+_ADVICE = {
+    FAILED: "Check the connection and the free space, and upgrade yt-dlp",
+    UNAVAILABLE: "The site is probably blocking this client. Wait some hours, or change networks",
+}
+MIX = "mix"  # the target of the videos that other videos' Mix lists gave
+# Titles and categories may be the user's own, so a refresh leaves them.
+_REFRESHED = ("video_id", "owner", "views", "comment_count", "comment_list")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The defaults follow Zhou et al. 5.1. Without `targets`, it takes their five queries."""
+
+    targets: tuple[str, ...] = ()  # search words, or URLs of videos, playlists and channels
+    hours: float = 200.0
+    max_minutes: float = 10.0
+    sources: int = 2  # the first videos of each target, which the user study asks about
+    mix: int = 0  # links to take from each video's Mix, and to follow
+    max_comments: int = _MOST  # of one video, the newest
+    pause: float = 12.0  # seconds from one video to the next: guests get about 300 an hour
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name != "targets" and not 0 <= value <= _MOST:
+                raise InputError(f"--{name.replace('_', '-')} must be from 0 to {_MOST:,}")
+        if not all(target.strip() for target in self.targets):
+            raise InputError("a query is empty")
+
+    @property
+    def urls(self) -> list[str]:
+        """Each target as yt-dlp takes it. A search asks for all, since long clips are dropped."""
+        words = [target.strip() for target in self.targets or PAPER_QUERIES]
+        words = [re.sub(_BARE_ADDRESS, "https://", w) for w in words]
+        return [w if re.match(r"(?i)https?://", w) else f"ytsearchall:{w}" for w in words]
 
 
 class Crawled(NamedTuple):
@@ -48,12 +99,13 @@ def crawl(to: str | Path, plan: Plan | None = None, factory: Factory | None = No
 
     def gather(crawler: Crawler, ledger: Ledger) -> None:
         urls = {pseudonym(url, ledger.key): url for url in plan.urls}
-        # A refresh of an imported collection leaves a ledger too, but one without targets.
-        if not (asked_before := ledger.targets()) and store.is_collection(to):
+        # A refresh of an imported collection leaves a ledger too, but one that kept no video.
+        if not (earlier := {target for _, target, _, _ in ledger.kept()}) and store.is_collection(
+            to
+        ):
             raise foreign
-        if not plan.targets and asked_before and not asked_before >= urls.keys():
+        if not plan.targets and earlier - {*urls, MIX}:
             raise InputError(f"{to} was crawled from queries or URLs of your own; give them again")
-        ledger.targets(adding=urls)
         crawler.gather(urls)
 
     return _session(to, plan, factory, gather, "hours")
@@ -66,7 +118,7 @@ def refresh(to: str | Path, plan: Plan | None = None, factory: Factory | None = 
 
     def revisit(crawler: Crawler, ledger: Ledger) -> None:
         ids = {*Collection.open(to).ids, *(video for video, *_ in ledger.kept())}
-        crawler.refresh(ledger.due(sorted(filter(YOUTUBE_ID.fullmatch, ids))))
+        crawler.refresh(sorted(filter(YOUTUBE_ID.fullmatch, ids)))
 
     return _session(to, plan or Plan(), factory, revisit, "videos")
 
@@ -85,7 +137,7 @@ def _session(to: Path, plan: Plan, factory: Factory | None, work: Work, unit: st
         ledger = stack.enter_context(closing(Ledger(to, key)))
         try:
             with progress(total=1, label="Crawling", unit=unit, bar_format=_BAR, delay=0) as bar:
-                site = Site(factory or youtube_dl, scratch, plan, bar)
+                site = Site(factory or youtube_dl, scratch, plan.pause, plan.max_comments, bar)
                 stack.callback(site.ydl.close)
                 work(Crawler(plan, site, ledger, bar), ledger)
         except Stopped as error:
@@ -98,6 +150,128 @@ def _session(to: Path, plan: Plan, factory: Factory | None, work: Work, unit: st
                 assemble(draft, to.name, key, crawled=today).save(to, overwrite=True)
             ledger.mark_saved()
         left_out: dict[str, list[str]] = {}
-        for video, (why, _) in ledger.left_out().items():
+        for video, why in ledger.left_out().items():
             left_out.setdefault(why, []).append(video)
     return Crawled(Collection.open(to) if store.is_collection(to) else None, left_out, stopped)
+
+
+class _Full(Exception):
+    """The next video would pass the budget."""
+
+
+class Crawler:
+    def __init__(self, plan: Plan, site: Site, ledger: Ledger, progress: tqdm) -> None:
+        self._plan, self._site, self._ledger, self._progress = plan, site, ledger, progress
+        kept = ledger.kept()
+        self._left_out = ledger.left_out()
+        self._taken = Counter(target for _, target, _, _ in kept)
+        self._seconds = sum(seconds for _, _, seconds, _ in kept)
+        self._related = deque(video for *_, related in kept for video in related)
+        self._done = {video for video, *_ in kept}
+        self._failures, self._next_turn = 0, 0.0
+
+    def gather(self, urls: dict[str, str]) -> None:
+        """Take from the target that has given least, so a resumed crawl makes the same choices."""
+        lists = {target: self._listing(url) for target, url in urls.items()}
+        self._progress.reset(self._plan.hours)
+        self._progress.update(self._seconds / 3600)
+        with suppress(_Full):
+            while waiting := [*lists, *[MIX] * bool(self._plan.mix and self._related)]:
+                target = min(waiting, key=self._taken.__getitem__)
+                entries = lists.get(target) or iter([watch(self._related.popleft())])
+                if not (entry := next(entries, None)):
+                    del lists[target]
+                elif entry.id not in self._done:
+                    self._done.add(entry.id)
+                    with self._attempt(entry.id):
+                        self._take(entry, target)
+            # YouTube ends a search after 500 to 1,000 results.
+            warn(f"the site has no more results; the crawl has {self._seconds / 3600:.3g} hours")
+
+    def refresh(self, videos: list[str]) -> None:
+        """Fetch these videos' comments and counts again, from the longest unvisited one on."""
+        self._progress.reset(len(videos))
+        visited = self._ledger.visited()
+        for video in sorted(videos, key=lambda video: visited.get(video, 0)):
+            with self._attempt(video):
+                row, comments = self._visit(self._page(watch(video)), video)
+                self._ledger.add({name: row[name] for name in _REFRESHED}, comments)
+            self._progress.update()
+
+    def _listing(self, url: str) -> Iterator[Entry]:
+        try:
+            yield from self._site.listing(url)
+        except Failed as error:
+            if error.why == FAILED:  # Going on would fill the budget from the other targets alone.
+                raise Stopped(f"{url} could not be listed: {error}") from error
+            warn(f"{url} gives no videos: {error}")
+
+    @contextmanager
+    def _attempt(self, video: str) -> Iterator[None]:
+        """One video's trouble is noted, and the crawl goes on; trouble with many stops it."""
+        try:
+            yield
+        except (Failed, MediaError) as error:
+            self._ledger.leave_out(video, why := getattr(error, "why", FAILED))
+            if why == FAILED:
+                warn(f"{video!r} failed: {error}")
+            # Videos that failed on an earlier run must not bar the way for ever.
+            self._failures += why in _ADVICE and video not in self._left_out
+            if self._failures >= MAX_FAILURES:
+                said = f"{MAX_FAILURES} videos in a row could not be had ({error}). {_ADVICE[why]}"
+                raise Stopped(said) from error
+        finally:
+            shutil.rmtree(self._site.scratch, ignore_errors=True)
+
+    def _page(self, entry: Entry) -> Json:
+        time.sleep(max(0.0, self._next_turn - time.monotonic()))
+        self._next_turn = time.monotonic() + self._plan.pause
+        return self._site.page(entry)
+
+    def _fits(self, video: str, seconds: float | None) -> bool:
+        if (seconds or 0) > 60 * self._plan.max_minutes:
+            self._ledger.leave_out(video, TOO_LONG)
+            return False
+        if self._seconds + (seconds or 0) > 3600 * self._plan.hours:
+            raise _Full
+        return True
+
+    def _take(self, entry: Entry, target: str) -> None:
+        # A duration may be unknown until the page is read, or even the file.
+        if not self._fits(entry.id, entry.duration):
+            return
+        info = self._page(entry)
+        live = info.get("live_status") in ("is_live", "is_upcoming") or info.get("is_live")
+        if not self._fits(entry.id, float("inf") if live else info.get("duration")):
+            return
+        # The media comes first: its address expires, and comments can take hours.
+        file = self._site.download(info, entry.id)
+        seconds = info.get("duration") or probe(file).duration
+        if probe(file).duration < 0.9 * seconds - 2:
+            raise Failed("its file is shorter than its page says")
+        if not self._fits(entry.id, seconds):
+            return
+        row, comments = self._visit(info, entry.id)
+        source = target != MIX and self._taken[target] < self._plan.sources
+        mix = (
+            self._site.mix(entry.id, self._plan.mix) if self._plan.mix and on_youtube(info) else []
+        )
+        self._ledger.media.mkdir(exist_ok=True)
+        shutil.move(file, self._ledger.media / file.name)
+        self._ledger.add(
+            row | {"duration": seconds, "source": source}, comments, target, mix, file.name
+        )
+        self._related += mix
+        self._taken[target] += 1
+        self._seconds += seconds
+        self._progress.update(seconds / 3600)
+
+    def _visit(self, info: Json, video: str) -> tuple[Json, list[Comment]]:
+        comments, state = self._site.comments(info)
+        self._failures = 0
+        info = info | {"id": video, "epoch": time.time()}  # Ages are counted back from now.
+        comments = comments[: self._plan.max_comments]
+        row = yt_dlp_video(info) | {"comment_list": state}
+        if state == "complete":
+            row["comment_count"] = len(comments)
+        return row, [yt_dlp_comment(info, comment) for comment in comments]

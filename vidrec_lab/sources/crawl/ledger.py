@@ -6,8 +6,7 @@ It holds pseudonyms and digests: no user's name, no comment's text, and no query
 import io
 import json
 import sqlite3
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -24,19 +23,8 @@ _TABLES = """
 CREATE TABLE IF NOT EXISTS kept (video TEXT UNIQUE, target TEXT, seconds REAL, related TEXT);
 CREATE TABLE IF NOT EXISTS left_out (video TEXT PRIMARY KEY, why TEXT, seconds REAL);
 CREATE TABLE IF NOT EXISTS unsaved (video TEXT, comments BLOB, related TEXT, file TEXT);
-CREATE TABLE IF NOT EXISTS due (video TEXT PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS targets (target TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS visited (video TEXT PRIMARY KEY);
 """
-
-
-@dataclass
-class Visit:
-    """What one visit to a video found, with its users still named."""
-
-    video: Json
-    comments: list[Comment]
-    related: list[str] = field(default_factory=list)
-    file: str = ""  # its name in the media folder
 
 
 class Ledger:
@@ -48,55 +36,43 @@ class Ledger:
     def close(self) -> None:
         self._db.close()
 
-    def _run(self, sql: str, *values: object) -> list[str]:
-        """Run one statement as a transaction, and give the first column of what it finds."""
-        with self._db:
-            return [row[0] for row in self._db.execute(sql, values)]
-
     def kept(self) -> list[tuple[str, str, float, list[str]]]:
         """In the order of the crawl: each video, its target, its seconds and its Mix."""
         rows = self._db.execute("SELECT * FROM kept ORDER BY rowid")
         return [(*row[:3], json.loads(row[3])) for row in rows]
 
-    def left_out(self) -> dict[str, tuple[str, float | None]]:
-        """Why each video was passed over, and its seconds if it was too long."""
-        rows = self._db.execute("SELECT * FROM left_out ORDER BY video")
-        return {video: (why, seconds) for video, why, seconds in rows}
+    def left_out(self) -> dict[str, str]:
+        """Why each video was passed over."""
+        return dict(self._db.execute("SELECT video, why FROM left_out ORDER BY video"))
 
-    def targets(self, adding: Iterable[str] = ()) -> set[str]:
-        """The digests of all that this crawl was ever asked for."""
-        for target in adding:
-            self._run("INSERT OR IGNORE INTO targets VALUES (?)", target)
-        return set(self._run("SELECT * FROM targets"))
+    def visited(self) -> dict[str, int]:
+        """For each video, a number that is higher the later its comments were last read."""
+        return dict(self._db.execute("SELECT video, rowid FROM visited"))
 
-    def due(self, videos: list[str]) -> list[str]:
-        """What an interrupted refresh has left; or else all of `videos`, as a new one."""
-        if left := self._run("SELECT * FROM due ORDER BY rowid"):
-            return left
+    def leave_out(self, video: str, why: str) -> None:
         with self._db:
-            self._db.executemany("INSERT INTO due VALUES (?)", zip(videos))
-        return videos
+            self._db.execute("REPLACE INTO left_out (video, why) VALUES (?, ?)", (video, why))
 
-    def end_refresh(self) -> None:
-        """The videos that gave nothing stay due until here, so a resumed refresh tries them."""
-        self._run("DELETE FROM due")
-
-    def leave_out(self, video: str, why: str, seconds: float | None = None) -> None:
-        self._run("REPLACE INTO left_out VALUES (?, ?, ?)", video, why, seconds)
-
-    def add(self, visit: Visit, target: str | None = None) -> None:
-        """Record a new video under its `target`, or without one a refresh."""
-        video, related = visit.video["video_id"], json.dumps(visit.related)
-        comments = draft_of([], visit.comments).comments
+    def add(
+        self,
+        row: Json,
+        said: list[Comment],
+        target: str = "",
+        mix: Sequence[str] = (),
+        file: str = "",
+    ) -> None:
+        """Record a new video under its `target`, with its Mix and its `file`; or else a refresh."""
+        video, related = row["video_id"], json.dumps(mix)
+        comments = draft_of([], said).comments
         comments["mark"] = marks(comments.pop("comment_id"), self.key)
         comments["user_id"] = self._masked(comments["user_id"].tolist())
-        row = visit.video | {"owner": self._masked([visit.video["owner"]])[0]}
-        unsaved = (json.dumps(row), comments.to_parquet(), related, visit.file)
+        row = row | {"owner": self._masked([row["owner"]])[0]}
+        unsaved = (json.dumps(row), comments.to_parquet(), related, file)
         with self._db:
             self._db.execute("INSERT INTO unsaved VALUES (?, ?, ?, ?)", unsaved)
-            for table in ("left_out", "due"):
-                self._db.execute(f"DELETE FROM {table} WHERE video = ?", (video,))
-            if target is not None:
+            self._db.execute("DELETE FROM left_out WHERE video = ?", (video,))
+            self._db.execute("REPLACE INTO visited VALUES (?)", (video,))
+            if target:
                 kept = (video, target, row["duration"], related)
                 self._db.execute("INSERT INTO kept VALUES (?, ?, ?, ?)", kept)
 
@@ -133,5 +109,4 @@ class Ledger:
         )
 
     def mark_saved(self) -> None:
-        self._run("DELETE FROM unsaved")
-        self._db.execute("VACUUM")
+        self._db.executescript("DELETE FROM unsaved; VACUUM")

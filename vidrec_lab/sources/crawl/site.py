@@ -15,7 +15,6 @@ from tqdm import tqdm
 
 from vidrec_lab.collection.media.decode import opened, video_stream
 from vidrec_lab.sources.crawl.ledger import FAILED, UNAVAILABLE, VANISHED
-from vidrec_lab.sources.crawl.plan import Plan
 from vidrec_lab.sources.exports import Json
 from vidrec_lab.support.cache import digest
 from vidrec_lab.support.errors import InputError, MediaError
@@ -25,7 +24,6 @@ Factory = Callable[[Json], Any]  # from options to a YoutubeDL
 MAX_VIDEO_BYTES = 2 << 30
 RETRIES = 3
 _NESTING = 4  # a channel holds tabs, which may hold playlists, which hold videos
-_KEPT_AS_IT_IS = {"mov": ".mp4", "matroska": ".mkv"}
 _BOT_CHECK = r"sign in to confirm(?! your age)|captcha"
 _RATE_LIMIT = r"HTTP Error 429|rate-limited|try again later"
 # What a message is about. An id or the user's query may hold any of the words sought.
@@ -78,34 +76,20 @@ def youtube_dl(options: Json) -> Any:
     return YoutubeDL(options)
 
 
-def _picture_and_sound(context: Json) -> Iterator[Json]:
-    """The best format, with sound as a second file if it has none: merging needs ffmpeg."""
-    best_first = context["formats"][::-1]
-    picture = next((f for f in best_first if f.get("vcodec") != "none"), None)
-    if picture is None:
-        return
-    yield picture
-    if picture.get("acodec") == "none":
-        sounds = (f for f in best_first if f.get("vcodec") == "none" and f.get("acodec") != "none")
-        yield from islice(sounds, 1)
-
-
 class Site:
-    """One session. Files are downloaded to `scratch`, under names that the site has no say in."""
+    """One session, which reads at most `cap` comments of a video and downloads to `scratch`."""
 
-    def __init__(self, factory: Factory, scratch: Path, plan: Plan, progress: tqdm) -> None:
-        self.scratch, self._max_comments = scratch, plan.max_comments
+    def __init__(self, factory: Factory, scratch: Path, pause: float, cap: int, bar: tqdm) -> None:
+        self.scratch, self._max_comments = scratch, cap
         self._warnings: list[str] = []  # yt-dlp tells of some losses only in these.
 
         def show(message: str) -> None:
             if count := re.search(r"page \d+ \((\d+/~\d+)\)", message):
-                progress.set_postfix_str(f"comments {count[1]}")
-
-        def back_off(n: int) -> float:
-            return float(plan.pause / 4 * 2**n)
+                bar.set_postfix_str(f"comments {count[1]}")
 
         # One comment more than the cap shows whether the cap cut the list.
-        youtube = {"max_comments": [str(plan.max_comments + 1)]}
+        youtube = {"max_comments": [str(cap + 1)]}
+        waits = dict.fromkeys(["http", "extractor", "fragment"], lambda n: pause / 4 * 2**n)
         self.ydl = factory(
             {
                 "logger": SimpleNamespace(debug=show, warning=self._warnings.append, error=show),
@@ -115,17 +99,17 @@ class Site:
                 "cachedir": str(cache_folder() / "yt-dlp"),
                 "getcomments": True,
                 "extractor_args": {"youtube": youtube},
-                "format": _picture_and_sound,
+                "format": "b/(bv,ba)",  # one file, or else two, since merging would need ffmpeg
                 "format_sort": ["res:360", "vcodec:h264", "acodec:aac"],
                 "paths": {"home": str(scratch)},
-                "outtmpl": "%(autonumber)d.download",
+                "outtmpl": "%(autonumber)d.download",  # a name that the site has no say in
                 "fixup": "never",
                 "max_filesize": MAX_VIDEO_BYTES,
                 "skip_unavailable_fragments": False,
                 "socket_timeout": 30,
-                "sleep_interval_requests": plan.pause / 12,
+                "sleep_interval_requests": pause / 12,
                 **dict.fromkeys(["retries", "extractor_retries", "fragment_retries"], RETRIES),
-                "retry_sleep_functions": dict.fromkeys(["http", "extractor", "fragment"], back_off),
+                "retry_sleep_functions": waits,
             }
         )
 
@@ -252,10 +236,6 @@ def _from_zero(stream: Any) -> Iterator[Any]:
 
 def _join(pieces: list[Path], folder: Path, video: str) -> Path:
     """Copy the first piece's picture and the last one's sound into one file, as they are."""
-    with opened(pieces[0]) as container:
-        suffix = _KEPT_AS_IT_IS.get(container.format.name.split(",")[0])
-    if suffix and len(pieces) == 1:
-        return pieces[0].replace(folder / f"{file_stem(video)}{suffix}")
     with ExitStack() as stack:
         # A muxed file is opened twice, so that each stream is read at its own pace.
         picture, sound = (stack.enter_context(opened(pieces[end])) for end in (0, -1))

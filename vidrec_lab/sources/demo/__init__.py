@@ -1,6 +1,7 @@
 """A synthetic collection that needs no download. It shows that the code works, and no more."""
 
 import secrets
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake.draft import Draft
 from vidrec_lab.sources.assemble import assemble
 from vidrec_lab.sources.demo import world
-from vidrec_lab.sources.demo.render import Film, render
+from vidrec_lab.sources.demo.render import render
 from vidrec_lab.support import parallel
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import atomic_folder
@@ -54,8 +55,8 @@ def _generate(media: Path, seed: int, originals: int) -> Draft:
     films = []
     for number, (_, same) in enumerate(truth.groupby("original", sort=False)):
         versions = dict(zip(same["edit"], same["video_id"].map(files), strict=True))
-        films.append(Film(seed, number, int(same["story"].iloc[0]), versions))
-    list(parallel.each(render, films, label="Rendering the synthetic demo"))
+        films.append((number, int(same["story"].iloc[0]), versions))
+    list(parallel.each(partial(render, seed), films, label="Rendering the synthetic demo"))
     known = truth[truth["edit"] != ""].rename(columns={"original": "query", "video_id": "video"})
     judged = pd.concat([world.grades(truth), known.assign(kind="copies", grade=5.0)])
     videos["comment_count"] = videos["video_id"].map(comments["video_id"].value_counts()).fillna(0)

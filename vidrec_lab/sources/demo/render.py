@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,13 +14,6 @@ from vidrec_lab.sources.demo.world import STORIES_PER_TOPIC
 
 WIDTH, HEIGHT, RATE = 160, 96, 12
 _STORY, _TOPIC, _OWN, _FILM, _STYLE = range(5)  # keep the random streams apart
-
-
-class Film(NamedTuple):
-    seed: int
-    number: int
-    story: int
-    files: dict[str, Path]  # by edit; "" for the original
 
 
 def _scene(key: tuple[int, ...], tint: Array, times: Array) -> Iterator[Array]:
@@ -49,27 +41,28 @@ def _scene(key: tuple[int, ...], tint: Array, times: Array) -> Iterator[Array]:
         yield frame
 
 
-def render(film: Film) -> None:
+def render(seed: int, film: tuple[int, int, dict[str, Path]]) -> None:
     """Write a video and its copies. Each shot is its story's footage, its topic's, or its own."""
-    rng = np.random.default_rng([film.seed, _FILM, film.number])
-    topic = film.story // STORIES_PER_TOPIC
-    style = np.random.default_rng([film.seed, _STYLE, topic])
+    index, story, files = film  # The files are by edit, with "" for the original.
+    rng = np.random.default_rng([seed, _FILM, index])
+    topic = story // STORIES_PER_TOPIC
+    style = np.random.default_rng([seed, _STYLE, topic])
     tint, tempo, pitch = style.uniform(60, 180, 3), style.uniform(70, 170), style.uniform(200, 600)
     frames: list[Array] = []
     for shot in range(rng.integers(3, 6)):
         choices = [
-            (_STORY, film.story, int(rng.integers(5))),
+            (_STORY, story, int(rng.integers(5))),
             (_TOPIC, topic, int(rng.integers(6))),
-            (_OWN, film.number, shot),
+            (_OWN, index, shot),
         ]
         key = choices[rng.choice(3, p=[0.5, 0.2, 0.3])]
         times = rng.uniform(0, 0.3) + np.arange(rng.integers(26, 44)) / RATE
-        frames += _scene((film.seed, *key), tint + rng.normal(0, 20, 3), times)
+        frames += _scene((seed, *key), tint + rng.normal(0, 20, 3), times)
     clock = np.arange(len(frames) * audio.RATE // RATE) / audio.RATE
     beat = (clock * tempo * rng.lognormal(0, 0.12) / 60) % 1
     sound = 0.4 * np.exp(-6 * beat) * np.sin(2 * np.pi * pitch * rng.lognormal(0, 0.1) * clock)
     timed = [(number / RATE, frame) for number, frame in enumerate(frames)]
     original = Clip(lambda: iter(timed), sound, len(frames) / RATE, RATE)
-    for edit, path in film.files.items():
+    for edit, path in files.items():
         clip = EDITS[edit](original) if edit else original
         write_video(path, clip.frames(), clip.sound, audio.RATE, clip.rate)

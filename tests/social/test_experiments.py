@@ -6,7 +6,7 @@ from builders import collection_of
 from sklearn.metrics import adjusted_rand_score
 
 import vidrec_lab as vl
-from vidrec_lab.experiments import communities, silhouette, updates
+from vidrec_lab.experiments import communities, updates
 from vidrec_lab.experiments.updates import EXACT, FIGURE5, POLICIES, REBUILD, STALE, Updated
 
 
@@ -42,21 +42,21 @@ def test_costs_are_given_for_exact_and_approximate_methods(small_demo):
 
 
 def test_no_video_is_in_two_samples_and_a_small_collection_counts_once(small_demo):
-    assert len(list(silhouette.samples_of(small_demo, k=4))) == 1
+    assert len(list(communities.samples_of(small_demo, k=4))) == 1
     # A video is known by its number of users.
     videos = collection_of({f"v{at}": range(at + 1) for at in range(11)})
-    drawn = [set(one.sum(axis=1)) for one in silhouette.samples_of(videos, 4, size=3)]
+    drawn = [set(one.sum(axis=1)) for one in communities.samples_of(videos, 4, size=3)]
     assert len(drawn) == 3
     assert not any(a & b for a, b in combinations(drawn, 2))
 
 
 def test_a_sample_that_needs_no_cut_keeps_its_largest_component():
     videos = collection_of({"a": [1, 2, 3], "b": [3, 4, 5], "c": [6], "d": [7]})
-    assert [next(silhouette.samples_of(videos, k)).shape[1] for k in (2, 4)] == [5, 7]
+    assert [next(communities.samples_of(videos, k)).shape[1] for k in (2, 4)] == [5, 7]
 
 
 def test_a_lone_user_counts_as_one_only_by_part():
-    found = silhouette.measured(communities.incidence_of([[0, 1, 2]]), np.array([0, 0, 1]))
+    found = communities.measured(communities.incidence_of([[0, 1, 2]]), np.array([0, 0, 1]))
     assert (found["mean"], found["by_part"], found["lone"]) == (0, 0.5, 1)
 
 

@@ -8,7 +8,7 @@ from builders import collection_of
 import vidrec_lab as vl
 from vidrec_lab.evaluation.claims import Tables, judge
 from vidrec_lab.evaluation.claims.communities import CLAIMS
-from vidrec_lab.experiments import communities, silhouette
+from vidrec_lab.experiments import communities
 
 YES, NO, NEITHER = "supported", "not reproduced", "observation"
 GRAPH = pd.DataFrame([{"k": 60, "components": 1, "fewest_videos": 1, "largest_share": 0.5}])
@@ -47,7 +47,7 @@ def test_the_silhouette(ours, theirs, components, expected):
     incidence = communities.incidence_of(clubs(0))
     rows = [
         {"partitioner": name}
-        | silhouette.measured(incidence, communities.partition(incidence, 60, how))
+        | communities.measured(incidence, communities.partition(incidence, 60, how))
         for name, how in {"figure3": ours, "spectral": theirs}.items()
     ]
     samples = pd.DataFrame(rows).assign(sample=0, k=60, components=components)

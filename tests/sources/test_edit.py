@@ -42,7 +42,7 @@ def test_the_study_goes_on_in_the_edited_collection(own, tmp_path):
     edited = add_copies(own, tmp_path / "edited", ["flipped"])
     assert vl.Judgments.stored(edited).means.to_dict() == {("a", "b"): 5}
     with pytest.raises(vl.InputError, match="cannot be mixed"):
-        ratings.check_scale(edited.folder, "five")
+        ratings.add(edited.folder, [ratings.Answer("a", "b", 3, "Bo", scale="five")])
     ratings.erase(edited.folder, "Ann")
     with pytest.raises(vl.Unsupported, match="no judgments"):
         vl.Judgments.stored(edited)

@@ -17,9 +17,7 @@ def _list_sets(context: click.Context, _: click.Parameter, asked: bool) -> None:
     if asked:
         from vidrec_lab.sources.recipes import RECIPES, about
 
-        table = context.make_formatter()
-        table.write_dl([(name, about(name)) for name in RECIPES])
-        click.echo(table.getvalue(), nl=False)
+        click.echo("\n\n".join(map(about, RECIPES)))
         context.exit()
 
 

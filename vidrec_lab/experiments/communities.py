@@ -1,15 +1,16 @@
-"""Why Zhou et al.'s clustering collapses, and how SAR stands beside the exact overlap of users."""
+"""Why Zhou et al.'s clustering collapses, its silhouette, and SAR beside the exact overlap."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Ints
 from vidrec_lab.algorithms.zhou.communities import paper_example, part_sizes
 from vidrec_lab.algorithms.zhou.jaccard import InvertedIndex
@@ -17,13 +18,14 @@ from vidrec_lab.algorithms.zhou.sar import Descriptors, descriptor_vectors
 from vidrec_lab.collection import Collection
 from vidrec_lab.evaluation.compare import summarise
 from vidrec_lab.fast.linkage import components
+from vidrec_lab.fast.silhouette import silhouettes
 from vidrec_lab.recommenders.base import Ranker, batches, top_lists
 from vidrec_lab.recommenders.communities.partition import partition
 from vidrec_lab.recommenders.sar import SAR, SARRanker
 from vidrec_lab.recommenders.social import Social, inverted_index
+from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.threads import threads
 
-Result = TypeVar("Result")
 _SAMPLE = 200  # of users or of queries
 
 
@@ -91,8 +93,48 @@ def graph_facts(videos: Collection, k: int, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame([facts])
 
 
-def _sample(index: InvertedIndex, seed: int) -> Ints:
-    return np.random.default_rng(seed).permutation(np.flatnonzero(index.sizes))[:_SAMPLE]
+def samples_of(
+    videos: Collection,
+    k: int = papers.K,
+    size: int = papers.SILHOUETTE_VIDEOS,
+    samples: int = 5,
+    seed: int = 0,
+) -> Iterator[sparse.csr_array]:
+    """At most so many `samples` of `size` random videos, each as a matrix of videos by users.
+
+    No two share a video, so a small collection gives fewer, or one that is all of it, as does a
+    `size` of 0. If a sample has k components or more, the paper's clustering would cut nothing, so
+    only its largest is kept, provided that this has over k users.
+    """
+    if size < 0 or samples < 1:
+        raise InputError("sample_videos must be 0 (all) or more, and samples 1 or more")
+    shuffled = _shuffled(index := inverted_index(videos), seed)
+    size = min(size or len(shuffled), len(shuffled))
+    for sample in range(min(samples, len(shuffled) // size)):
+        drawn = index.users_of[np.sort(shuffled[sample * size : (sample + 1) * size])]
+        drawn = drawn[:, drawn.sum(axis=0) > 0]
+        sizes = np.bincount(roots := components(drawn))
+        in_pieces = np.count_nonzero(sizes) >= k and sizes.max() > k
+        yield drawn[:, roots == sizes.argmax()] if in_pieces else drawn
+
+
+def measured(
+    incidence: sparse.csr_array, labels: Ints, distance: str = "jaccard"
+) -> dict[str, Any]:
+    """A partition's `mean` silhouette over users, with a 95% interval, and its shape.
+
+    In `by_part`, each part counts once, and a lone user scores 1. `components` are the graph's.
+    """
+    values, sizes = silhouettes(incidence, labels, distance), part_sizes(labels)
+    mean, margin = values.mean(), 1.96 * values.std() / np.sqrt(len(values))
+    by_part = np.where(sizes > 1, np.bincount(labels[labels >= 0], values) / sizes, 1).mean()
+    found = {"mean": mean, "low": mean - margin, "high": mean + margin, "by_part": by_part}
+    graph = {"users": len(values), "components": len(np.unique(components(incidence)))}
+    return found | graph | shape_of(labels)
+
+
+def _shuffled(index: InvertedIndex, seed: int) -> Ints:
+    return np.random.default_rng(seed).permutation(np.flatnonzero(index.sizes))
 
 
 def agreement(videos: Collection, methods: Mapping[str, SAR], seed: int = 0) -> pd.DataFrame:
@@ -102,7 +144,7 @@ def agreement(videos: Collection, methods: Mapping[str, SAR], seed: int = 0) -> 
     """
     index, tables = inverted_index(videos), []
     rankers = {name: method.fit(videos) for name, method in methods.items()}
-    for batch in batches(_sample(index, seed), len(videos)):
+    for batch in batches(_shuffled(index, seed)[:_SAMPLE], len(videos)):
         ours = index.sizes[batch, None]
         ratio = np.minimum(ours, index.sizes) / np.maximum(ours, index.sizes)
         others = {"exact Jaccard": index.jaccard(batch), "ratio of audiences": ratio}
@@ -117,7 +159,7 @@ def agreement(videos: Collection, methods: Mapping[str, SAR], seed: int = 0) -> 
     return summarise(pd.concat(tables), seed)
 
 
-def timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     """What `work` returns, and its CPU seconds on one thread."""
     with threads(1):
         start = time.thread_time()
@@ -134,7 +176,7 @@ def _built(method: SAR | Social, incidence: sparse.csr_array) -> Ranker:
 def costs(videos: Collection, methods: Mapping[str, SAR | Social], seed: int = 0) -> pd.DataFrame:
     """Each method's `build_seconds` with no cache, `query_ms` for a top 10, and shape of parts."""
     index, rows = inverted_index(videos), []
-    queries = next(batches(_sample(index, seed), len(videos)))
+    queries = next(batches(_shuffled(index, seed)[:_SAMPLE], len(videos)))
     for name, method in methods.items():
         if isinstance(method, SAR) and isinstance(method.partitioner, str):
             _built(replace(method, k=2), paper_example())  # loads its libraries and kernels

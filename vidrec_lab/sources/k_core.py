@@ -56,9 +56,7 @@ def only(draft: Draft, videos: Iterable[str]) -> Draft:
     ids = pd.Index(videos)
 
     def of_these(sets: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-        return {
-            n: table[kept] for n, table in sets.items() if (kept := table.index.isin(ids)).any()
-        }
+        return {name: one[kept] for name, one in sets.items() if any(kept := one.index.isin(ids))}
 
     return replace(
         draft,

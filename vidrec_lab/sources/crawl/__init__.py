@@ -6,7 +6,7 @@ import shutil
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,18 +18,12 @@ from vidrec_lab.collection import Collection, store
 from vidrec_lab.collection.intake.cells import warn
 from vidrec_lab.collection.marks import pseudonym
 from vidrec_lab.collection.media.decode import probe
+from vidrec_lab.sources import exports
 from vidrec_lab.sources.assemble import assemble, extend
 from vidrec_lab.sources.crawl.ledger import FAILED, TOO_LONG, UNAVAILABLE, Ledger
 from vidrec_lab.sources.crawl.site import Entry, Factory, Failed, Site, Stopped, watch, youtube_dl
 from vidrec_lab.sources.download import only_one
-from vidrec_lab.sources.exports import (
-    YOUTUBE_ID,
-    Comment,
-    Json,
-    on_youtube,
-    yt_dlp_comment,
-    yt_dlp_video,
-)
+from vidrec_lab.sources.exports import Comment, Json
 from vidrec_lab.support.errors import InputError, MediaError
 from vidrec_lab.support.parallel import progress
 from vidrec_lab.support.paths import user_path
@@ -118,7 +112,7 @@ def refresh(to: str | Path, plan: Plan | None = None, factory: Factory | None = 
 
     def revisit(crawler: Crawler, ledger: Ledger) -> None:
         ids = {*Collection.open(to).ids, *(video for video, *_ in ledger.kept())}
-        crawler.refresh(sorted(filter(YOUTUBE_ID.fullmatch, ids)))
+        crawler.refresh(sorted(filter(exports.YOUTUBE_ID.fullmatch, ids)))
 
     return _session(to, plan or Plan(), factory, revisit, "videos")
 
@@ -134,7 +128,8 @@ def _session(to: Path, plan: Plan, factory: Factory | None, work: Work, unit: st
                 raise InputError(f"{to} has lost {store.KEY_FILE.as_posix()}; restore it to go on")
             store.write_key(to, key := secrets.token_bytes(32))
         shutil.rmtree(scratch, ignore_errors=True)
-        ledger = stack.enter_context(closing(Ledger(to, key)))
+        ledger = Ledger(to, key)
+        stack.callback(ledger.db.close)
         try:
             with progress(total=1, label="Crawling", unit=unit, bar_format=_BAR, delay=0) as bar:
                 site = Site(factory or youtube_dl, scratch, plan.pause, plan.max_comments, bar)
@@ -253,14 +248,12 @@ class Crawler:
             return
         row, comments = self._visit(info, entry.id)
         source = target != MIX and self._taken[target] < self._plan.sources
-        mix = (
-            self._site.mix(entry.id, self._plan.mix) if self._plan.mix and on_youtube(info) else []
-        )
+        has_mix = self._plan.mix and exports.on_youtube(info)
+        mix = self._site.mix(entry.id, self._plan.mix) if has_mix else []
         self._ledger.media.mkdir(exist_ok=True)
         shutil.move(file, self._ledger.media / file.name)
-        self._ledger.add(
-            row | {"duration": seconds, "source": source}, comments, target, mix, file.name
-        )
+        row |= {"duration": seconds, "source": source}
+        self._ledger.add(row, comments, target, mix, file.name)
         self._related += mix
         self._taken[target] += 1
         self._seconds += seconds
@@ -271,7 +264,7 @@ class Crawler:
         self._failures = 0
         info = info | {"id": video, "epoch": time.time()}  # Ages are counted back from now.
         comments = comments[: self._plan.max_comments]
-        row = yt_dlp_video(info) | {"comment_list": state}
+        row = exports.yt_dlp_video(info) | {"comment_list": state}
         if state == "complete":
             row["comment_count"] = len(comments)
-        return row, [yt_dlp_comment(info, comment) for comment in comments]
+        return row, [exports.yt_dlp_comment(info, comment) for comment in comments]

@@ -30,28 +30,25 @@ CREATE TABLE IF NOT EXISTS visited (video TEXT PRIMARY KEY);
 class Ledger:
     def __init__(self, folder: Path, key: bytes) -> None:
         self.media, self.key = folder / store.MEDIA, key
-        self._db = sqlite3.connect(folder / store.CRAWL_FILE)
-        self._db.executescript(_TABLES)
-
-    def close(self) -> None:
-        self._db.close()
+        self.db = sqlite3.connect(folder / store.CRAWL_FILE)
+        self.db.executescript(_TABLES)
 
     def kept(self) -> list[tuple[str, str, float, list[str]]]:
         """In the order of the crawl: each video, its target, its seconds and its Mix."""
-        rows = self._db.execute("SELECT * FROM kept ORDER BY rowid")
+        rows = self.db.execute("SELECT * FROM kept ORDER BY rowid")
         return [(*row[:3], json.loads(row[3])) for row in rows]
 
     def left_out(self) -> dict[str, str]:
         """Why each video was passed over."""
-        return dict(self._db.execute("SELECT video, why FROM left_out ORDER BY video"))
+        return dict(self.db.execute("SELECT video, why FROM left_out ORDER BY video"))
 
     def visited(self) -> dict[str, int]:
         """For each video, a number that is higher the later its comments were last read."""
-        return dict(self._db.execute("SELECT video, rowid FROM visited"))
+        return dict(self.db.execute("SELECT video, rowid FROM visited"))
 
     def leave_out(self, video: str, why: str) -> None:
-        with self._db:
-            self._db.execute("REPLACE INTO left_out (video, why) VALUES (?, ?)", (video, why))
+        with self.db:
+            self.db.execute("REPLACE INTO left_out (video, why) VALUES (?, ?)", (video, why))
 
     def add(
         self,
@@ -68,13 +65,13 @@ class Ledger:
         comments["user_id"] = self._masked(comments["user_id"].tolist())
         row = row | {"owner": self._masked([row["owner"]])[0]}
         unsaved = (json.dumps(row), comments.to_parquet(), related, file)
-        with self._db:
-            self._db.execute("INSERT INTO unsaved VALUES (?, ?, ?, ?)", unsaved)
-            self._db.execute("DELETE FROM left_out WHERE video = ?", (video,))
-            self._db.execute("REPLACE INTO visited VALUES (?)", (video,))
+        with self.db:
+            self.db.execute("INSERT INTO unsaved VALUES (?, ?, ?, ?)", unsaved)
+            self.db.execute("DELETE FROM left_out WHERE video = ?", (video,))
+            self.db.execute("REPLACE INTO visited VALUES (?)", (video,))
             if target:
                 kept = (video, target, row["duration"], related)
-                self._db.execute("INSERT INTO kept VALUES (?, ?, ?, ?)", kept)
+                self.db.execute("INSERT INTO kept VALUES (?, ?, ?, ?)", kept)
 
     def _masked(self, names: list[str]) -> list[str]:
         nobody = is_nobody(pd.Index(names, dtype=str))
@@ -88,7 +85,7 @@ class Ledger:
         """
         videos: dict[str, Json] = {}
         comments, users, links, media = [], [], [], {}
-        for video, said, related, file in self._db.execute("SELECT * FROM unsaved ORDER BY rowid"):
+        for video, said, related, file in self.db.execute("SELECT * FROM unsaved ORDER BY rowid"):
             row = json.loads(video)
             id_ = row["video_id"]
             videos[id_] = videos.get(id_, {}) | row
@@ -109,4 +106,4 @@ class Ledger:
         )
 
     def mark_saved(self) -> None:
-        self._db.executescript("DELETE FROM unsaved; VACUUM")
+        self.db.executescript("DELETE FROM unsaved; VACUUM")

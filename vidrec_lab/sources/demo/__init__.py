@@ -1,7 +1,6 @@
 """A synthetic collection that needs no download. It shows that the code works, and no more."""
 
 import secrets
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,8 +54,8 @@ def _generate(media: Path, seed: int, originals: int) -> Draft:
     films = []
     for number, (_, same) in enumerate(truth.groupby("original", sort=False)):
         versions = dict(zip(same["edit"], same["video_id"].map(files), strict=True))
-        films.append((number, int(same["story"].iloc[0]), versions))
-    list(parallel.each(partial(render, seed), films, label="Rendering the synthetic demo"))
+        films.append((seed, number, int(same["story"].iloc[0]), versions))
+    list(parallel.each(render, films, label="Rendering the synthetic demo"))
     known = truth[truth["edit"] != ""].rename(columns={"original": "query", "video_id": "video"})
     judged = pd.concat([world.grades(truth), known.assign(kind="copies", grade=5.0)])
     videos["comment_count"] = videos["video_id"].map(comments["video_id"].value_counts()).fillna(0)

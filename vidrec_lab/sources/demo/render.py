@@ -41,9 +41,9 @@ def _scene(key: tuple[int, ...], tint: Array, times: Array) -> Iterator[Array]:
         yield frame
 
 
-def render(seed: int, film: tuple[int, int, dict[str, Path]]) -> None:
+def render(film: tuple[int, int, int, dict[str, Path]]) -> None:
     """Write a video and its copies. Each shot is its story's footage, its topic's, or its own."""
-    index, story, files = film  # The files are by edit, with "" for the original.
+    seed, index, story, files = film  # The files are by edit, with "" for the original.
     rng = np.random.default_rng([seed, _FILM, index])
     topic = story // STORIES_PER_TOPIC
     style = np.random.default_rng([seed, _STYLE, topic])

@@ -29,7 +29,7 @@ _ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # set with
 
 
 def about(name: str) -> str:
-    return "{holds} About {megabytes:,} MB.\n{terms}".format_map(RECIPES[name])
+    return "{}: {holds} About {megabytes:,} MB.\n{terms}".format(name, **RECIPES[name])
 
 
 def fetch_set(
@@ -44,7 +44,7 @@ def fetch_set(
     if not shutil.which("git"):
         raise InputError("fetch needs the program git; install it, and run the command again")
     store.check_destination(to, overwrite)
-    say(f"{name}: {about(name)}")
+    say(about(name))
     with only_one(to):
         downloads, folders = to / store.PRIVATE / f"fetching-{name}", []
         room = 2 * recipe["megabytes"]  # Each file is on disk twice for a while.

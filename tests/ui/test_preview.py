@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from builders import write_clip
+from plain_content import frame_by_decoding
 
 from vidrec_lab.collection.media import audio, decode, preview
 from vidrec_lab.collection.media.encode import write_video
@@ -23,9 +24,7 @@ def apart(one, other):
 @pytest.mark.parametrize("video", ["query", "old", "flash"])
 @pytest.mark.parametrize("time", [0.0, 2.9, 3.0, 4.45, 99.0])
 def test_seeking_finds_the_frame_that_plain_decoding_does(clips, video, time):
-    assert (
-        apart(preview.frame_at(clips[video], time), decode.frames_at(clips[video], [time])[0]) < 1
-    )
+    assert apart(preview.frame_at(clips[video], time), frame_by_decoding(clips[video], time)) < 1
 
 
 @pytest.mark.parametrize("video", ["old", "flash"])
@@ -34,7 +33,7 @@ def test_an_old_format_becomes_a_whole_mp4_once(tiny, clips, video):
     made = preview.clip(tiny, video)
     assert preview.plays_in_browsers(made)
     assert decode.probe(made).frames == 60
-    assert apart(*(decode.frames_at(path, [4.0])[0] for path in (made, clips[video]))) < 6
+    assert apart(*(frame_by_decoding(path, 4.0) for path in (made, clips[video]))) < 6
     written = made.stat().st_mtime_ns
     assert preview.clip(tiny, video).stat().st_mtime_ns == written
 
@@ -71,6 +70,6 @@ def test_stills_of_real_codecs_are_the_right_frames(real_data):
     files = [p for p in (real_data / "codecs").iterdir() if p.suffix in decode.VIDEO_SUFFIXES]
     assert files
     for path in files:
-        assert apart(preview.frame_at(path, 0.7), decode.frames_at(path, [0.7])[0]) < 4, path.name
+        assert apart(preview.frame_at(path, 0.7), frame_by_decoding(path, 0.7)) < 4, path.name
     anamorphic = next(path for path in files if path.name.startswith("weird_aspect"))
     assert preview.frame_at(anamorphic, 0.7).shape[:2] == (230, 400)

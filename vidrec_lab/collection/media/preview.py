@@ -51,7 +51,7 @@ def _source(videos: Collection, kind: str, video: str) -> tuple[Path, str]:
 
 
 def frame_at(path: Path, time: float) -> Array:
-    """A small copy of the frame that `decode.frames_at` gives, by seeking where the file allows."""
+    """A small copy of the frame at or just after `time`, by seeking where the file allows."""
     with suppress(MediaError), decode.opened(path) as container:
         stream, (_, first) = decode.video_stream(container), next(decode.timed_frames(container))
         # Only a count from the start gives the times of an AVI file, or of joined recordings.

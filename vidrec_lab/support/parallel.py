@@ -70,11 +70,12 @@ def _end_with(parent: int) -> None:
 def _processes(jobs: int) -> Iterator[Executor]:
     from joblib.externals.loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(jobs, initializer=_end_with, initargs=(os.getpid(),))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
+    with ProcessPoolExecutor(jobs, initializer=_end_with, initargs=(os.getpid(),)) as pool:
+        try:
+            yield pool
+        except BaseException:  # also when the caller stops early
+            pool.shutdown(kill_workers=True)
+            raise
 
 
 @contextmanager

@@ -24,8 +24,7 @@ plan() { # NAME
     microlens) notebooks=collection,$fusion,$communities,baselines embed=yes ;;
     films) notebooks=$fusion,baselines embed=yes ;;
     movielens) notebooks=baselines settings+=(learned=) embed=yes ;;
-    channel-comments)
-      notebooks=$communities,social_updates,baselines settings+=(learned=) embed=yes ;;
+    channel-comments) notebooks=$communities,social_updates,baselines embed=yes ;;
     ucf-actions | web-clips) notebooks=content_measures,baselines embed=yes ;;
     real-copies) notebooks=content_measures ;;
     links-2020) notebooks=$network,baselines settings+=(networks=30) embed=yes ;;

@@ -97,7 +97,8 @@ def cost(work: str, titles: Sequence[str], count: int) -> tuple[float, float]:
 
 def tenfold(videos: Collection, scale: float, *works: str) -> dict[str, Any]:
     """The CPU time at ten times the size, over that at MicroLens's size times `scale`."""
-    titles, count, figures = source_titles(videos), round(VIDEOS * scale), {}
+    titles, count = source_titles(videos), round(VIDEOS * scale)
+    figures: dict[str, float] = {}
     for work in works:
         small, large = (cost(work, titles, size)[0] for size in (count, 10 * count))
         figures |= {f"{work}_growth": large / small, f"{work}_cpu_seconds": large}

@@ -111,8 +111,9 @@ def warping(sized: Sized, videos: int = 100) -> Figures:
     def theirs(row: int) -> list[float]:
         return [dtw.distance_fast(wide[row], wide[other], use_pruning=False) for other in others]
 
+    rows = sized.queries[:4].tolist()
     rivals = {"dtw": ours("dtw"), "erp": ours("erp"), "peer": theirs}
-    seconds = {name: each.sum() for name, each in race(rivals, sized.queries[:4])[0].items()}
+    seconds = {name: each.sum() for name, each in race(rivals, rows)[0].items()}
     return {f"{name}_vs_dtaidistance": seconds["peer"] / seconds[name] for name in ("dtw", "erp")}
 
 
@@ -131,7 +132,7 @@ def social(videos: Collection, k: int = 10) -> Figures:
     def ours(_: None) -> Floats:
         return nearest(InvertedIndex(incidence), everyone, k, cosine=(0, 0.5))[1]
 
-    rivals = {"kit": ours, "implicit": theirs}
+    rivals: dict[str, Any] = {"kit": ours, "implicit": theirs}
     seconds, answers = race(rivals, [None], repeats=7, thread_count=thread_count())
     totals = np.asarray(answers["implicit"][0].sum(axis=1)).ravel() - (incidence.sum(axis=1) > 0)
     agree("neighbours against implicit", answers["kit"][0].sum(axis=1), totals)

@@ -147,7 +147,7 @@ def test_a_shortage_of_memory_is_not_remembered(videos, monkeypatch, admitted):
         raise av.error.InvalidDataError(1, "Invalid data found when processing input")
 
     with monkeypatch.context() as short:
-        short.setattr(decode, "_scalable", fail)
+        short.setattr(decode, "upright", fail)
         if not admitted:
             short.setattr(decode, "_ROOM_TO_DECODE", 2**60)
         with pytest.raises(OSError, match="memory ran out"):

@@ -22,9 +22,8 @@ def without_relatives(lists: Run, videos: Collection, copies: Judgments) -> Run:
     source = table["video"].map(original).fillna(table["video"])
     ours = table["query"].map(group)
     table = table[(ours == "") | (ours != source.map(group)) | (source == table["query"])]
-    return replace(
-        lists, table=table.assign(rank=table.groupby(["method", "query"]).cumcount() + 1)
-    )
+    ranks = table.groupby(["method", "query"]).cumcount() + 1
+    return replace(lists, table=table.assign(rank=ranks))
 
 
 def copies_found(lists: Run, copies: Judgments) -> pd.DataFrame:
@@ -44,7 +43,6 @@ def shares_by_edit(found: pd.DataFrame) -> pd.DataFrame:
     """The `mean` share of copies found, with Wilson's interval, which has width even at 100%."""
     groups = found.groupby(["judgments", "method", "edit"], sort=False, as_index=False)
     table = groups.agg(mean=("value", "mean"), queries=("value", "size"))
-    table["low"], table["high"] = wilson(
-        (table["mean"] * table["queries"]).round(), table["queries"]
-    )
+    hits = (table["mean"] * table["queries"]).round()
+    table["low"], table["high"] = wilson(hits, table["queries"])
     return table

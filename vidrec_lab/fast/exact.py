@@ -57,16 +57,6 @@ def _kept(best: Floats, scores: Floats) -> Floats:
     return np.sort(np.concatenate([best, scores]))[-len(best) :]
 
 
-def _bounds(query: Query, candidates: Ints, k: int, share: float) -> Floats:
-    """A bound on each video's content score, tight for those that may be among the k best."""
-    bounds = np.zeros(len(query.series))
-    likely: Floats = np.zeros(k)
-    for rows in _waves(candidates, k, least=24):
-        bounds[rows] = query.scanner.bounds(rows, query.needed(rows, likely[0]))
-        likely = _kept(likely, query.total(rows, share * bounds[rows]))
-    return bounds
-
-
 def best_of(query: Query, candidates: Ints, k: int, certain: bool = True) -> Floats:
     """A score for every video: exact for the k best candidates, and no higher for any other.
 
@@ -81,7 +71,11 @@ def best_of(query: Query, candidates: Ints, k: int, certain: bool = True) -> Flo
     if len(candidates) <= k or not query.scanner.is_bounded or query.bonus.min() < 0:
         scores[candidates] = query.scores(candidates)
         return scores
-    bounds = _bounds(query, candidates, k, _LOW_SHARE if certain else _HIGH_SHARE)
+    # A bound is made tight only if its video may be among the k best.
+    bounds, likely, share = np.zeros(len(scores)), best, _LOW_SHARE if certain else _HIGH_SHARE
+    for rows in _waves(candidates, k, least=24):
+        bounds[rows] = query.scanner.bounds(rows, query.needed(rows, likely[0]))
+        likely = _kept(likely, query.total(rows, share * bounds[rows]))
     order = np.argsort(-query.total(candidates, bounds[candidates]), kind="stable")
     closest = 1.0 if certain else 0.0
     for wave in _waves(candidates[order], k, least=4):

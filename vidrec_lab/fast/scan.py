@@ -53,9 +53,8 @@ class Measure:
 
     @cached_property
     def has_fast_matching(self) -> bool:
-        return self.name in ("kj", "excerpt") and stands_in(
-            measures.kappa_j, "zhou.measures.kappa_j@36729361bc42"
-        )
+        tested = "zhou.measures.kappa_j@36729361bc42"
+        return self.name in ("kj", "excerpt") and stands_in(measures.kappa_j, tested)
 
     def gain(self, first: Any, second: Any) -> Any:
         """What kJ is multiplied by, for videos with these numbers of signatures."""

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of, read_only
 from vidrec_lab.support.cache import digest
-
-if TYPE_CHECKING:
-    from vidrec_lab.fast.sketch import Sketches
 
 Row = int | np.integer[Any]
 
@@ -44,8 +41,8 @@ class Series:
         return np.split(read_only(self.values), self.offsets[1:-1])
 
     @cached_property
-    def sketches(self) -> "Sketches":
-        """What the search bounds kJ with. They take an eighth of the signatures' memory."""
+    def sketches(self) -> Any:
+        """The `Sketches` that bound kJ. They take an eighth of the signatures' memory."""
         from vidrec_lab.fast.sketch import sketches_of  # which imports Numba
 
         return sketches_of(read_only(self.values, np.float32), self.offsets)

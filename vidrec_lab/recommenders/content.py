@@ -25,7 +25,7 @@ from vidrec_lab.support.paths import user_path
 from vidrec_lab.support.stages import Stage, name_of, one_of
 
 Signal = str  # "auto", a key of SIGNALS, or the name of a collection's own vectors or series
-# Each content signal in words, and what it needs. `auto` prefers the earlier of two.
+# Each content signal in words. `auto` prefers the earlier of two.
 SIGNALS = {
     "cuboid": "cuboid signatures",
     "series": "the collection's own series, standing in for cuboids",
@@ -36,12 +36,8 @@ SIGNALS = {
     "frames": "learned vectors of keyframes, standing in for cuboids",
 }
 _DESCRIBED = "keyframes"  # what the results call the signal of a user's `describe`
-_NEEDS = {
-    "cuboid": "playable media",
-    "series": "a series from `Collection.from_tables`",
-    "text": "titles",
-    "features": "features.csv",
-}
+_NEEDS = {"cuboid": "playable media", "text": "titles", "features": "features.csv"}
+_NEEDS["series"] = "a series from `Collection.from_tables`"
 
 
 def signal_in_words(signal: Signal) -> str:
@@ -53,9 +49,8 @@ def signal_in_words(signal: Signal) -> str:
 
 def content_signals(videos: Collection) -> list[Signal]:
     """The content signals that the collection has, in order of preference."""
-    return list(
-        filter(videos.has, dict.fromkeys([*SIGNALS, *sorted({**videos.vectors, **videos.series})]))
-    )
+    own = sorted({*videos.vectors, *videos.series})
+    return list(filter(videos.has, dict.fromkeys([*SIGNALS, *own])))
 
 
 def resolve_signal(videos: Collection, signal: Signal = "auto") -> Signal:
@@ -75,9 +70,8 @@ def resolve_signal(videos: Collection, signal: Signal = "auto") -> Signal:
         raise InputError(f"unknown content {signal!r}; choose from auto, {', '.join(offered)}")
     if signal not in held:
         needs = _NEEDS.get(signal, "vectors from `vidrec-lab embed`")
-        raise Unsupported(
-            f"content={signal} needs {needs} to tell the videos of {videos.name} apart"
-        )
+        purpose = f"to tell the videos of {videos.name} apart"
+        raise Unsupported(f"content={signal} needs {needs} {purpose}")
     return signal
 
 
@@ -208,19 +202,14 @@ class CuboidRanker:
     settings: dict[str, str] = dataclasses.field(compare=False)
     search_is_costly: ClassVar = True  # `run` sorts the scores instead, if it has them anyway
 
-    def signatures(self, query: int) -> Floats:
-        found = self.series[query]
-        if not len(found):
-            message = f"{self.videos.ids[query]} has no signatures, so its content scores are 0"
+    def query(self, row: int) -> exact.Query:
+        if not self.series.lengths[row]:
+            message = f"{self.videos.ids[row]} has no signatures, so its content scores are 0"
             warnings.warn(message, DataWarning, stacklevel=2)
-        return found
+        return exact.Query(row, self.series, self.measure, 1.0, np.zeros(len(self.series)))
 
     def scores(self, queries: Ints) -> Floats:
-        return np.array([scan(self.signatures(q), self.series, self.measure) for q in queries])
-
-    def query(self, row: int) -> exact.Query:
-        self.signatures(row)
-        return exact.Query(row, self.series, self.measure, 1.0, np.zeros(len(self.series)))
+        return np.array([self.query(row).scores(np.arange(len(self.series))) for row in queries])
 
     def top(self, queries: Ints, k: int) -> Lists:
         return best_rows(np.array([exact.search(self.query(q), k) for q in queries]), queries, k)

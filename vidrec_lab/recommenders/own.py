@@ -17,16 +17,13 @@ def _typed(parameter: inspect.Parameter, name: str, value: Any) -> Any:
     if not isinstance(value, str):
         return value
     wanted = parameter.annotation
-    if wanted is parameter.empty and isinstance(parameter.default, str | bool):
-        wanted = type(parameter.default)
+    if wanted is parameter.empty:
+        like = {str: str, bool: bool, int: int | float, float: int | float}
+        wanted = like.get(type(parameter.default), Any)
     try:
         literal = value if wanted is str else ast.literal_eval(value)
     except (ValueError, SyntaxError):
         literal = value
-    if wanted is parameter.empty:
-        if not isinstance(parameter.default, int | float) or isinstance(literal, int | float):
-            return literal
-        wanted = float
     try:
         lenient = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)
         return TypeAdapter(wanted, config=lenient).validate_python(literal)

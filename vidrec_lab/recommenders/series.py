@@ -49,11 +49,8 @@ def keyframes_of(videos: Collection, step: float = 1.0) -> Iterator[Keyframes | 
 
     digests = videos.playable["digest"].reindex(videos.ids)
     for found, known in zip(extraction.features(videos, keyframes(step)), digests, strict=True):
-        if found is None:
-            yield None
-        else:
-            times, shots = read_only(found["time"]), read_only(found["shot"])
-            yield Keyframes(found["blocks"], times, shots, partial(read, known))
+        arrays = found and (found["blocks"], read_only(found["time"]), read_only(found["shot"]))
+        yield Keyframes(*arrays, partial(read, known)) if arrays else None
 
 
 def _packed(videos: Collection, step: float, how: Callable[[Keyframes], Described]) -> Arrays:

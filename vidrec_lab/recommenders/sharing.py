@@ -46,10 +46,8 @@ def _parts(method: Any) -> dict[str, Recommender]:
     return {name: getattr(method, name) for name in names}
 
 
-def _keys_within(method: Recommender) -> Iterator[Hashable]:
-    yield _key(method)
-    for part in _parts(method).values():
-        yield from _keys_within(part)
+def _keys_within(method: Recommender) -> list[Hashable]:
+    return [_key(method), *(key for part in _parts(method).values() for key in _keys_within(part))]
 
 
 class _Remembering:
@@ -132,7 +130,7 @@ def sharing_groups(
 
     Only one group needs to be fitted at a time.
     """
-    keys = {name: list(_keys_within(method)) for name, method in methods.items()}
+    keys = {name: _keys_within(method) for name, method in methods.items()}
     uses = Counter(key for within in keys.values() for key in within)
     groups: list[tuple[list[str], set[Hashable]]] = []
     for name, within in keys.items():

@@ -49,9 +49,8 @@ def _read(module: str) -> tuple[str, list[str], dict[str, float]]:
 
 def _is_defined_in(module: str, name: str, function: object) -> bool:
     plain = function if inspect.isfunction(function) else getattr(function, "__wrapped__", None)
-    if not inspect.isfunction(plain):
-        return False
-    return (plain.__globals__["__name__"], plain.__name__) == (module, name)
+    home = getattr(plain, "__globals__", {}).get("__name__")
+    return (home, getattr(plain, "__name__", None)) == (module, name)
 
 
 def source_of(module: str) -> str | None:

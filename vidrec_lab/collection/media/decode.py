@@ -139,15 +139,6 @@ class _Seams:
         return self.shift
 
 
-def _scalable(frame: Any) -> Any:
-    """The frame in a colour space that FFmpeg's scaler can turn into RGB."""
-    if frame.colorspace == _YCGCO:
-        raise MediaError("its colours are YCgCo, which cannot be read; convert it with FFmpeg")
-    if frame.colorspace not in _SCALABLE:
-        frame.colorspace = _UNSPECIFIED  # Players fall back on the usual matrix too.
-    return frame
-
-
 def timed_frames(container: Any, tally: Tally | None = None) -> Iterator[tuple[float, Any]]:
     """Each PyAV frame with its seconds since the first, always increasing."""
     stream = video_stream(container)
@@ -158,7 +149,11 @@ def timed_frames(container: Any, tally: Tally | None = None) -> Iterator[tuple[f
             start = frame.time or 0.0
         time = -1.0 if frame.time is None else frame.time + seams.shift_at(frame.time) - start
         previous = time if time > previous else previous + seams.interval
-        yield previous, _scalable(frame)
+        if frame.colorspace == _YCGCO:
+            raise MediaError("its colours are YCgCo, which cannot be read; convert it with FFmpeg")
+        if frame.colorspace not in _SCALABLE:
+            frame.colorspace = _UNSPECIFIED  # Players fall back on the usual matrix too.
+        yield previous, frame
     if start is None:
         raise MediaError("not a video: it has no frames")
 
@@ -194,20 +189,6 @@ def frames(
         for time, frame in timed_frames(container, tally):
             scaled = scaler.reformat(frame, side, side, "rgb24", interpolation="AREA", threads=1)
             yield time, upright(frame, scaled.to_ndarray())
-
-
-def frames_at(path: str | Path, times: list[float]) -> list[Array]:
-    """The upright RGB frame at or just after each time, or the last frame."""
-    waiting = sorted(set(times), reverse=True)
-    found: dict[float, Array] = {}
-    with opened(path) as container:
-        for time, frame in timed_frames(container):
-            while waiting and waiting[-1] <= time + 1e-3:
-                found[waiting.pop()] = upright(frame, frame.to_ndarray(format="rgb24"))
-            if not waiting:
-                break
-        found |= dict.fromkeys(waiting, upright(frame, frame.to_ndarray(format="rgb24")))
-    return [found[time] for time in times]
 
 
 def probe(path: str | Path) -> Probe:

@@ -120,12 +120,14 @@ def stored(videos: Collection, extractor: Extractor, media_digest: str) -> Array
         return dict(arrays)
 
 
-def _read(videos: Collection, extractor: Extractor, video: str, media_digest: str) -> Arrays:
-    arrays = stored(videos, extractor, media_digest)
-    if skipped := int(arrays.get("skipped", 0)):
-        frames = "1 damaged frame was" if skipped == 1 else f"{skipped:,} damaged frames were"
-        warnings.warn(f"{video}: {frames} skipped", DataWarning, stacklevel=3)
-    return arrays
+def _each(videos: Collection, extractor: Extractor) -> Iterator[tuple[str, Arrays]]:
+    extract(videos, extractor)
+    for video, known in videos.playable["digest"].reindex(videos.ids, fill_value="").items():
+        arrays = stored(videos, extractor, known) if known else {}
+        if skipped := int(arrays.get("skipped", 0)):
+            frames = "1 damaged frame was" if skipped == 1 else f"{skipped:,} damaged frames were"
+            warnings.warn(f"{video}: {frames} skipped", DataWarning, stacklevel=3)
+        yield str(video), arrays
 
 
 def known_problem(videos: Collection, extractor: Extractor, media_digest: str) -> str:
@@ -137,18 +139,13 @@ def known_problem(videos: Collection, extractor: Extractor, media_digest: str) -
 
 def problems(videos: Collection, extractor: Extractor) -> dict[str, str]:
     """Extract, and say why it failed, by video id. Skipped frames give a `DataWarning`."""
-    extract(videos, extractor)
-    found = ((v, _read(videos, extractor, v, d)) for v, d in videos.playable["digest"].items())
+    found = _each(videos, extractor)
     return {video: str(arrays["problem"]) for video, arrays in found if "problem" in arrays}
 
 
 def features(videos: Collection, extractor: Extractor) -> Iterator[Arrays | None]:
     """Each video's arrays, in row order; None where it has no usable media."""
-    extract(videos, extractor)
-    for video, known in videos.playable["digest"].reindex(videos.ids, fill_value="").items():
-        arrays = _read(videos, extractor, video, known) if known else None
-        if arrays is not None and "problem" in arrays:
-            message = f"{video} has no {extractor.name}: {arrays['problem']}"
-            warnings.warn(message, DataWarning, stacklevel=2)
-            arrays = None
-        yield arrays
+    for video, arrays in _each(videos, extractor):
+        if (problem := arrays.get("problem")) is not None:
+            warnings.warn(f"{video} has no {extractor.name}: {problem}", DataWarning, stacklevel=2)
+        yield arrays if arrays and problem is None else None

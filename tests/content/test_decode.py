@@ -85,9 +85,11 @@ def test_all_eight_orientations_are_shown_as_marked(tmp_path, turns, mirrored):
     assert (about.height, about.width) == expected.shape[:2]
 
 
-@pytest.mark.parametrize("space", ["YCgCo", "ICtCp"])
-def test_rare_colour_spaces_are_decoded_or_refused(tmp_path, space):
-    planes, rgb = (126, 128, 128), (128, 128, 128)
+@pytest.mark.parametrize(
+    ("space", "planes", "rgb"),
+    [("YCgCo", (115, 106, 184), (204, 90, 76)), ("ICtCp", (126, 128, 128), (128, 128, 128))],
+)
+def test_rare_colour_spaces_are_decoded(tmp_path, space, planes, rgb):
     with av.open(str(tmp_path / "a.mp4"), "w") as container:
         options = {"x264-params": f"colormatrix={space}", "crf": "5"}
         stream = container.add_stream("libx264", 10, options, width=32, height=32)
@@ -95,10 +97,6 @@ def test_rare_colour_spaces_are_decoded_or_refused(tmp_path, space):
         for _ in range(3):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "yuv420p")))
         container.mux(stream.encode(None))
-    if space == "YCgCo":
-        with pytest.raises(MediaError, match="YCgCo"):
-            decode.probe(tmp_path / "a.mp4")
-        return
     found = list(decode.frames(tmp_path / "a.mp4", 8))
     assert [time for time, _ in found] == pytest.approx([0, 0.1, 0.2])
     assert found[0][1][4, 4] == pytest.approx(rgb, abs=4)

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from vidrec_lab import Exploratory, Relevant
 from vidrec_lab.algorithms.wu import cliques as partition
-from vidrec_lab.algorithms.wu.dex import dex
+from vidrec_lab.algorithms.wu.dex import dex, troughs
 from vidrec_lab.algorithms.wu.growth import breadth_first
 from vidrec_lab.recommenders.network.links import pages_of
 from vidrec_lab.recommenders.network.signals import signals_of
@@ -20,12 +20,18 @@ def blocks(count, size, seed=0):
     ) // size
 
 
-@pytest.mark.parametrize("rule", ["auto", 5])
+@pytest.mark.parametrize("rule", ["auto", "eigengap", 5])
 @pytest.mark.parametrize("bridges", [True, False])
 def test_planted_cliques_are_recovered(rule, bridges):
     videos = chain_of_cliques(5, 12, bridges)
     network, _ = Relevant(cliques=rule).network(videos)
     assert adjusted_rand_score(videos.videos["category"], network.cliques) == 1
+
+
+def test_troughs_lie_below_the_mean_or_the_median():
+    curve = np.array([90, 3, 3, 1, 1, 3, 3])
+    assert troughs(curve).tolist() == [[1, 7]]
+    assert troughs(curve, median=True).tolist() == [[3, 5]]
 
 
 @pytest.mark.parametrize(("start", "found"), [(0, 5), (30, 3)])
@@ -80,7 +86,7 @@ def test_the_eigengap_does_not_count_leaves_as_cliques():
         stars = nx.disjoint_union(nx.star_graph(leaves), nx.star_graph(leaves))
         stars.add_edge(0, leaves + 1)
         weights = sparse.csr_array(nx.to_scipy_sparse_array(stars), dtype=float)
-        assert partition.eigengap(weights) == 2
+        assert partition.eigengap(weights) == partition.largest_gap(weights) == 2
 
 
 @pytest.mark.parametrize("seed", range(3))

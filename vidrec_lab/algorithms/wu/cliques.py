@@ -113,6 +113,13 @@ def partition(weights: sparse.csr_array, ks: list[int], seed: int = 0) -> Ints:
     return cliques
 
 
+def largest_gap(weights: sparse.csr_array, seed: int = 0) -> int:
+    """The K, up to 32, after which the eigenvalues of Eq. 4 make their largest jump."""
+    size = weights.shape[0]
+    values, _ = eigenvectors(weights, min(AT_ONCE + 1, size), None if size <= EXACT else seed)
+    return int(np.argmax(np.diff(np.minimum(values, 1)).round(9))) + 1
+
+
 def eigengap(weights: sparse.csr_array, seed: int = 0) -> int | None:
     """The K after which the eigenvalues of Eq. 4 make a clear jump, if they do.
 

@@ -26,8 +26,8 @@ def dex(new: Ints, known: Ints) -> Floats:
     return new / (1 + known)
 
 
-def troughs(curve: Floats) -> Ints:
-    """Find the runs of two or more videos below a Dex curve's mean.
+def troughs(curve: Floats, median: bool = False) -> Ints:
+    """Find the runs of two or more videos below a Dex curve's mean, or its `median`.
 
     Wu et al. take their number as K, the number of cliques.
 
@@ -38,6 +38,6 @@ def troughs(curve: Floats) -> Ints:
         >>> troughs(np.array([9, 0, 1, 9, 0, 9, 1, 0])).tolist()
         [[1, 3], [6, 8]]
     """
-    below = curve < curve.mean()
+    below = curve < (np.median(curve) if median else curve.mean())
     runs = np.flatnonzero(np.diff(below, prepend=False, append=False)).reshape(-1, 2)
     return runs[runs[:, 1] - runs[:, 0] >= SHORTEST_TROUGH]

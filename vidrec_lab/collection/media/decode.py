@@ -139,6 +139,24 @@ class _Seams:
         return self.shift
 
 
+def _scalable(frame: Any) -> Any:
+    """The frame in a colour space that FFmpeg's scaler can turn into RGB."""
+    if frame.colorspace == _YCGCO:
+        graph = av.filter.Graph()
+        if hasattr(graph, "threads"):  # PyAV 17.0 has no such setting.
+            graph.threads = 1
+        graph.link_nodes(
+            graph.add_buffer(template=frame, time_base=frame.time_base),
+            graph.add("colorspace", "ispace=ycgco:iall=bt709:all=bt709:fast=1"),
+            graph.add("buffersink"),
+        ).configure()
+        graph.push(frame)
+        return graph.pull()
+    if frame.colorspace not in _SCALABLE:
+        frame.colorspace = _UNSPECIFIED  # Players fall back on the usual matrix too.
+    return frame
+
+
 def timed_frames(container: Any, tally: Tally | None = None) -> Iterator[tuple[float, Any]]:
     """Each PyAV frame with its seconds since the first, always increasing."""
     stream = video_stream(container)
@@ -149,11 +167,7 @@ def timed_frames(container: Any, tally: Tally | None = None) -> Iterator[tuple[f
             start = frame.time or 0.0
         time = -1.0 if frame.time is None else frame.time + seams.shift_at(frame.time) - start
         previous = time if time > previous else previous + seams.interval
-        if frame.colorspace == _YCGCO:
-            raise MediaError("its colours are YCgCo, which cannot be read; convert it with FFmpeg")
-        if frame.colorspace not in _SCALABLE:
-            frame.colorspace = _UNSPECIFIED  # Players fall back on the usual matrix too.
-        yield previous, frame
+        yield previous, _scalable(frame)
     if start is None:
         raise MediaError("not a video: it has no frames")
 

@@ -59,7 +59,8 @@ class Contextual:
         gamma: The weight of popularity against similarity in Eq. 3.
         prune: The share of the edges that condensing drops.
         cliques: The number of cliques, or a rule for it. "dex" is the paper's rule; "auto" takes
-            the eigengap where that is clear, and the paper's rule elsewhere.
+            the eigengap where that is clear, and the paper's rule elsewhere. "dex-median" counts
+            troughs below the median, and "eigengap" takes the largest gap, clear or not.
         links: "site" for the collection's links. "text", "users", "cuboid" or the name of a set
             of vectors links each video to its 20 nearest neighbours by that signal. "auto" takes
             the site's links, or without any the cheapest signal that most videos have.
@@ -73,7 +74,7 @@ class Contextual:
     beta3: Share = papers.BETA
     gamma: Share = papers.GAMMA
     prune: Share = 0.2
-    cliques: Count | Literal["auto", "dex"] = "auto"
+    cliques: Count | Literal["auto", "dex", "dex-median", "eigengap"] = "auto"
     links: str = "auto"
     seed: Seed = 0
     local_ranking: bool = True
@@ -102,9 +103,11 @@ class Contextual:
         step, rules = np.argsort(walked), set()
 
         def count(rows: Ints) -> int:
-            k = self.cliques == "auto" and cliques.eigengap(graph[rows][:, rows], self.seed)
+            gap = {"auto": cliques.eigengap, "eigengap": cliques.largest_gap}.get(str(self.cliques))
+            k = gap and gap(graph[rows][:, rows], self.seed)
             rules.add("the eigengap" if k else "Dex")
-            return k or max(1, len(dex.troughs(curve[np.sort(step[rows])])))
+            troughs = dex.troughs(curve[np.sort(step[rows])], median=self.cliques == "dex-median")
+            return k or max(1, len(troughs))
 
         # A large graph becomes thousands of small problems, on which threads mostly wait.
         with threadpool_limits(1):

@@ -7,6 +7,7 @@ from PIL import Image
 
 import vidrec_lab as vl
 from vidrec_lab.report import export, latex, layout, plots, record
+from vidrec_lab.report.captions import caption
 
 AWKWARD = ["$x_1$ & 50%", "_under <b>", "[a] \\b #{c}~^", "=1+1", "-aB3", "'=quoted", "NA", "007"]
 TABLE = pd.DataFrame({"method": AWKWARD * 2, "x": [1] * 8 + [2] * 8, "mean": range(-4, 12)})
@@ -104,3 +105,12 @@ def test_scores_stand_side_by_side_with_their_rated_share_and_no_needless_settin
         "ratings\nP@10": ["0.500", ""],
         "held-out\nP@10": ["0.0013", "0.0001"],
     }
+
+
+def test_a_caption_names_a_stand_in_only_where_there_is_one_signal():
+    def said(*signals):
+        return caption("clips", pd.DataFrame({"content": signals}))
+
+    assert said("text", "auto").endswith("Content: text (TF-IDF), standing in for cuboids.")
+    assert said("text", "auto", "picture").endswith("Content: picture, text.")
+    assert said("auto") == "Data: clips."

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -20,29 +20,31 @@ def _span(table: pd.DataFrame, column: str, form: str, sentence: str) -> str:
     return f"{sentence}: {' to '.join(ends)}." if len(values) else ""
 
 
+def _signals(table: pd.DataFrame) -> list[str]:
+    """The content signals that the rows name. CSF+, which takes them all, has "auto" there."""
+    return sorted(set(table.get("content", pd.Series()).dropna()) - {"", "auto"})
+
+
 def caption(data: str, table: pd.DataFrame, note: str = "", title: str = "") -> str:
     """The title, the data, and the `judgments`, `queries` and `content` that the columns name.
 
     >>> caption("clips", pd.DataFrame({"judgments": ["copies"], "queries": [40]}), title="Edits")
     'Edits. Data: clips. Judgments: known copies. Queries: 40.'
     """
-
-    def named(column: str, words: Callable[[str], str]) -> str:
-        values = table[column].dropna().unique() if column in table else ()
-        said = "; ".join(words(str(value)) for value in values if value)
-        return f"{column.capitalize()}: {said}." if said else ""
-
+    kinds = filter(None, table.get("judgments", pd.Series()).dropna().unique())
+    judges, signals = "; ".join(ORIGINS.get(kind, kind) for kind in kinds), _signals(table)
+    content = signal_in_words(signals[0]) if len(signals) == 1 else ", ".join(signals)
     # A measure of all lists together, such as coverage, counts as one query.
     scores = table[table["queries"] != 1] if "queries" in table else table.head(0)
     judged = _span(scores, "judged", ".0%", "Share of a list that is judged")
     parts = [
         title if title.endswith((".", "?")) or not title else f"{title}.",
         f"Data: {data}.",
-        named("judgments", lambda kind: ORIGINS.get(kind, kind)),
+        judges and f"Judgments: {judges}.",
         _span(scores, "videos", ",.0f", "Videos used"),
         _span(scores, "queries", ",.0f", "Queries"),
         "" if judged.endswith(": 100%.") else judged,
-        named("content", signal_in_words),
+        content and f"Content: {content}.",
         note,
     ]
     return " ".join(filter(None, parts))
@@ -54,10 +56,10 @@ def caption_of_sets(about: Mapping[str, Any], table: pd.DataFrame, title: str) -
     several_kinds = table.get("judgments", pd.Series()).nunique() > 1
     for data, rows in table.groupby("data", sort=False):
         sources, said = map(dict.fromkeys, zip(*about[str(data)], strict=True))
-        signals = set(rows.get("content", pd.Series()).dropna()) - {"", "cuboid"}
+        signals = _signals(rows)
         kinds = rows["judgments"].unique() if several_kinds else ()
         more = [
-            *(f"with {one} for cuboids" for one in sorted(signals)),
+            *(f"with {one} for cuboids" for one in signals if signals == [one] != ["cuboid"]),
             *(f"judged by {k}" for k in kinds),
         ]
         labels.append(", ".join(["; ".join(sources), *more]))

@@ -26,7 +26,7 @@ def scorer(matrix: Matrix, name: str = "") -> Scores:
         counts = scorer(matrix, name.removesuffix(" count"))
         return lambda queries: np.log1p(counts(queries))
     if name.endswith(" twice"):
-        return lambda queries: (matrix[queries] @ matrix).toarray()
+        return lambda queries: Graph(matrix[queries] @ matrix).toarray()
     if name.endswith(" apart"):
         return lambda queries: np.log1p(np.abs(matrix[queries, None] - matrix))
     if matrix.ndim == 1:

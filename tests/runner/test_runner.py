@@ -259,6 +259,4 @@ def test_a_rule_that_misses_its_table_fails_the_run(tiny, tmp_path, monkeypatch)
     monkeypatch.setattr("vidrec_lab.cli.runner.reproduce.execute", finish_without_tables)
     result = vidrec_lab("reproduce", tiny, "--only", "silhouette", "--out", "run")
     assert result.exit_code == 1 and "failed: verdicts" in result.stderr
-    assert "neither saved nor declared absent" in (tmp_path / "run" / "report.html").read_text(
-        "utf-8"
-    )
+    assert "its notebook has not saved" in (tmp_path / "run" / "report.html").read_text("utf-8")

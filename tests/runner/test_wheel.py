@@ -23,7 +23,7 @@ def test_the_wheel_runs_outside_the_checkout_and_writes_only_where_it_should(tmp
     )
     for arguments in (["reproduce", "c", "--only", "quickstart", "--out", "run"], ["init"]):
         subprocess.run([sys.executable, "-c", program, *arguments], cwd=work, env=env, check=True)
-    assert list((work / "run" / "quickstart").glob("*.pdf"))
+    assert (work / "run" / "quickstart" / "list.tex").exists()
     assert len(list(work.glob("notebooks/*.ipynb"))) == len(list(root.glob("notebooks/*.ipynb")))
     assert set(site.rglob("*")) == shipped
     assert all("vidrec-lab" in path.parts for path in home.rglob("*") if path.is_file())

@@ -108,9 +108,9 @@ if [ "$to" = results ]; then
   rm -rf "${runs:?}/demo" results/notebooks
   vidrec-lab reproduce --only quickstart --out "$runs/demo"
   show demo 00
-  show microlens 01 04 06
+  show microlens 01 03 04 06 14
   show ucf-actions-edited 02
-  show films 03 05 14
+  show films 05
   show channel-comments 07
   show $timed 08
   show links-2020 09 10

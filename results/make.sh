@@ -24,7 +24,8 @@ plan() { # NAME
     microlens) notebooks=collection,$fusion,$communities,baselines embed=yes ;;
     films) notebooks=$fusion,baselines embed=yes ;;
     movielens) notebooks=baselines settings+=(learned=) embed=yes ;;
-    channel-comments) notebooks=$communities,social_updates,baselines embed=yes ;;
+    channel-comments) # Cornac's other models take over ten minutes on its 54,000 users.
+      notebooks=$communities,social_updates,baselines settings+=(learned=BPR) embed=yes ;;
     ucf-actions | web-clips) notebooks=content_measures,baselines embed=yes ;;
     real-copies) notebooks=content_measures ;;
     links-2020) notebooks=$network,baselines settings+=(networks=30) embed=yes ;;

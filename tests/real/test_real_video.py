@@ -41,7 +41,7 @@ def test_each_real_copy_finds_its_own_family(real_data, tmp_path):
 def test_edited_web_clips_are_found(real_data, tmp_path):
     clips = import_folder(real_data / "web-clips", tmp_path / "clips")
     videos = add_copies(clips, tmp_path / "edited", min_seconds=7, min_fps=10)
-    assert len(videos) == 93 + 21 * 11
+    assert len(videos) == 93 + 21 * 12
     copies = vl.Judgments.stored(videos, "copies")
     lists = vl.run({"CR": vl.Content(), "CSF+": vl.CSFPlus()}, videos, copies.queries, len(videos))
     means = vl.evaluate(lists, copies, [len(videos)], ["MAP"]).groupby("method")["value"].mean()

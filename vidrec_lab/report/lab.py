@@ -83,8 +83,10 @@ class Lab:
         variant, data = settings.pop("variant_name", ""), identity(self.videos)
         self._record = Record(self.run_folder / name, name, data, settings, variant, time.time())
         self.folder = self._record.take_folder()
-        where = f"Data: {self.videos.label}. Tables and figures go to {shown(self.folder)}."
-        session.show(where, results=self.folder.name)
+        # People pass executed notebooks on, so `out`, which may name their home, is not repeated.
+        where = f"{self.folder.name}, in the folder `out`" if self._out else shown(self.folder)
+        said = f"Data: {self.videos.label}. Tables and figures go to {where}."
+        session.show(said, results=self.folder.name)
         if self.videos.origin == "synthetic":
             session.show(
                 "This collection is synthetic. It shows the code at work and confirms no claim."

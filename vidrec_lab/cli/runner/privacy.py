@@ -14,6 +14,7 @@ from vidrec_lab.report.session import INJECTED
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _FOLDERS = re.compile(r"(?<![\w:/.~<>…)\]-])(/[\w.@+-]+)(?:/[\w.@+-]+)*/")
+_OVERWRITTEN = re.compile(r"\r[^\r\n]*(?=\r|\Z)")
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _PRIVATE = ("widgets", "papermill", "execution")
 _LIVE = "This output is interactive. Run the notebook in JupyterLab to see it."
@@ -60,7 +61,7 @@ def path_remover(places: Mapping[Path, str]) -> Callable[[str], str]:
 
 
 def tidy(notebook: NotebookNode, raters: Iterable[str]) -> None:
-    """Drop papermill's timings, raters' names, and widgets, whose state holds frames and paths.
+    """Drop timings, progress bars, raters' names, and widgets, whose state holds frames and paths.
 
     Names go only from a notebook that runs a study, because a rater may be called "mean".
     """
@@ -79,4 +80,6 @@ def tidy(notebook: NotebookNode, raters: Iterable[str]) -> None:
             if _WIDGET in output.get("data", ()):
                 output.data = {"text/plain": _LIVE}
             for key in output.keys() & {"data", "text", "evalue", "traceback"}:
-                output[key] = map_text(output[key], hide)
+                output[key] = map_text(output[key], lambda text: hide(_OVERWRITTEN.sub("", text)))
+        if "outputs" in cell:
+            cell.outputs = [output for output in cell.outputs if output.get("text") != ""]

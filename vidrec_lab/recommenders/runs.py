@@ -1,5 +1,6 @@
 """Ranked lists, with where they came from."""
 
+import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -110,3 +111,8 @@ class Run:
     def __repr__(self) -> str:
         size, where = f"top {self.top} for {len(self.queries):,} queries", self.data or "a file"
         return f"<Run of {', '.join(self.methods)}: {size} on {where}>"
+
+    def _repr_html_(self) -> str:
+        heading = html.escape(repr(self)[1:-1])
+        rows = self.table.to_html(index=False, border=0, max_rows=30, float_format="{:.4f}".format)
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{heading}</b>{rows}</div>'

@@ -23,7 +23,8 @@ from vidrec_lab.evaluation.claims import all_claims
 
 PUBLISHED = Path(__file__).resolve().parent
 ABSOLUTE, RELATIVE = 0.01, 0.01
-TIMED_TABLES = re.compile(r"efficiency-.*|.*-zhou-fig12.*")
+# Times, and the rows of joined figures, whose files depend on which sets share a page.
+LEFT_OUT = re.compile(r"efficiency-.*|.*-zhou-fig12.*|.*-figure(-.*)?")
 NOT_COMPARED = re.compile(r"(.*[ _])?(seconds|milliseconds|ms)([ _].*)?|p|p_.*")
 
 
@@ -59,7 +60,7 @@ def differences(published: Path, made: Path, name: str) -> tuple[int, list[str]]
     of_speed = [claim.id for claim in all_claims() if claim.of_cost]
     tables = {}
     for file in sorted((published / "joined").glob("*.csv")):
-        if not TIMED_TABLES.fullmatch(file.stem) and len(old := _rows(file, data=name)):
+        if not LEFT_OUT.fullmatch(file.stem) and len(old := _rows(file, data=name)):
             ours = made / "joined" / file.name
             tables[file.name] = old, _rows(ours, data=name) if ours.exists() else old[:0]
     if not tables:

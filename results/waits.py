@@ -4,7 +4,8 @@
 
 MICROLENS is a folder with the files that `vidrec-lab import microlens` reads, with a header line
 `video_id,tag` above `tags_to_summary.csv`, which the earlier release needs. Each version starts
-from empty caches, and the figures are printed as a Markdown table. It needs git and a POSIX system.
+from empty caches, and the figures are printed as a Markdown table. It needs git, a POSIX system, and
+seaborn for the earlier release.
 """
 
 import os
@@ -61,7 +62,8 @@ def measure(files: Path, cases: list[str], scratch: Path) -> None:
         warm = min(cpu_seconds([*KIT, *RECOMMEND, method], *new) for _ in range(5))
         row(f"A cached `recommend` with {method}", "Importing the libraries", floor, warm, 2)
     published = sorted(map(str, (release / "results" / "sets").iterdir()))
-    if runs := sorted(map(str, (ROOT / "results" / "runs" / "published").glob("*/"))):
+    made = (ROOT / "results" / "runs" / "published").glob("*/run.json")
+    if runs := sorted(str(file.parent) for file in made if file.parent.name != "demo"):
         sides = (published, old), (runs, new)
         times = (cpu_seconds([*KIT, "collate", *of, "--to", "joined"], *side) for of, side in sides)
         row("`collate` of the published runs", "0.2.0", *times, 1 / 4)

@@ -4,8 +4,8 @@
 
 MICROLENS is a folder with the files that `vidrec-lab import microlens` reads, with a header line
 `video_id,tag` above `tags_to_summary.csv`, which the earlier release needs. Each version starts
-from empty caches, and the figures are printed as a Markdown table. It needs git, a POSIX system, and
-seaborn for the earlier release.
+from empty caches, and the figures are printed as a Markdown table. It needs git, a POSIX system,
+and seaborn for the earlier release.
 """
 
 import os

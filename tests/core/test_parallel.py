@@ -19,13 +19,13 @@ def test_each_item_is_done_once():
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 def test_stopping_with_work_waiting_is_quiet(tmp_path):
     def slowly(item):
-        time.sleep(0.05)
+        time.sleep(2 if item else 0.05)
         (tmp_path / str(item)).touch()
 
     found = parallel.each(slowly, range(200), label="", jobs=2)
     next(found)
     found.close()
-    assert 1 <= len(list(tmp_path.iterdir())) < 100
+    assert 1 <= len(list(tmp_path.iterdir())) <= 4
 
 
 def test_a_watcher_gets_the_progress_and_nothing_is_printed(capsys):

@@ -69,12 +69,15 @@ def _end_with(parent: int) -> None:
 @contextmanager
 def _processes(jobs: int) -> Iterator[Executor]:
     from joblib.externals.loky import ProcessPoolExecutor
+    from joblib.externals.loky.backend.utils import kill_process_tree
 
     with ProcessPoolExecutor(jobs, initializer=_end_with, initargs=(os.getpid(),)) as pool:
         try:
             yield pool
         except BaseException:  # also when the caller stops early
-            pool.shutdown(kill_workers=True)
+            # With work waiting, loky's own `shutdown(kill_workers=True)` can crash its thread.
+            for worker in list(pool._processes.values()):
+                kill_process_tree(worker)
             raise
 
 

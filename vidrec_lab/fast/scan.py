@@ -53,7 +53,7 @@ class Measure:
 
     @cached_property
     def has_fast_matching(self) -> bool:
-        tested = "zhou.measures.kappa_j@36729361bc42"
+        tested = "zhou.measures.kappa_j@cd4b3e1c8315"
         return self.name in ("kj", "excerpt") and stands_in(measures.kappa_j, tested)
 
     def gain(self, first: Any, second: Any) -> Any:

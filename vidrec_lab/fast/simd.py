@@ -19,8 +19,10 @@ from vidrec_lab.algorithms.compiled import kernel
 
 LANES = 16  # 32-bit numbers in a vector
 SHORT_LANES = 32  # 16-bit numbers in a vector
-RUNS = 16  # numbers in the sketch of a signature
+RUNS = 16  # of a signature's sorted values
+SKETCH_SIZE = RUNS + 3  # the sum of each run, the total of either half of those, and the magnitude
 SKETCH_ONE = 2046 * SHORT_LANES  # a SimC of 1 in 16 bits, of which the lowest five hold a place
+_FAR = 2  # the ratio from which two magnitudes lie far apart
 intrinsic: Any = extending.intrinsic  # whose first argument is not the caller's
 _FEATURES = vars(config)["CPU_FEATURES"] or get_host_cpu_features()
 # Signatures compared with a panel at once: as many as there are registers for their totals.
@@ -151,36 +153,77 @@ def relax(_: Any, weights: Any, prices: Any, reach: Any, closed: Any, row: Any, 
     return types.int64(weights, prices, reach, closed, types.int64, types.int32), _emitted(body)
 
 
+def _l1(builder: Any, ours: list[Any], theirs: list[Any]) -> Any:
+    """The L1 distance of sketches, by |a - b| = (max(a, b) - a) + (max(a, b) - b).
+
+    With each half's total at hand, that takes two instructions a run. A half's sum overflows only
+    beyond 128 grey levels, and then makes the distance too small, which is safe.
+    """
+    greater, gaps = [_call(builder, "smax", ours[run], theirs[run]) for run in range(RUNS)], []
+    for half, runs in enumerate((greater[: RUNS // 2], greater[RUNS // 2 :])):
+        total = _fold(builder.add, runs)
+        gaps += [builder.sub(total, sketch[RUNS + half]) for sketch in (ours, theirs)]
+    return _fold(lambda *pair: _call(builder, "uadd.sat", *pair), gaps)
+
+
+def _sketch_distance(builder: Any, ours: list[Any], theirs: list[Any]) -> Any:
+    """A lower bound on the EMD between one signature and each of a panel, by their sketches.
+
+    Where the magnitudes lie far apart, their difference is nearly the EMD, and costs far less.
+    """
+    own, least, most = (
+        builder.zext(builder.extract_element(sketch[-1], _index(lane)), _index)
+        for sketch, lane in ((ours, 0), (theirs, 0), (theirs, SHORT_LANES - 1))
+    )
+    gaps = (
+        builder.icmp_signed("<", builder.mul(small, _index(_FAR)), large)
+        for small, large in ((most, own), (own, least))
+    )
+    distance = cgutils.alloca_once(builder, _SHORTS)
+    with builder.if_else(builder.or_(*gaps)) as (far, close):
+        with far:
+            ends = (_call(builder, end, ours[-1], theirs[-1]) for end in ("umax", "umin"))
+            builder.store(builder.sub(*ends), distance)
+        with close:
+            builder.store(_l1(builder, ours, theirs), distance)
+    return builder.load(distance)
+
+
+def _quotients(builder: Any, near: Any, scale: Any, distances: Any) -> Any:
+    """`near / (scale + distances)`, rounded down. The even lanes and the odd ones stay in place."""
+    pairs, half = builder.bitcast(distances, _INTS), _INTS([16] * LANES)
+    even, odd = (
+        builder.fptosi(builder.fdiv(near, builder.fadd(scale, builder.sitofp(one, _FLOATS))), _INTS)
+        for one in (builder.and_(pairs, _INTS([0xFFFF] * LANES)), builder.lshr(pairs, half))
+    )
+    return builder.bitcast(builder.or_(even, builder.shl(odd, half)), _SHORTS)
+
+
 @intrinsic
 def weigh(
     _: Any, goods: Any, buyers: Any, weights: Any, good: Any, scale: Any, slack: Any, limit: Any
 ) -> Any:
     """Write SimC, rounded up, between one sketch of `goods` and all `buyers`; give the largest.
 
-    The distance of two sketches is their L1 distance, capped at 16 bits, less `slack`.
+    The distance of two sketches is capped at 16 bits, and lowered by `slack`.
     """
 
     def body(builder: Any, *arguments: Any) -> Any:
         goods, buyers, weights, good, scale, slack, limit = arguments
-        size, lines = RUNS * SHORT_LANES, range(0, RUNS * SHORT_LANES, SHORT_LANES)
+        lines = range(0, size := SKETCH_SIZE * SHORT_LANES, SHORT_LANES)
         panel, place = (cut(good, _index(SHORT_LANES)) for cut in (builder.udiv, builder.urem))
         ours = [
             _shorts(builder, builder.load(goods.at(panel, size, builder.add(place, _index(line)))))
             for line in lines
         ]
-        near = _spread(builder, builder.fmul(scale, _single(SKETCH_ONE)), SHORT_LANES)
-        scale, tag = _spread(builder, scale, SHORT_LANES), builder.add(place, _index(1))
+        near = _spread(builder, builder.fmul(scale, _single(SKETCH_ONE)))
+        scale, tag = _spread(builder, scale), builder.add(place, _index(1))
         largest = cgutils.alloca_once_value(builder, _SHORTS(None))
         with _steps(builder, buyers.shape[0], 1) as (group, _):
-            pairs = zip(ours, (buyers.load(group, size, line) for line in lines), strict=True)
-            gaps = [_call(builder, "abs", builder.sub(*pair), cgutils.false_bit) for pair in pairs]
-            # Two gaps cannot overflow, and a plain sum is quicker than one that is capped.
-            sums = list(map(builder.add, gaps[::2], gaps[1::2]))
-            distance = _fold(lambda *pair: _call(builder, "uadd.sat", *pair), sums)
+            distance = _sketch_distance(builder, ours, [buyers.load(group, size, n) for n in lines])
             distance = _call(builder, "usub.sat", distance, _shorts(builder, slack))
-            exact = builder.fdiv(near, builder.fadd(scale, builder.uitofp(distance, near.type)))
-            whole = builder.fptosi(exact, ir.VectorType(ir.IntType(32), SHORT_LANES))
-            above = builder.or_(builder.trunc(whole, _SHORTS), _SHORTS([31] * SHORT_LANES))
+            whole = _quotients(builder, near, scale, distance)
+            above = builder.or_(whole, _SHORTS([31] * SHORT_LANES))
             allowed = builder.icmp_unsigned("<=", distance, _shorts(builder, limit))
             tagged = builder.add(above, _shorts(builder, tag))
             weight = builder.select(allowed, tagged, _SHORTS(None))

@@ -1,7 +1,8 @@
 """A cheap upper bound on the best matching of two series, from 16-bit sketches of signatures.
 
-A sketch holds the sums of 16 runs of a sorted signature. The L1 distance of two sketches is never
-above the signatures' EMD, so a matching of sketches is worth at least as much as the true one.
+A sketch holds the sums of 16 runs of a sorted signature, and its magnitude, which is its mean
+absolute value. Neither the L1 distance of the sums nor the difference in magnitude is ever above
+two signatures' EMD, so a matching of sketches is worth at least as much as the true one.
 """
 
 from typing import NamedTuple
@@ -11,13 +12,13 @@ import numpy as np
 from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of
 from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.algorithms.zhou.cuboids import BLOCKS
-from vidrec_lab.fast.simd import RUNS, SHORT_LANES, SKETCH_ONE, aligned, best_buys, weigh
+from vidrec_lab.fast.simd import RUNS, SHORT_LANES, SKETCH_ONE, SKETCH_SIZE, aligned, best_buys, weigh
 
 # Sorted signatures differ most at their ends, so the runs are shortest there.
 _EDGES = (0, 1, 2, 4, 7, 11, 17, 24, 32, 40, 47, 53, 57, 60, 62, 63, 64)
 _STEPS = 1024  # to a grey level of EMD
 _SUMS = np.repeat(np.eye(RUNS, dtype=np.float32), np.diff(_EDGES), axis=0) * (_STEPS / BLOCKS)
-_FARTHEST = 2.0**14 - 1  # steps from 0, so that two differences add up within 16 bits
+_FARTHEST = 2.0**15 - 1  # steps from 0, so that a run fits 16 bits
 _PLACE = SHORT_LANES - 1
 # How prices move. These change only how soon a bound gets tight, never an answer.
 _ROUNDS, _OPENING, _MOST_DEMAND = 14, 0.42, 2
@@ -27,7 +28,7 @@ _CROWD = 16  # goods of about one magnitude, whose prices also move together
 
 
 class Sketches(NamedTuple):
-    """Each video's sketches by rising magnitude, in panels of shape (16 runs, 32 signatures)."""
+    """Each video's sketches by rising magnitude, in panels of 19 numbers by 32 signatures."""
 
     panels: Ints
     offsets: Ints  # where each video's panels start
@@ -38,16 +39,18 @@ def sketches_of(values: Floats, offsets: Ints) -> Sketches:
     """Sketch the videos whose signatures are `values[offsets[row] : offsets[row + 1]]`."""
     lengths = np.diff(offsets)
     starts, panel_offsets = np.repeat(offsets[:-1], lengths), offsets_of(-(-lengths // SHORT_LANES))
-    magnitudes = np.minimum(np.abs(values).sum(axis=1), 0xFFFF).astype(np.int64)
+    magnitudes = np.minimum(np.abs(values).mean(axis=1) * _STEPS, 0xFFFF).astype(np.uint16)
     rows = np.argsort(magnitudes + (starts << 16), kind="stable")
     # Clipping can only bring two sketches closer.
     sketches = np.rint(values @ _SUMS).clip(-_FARTHEST, _FARTHEST).astype(np.int16)
+    halves = sketches.reshape(-1, 2, RUNS // 2).sum(axis=2, dtype=np.int16)
+    sketches = np.column_stack([sketches, halves, magnitudes.view(np.int16)])
     # A video's last panel is filled up with copies of its last sketch.
     video = np.repeat(np.arange(len(lengths)), np.diff(panel_offsets) * SHORT_LANES)
     place = np.arange(len(video)) - panel_offsets[video] * SHORT_LANES
     filled = sketches[rows[offsets[video] + np.minimum(place, lengths[video] - 1)]]
-    panels = aligned(filled.size, np.int16).reshape(-1, RUNS, SHORT_LANES)
-    panels[:] = filled.reshape(-1, SHORT_LANES, RUNS).swapaxes(1, 2)
+    panels = aligned(filled.size, np.int16).reshape(-1, SKETCH_SIZE, SHORT_LANES)
+    panels[:] = filled.reshape(-1, SHORT_LANES, SKETCH_SIZE).swapaxes(1, 2)
     return Sketches(panels, panel_offsets, rows - starts)
 
 

@@ -115,10 +115,12 @@ def dtw(distances: Floats) -> float:
     best = np.full(distances.shape[1] + 1, np.inf)
     best[0] = 0.0
     for i in range(distances.shape[0]):
-        diagonal, best[0] = best[0], np.inf
+        diagonal, left = best[0], np.inf
+        best[0] = left
         for j in range(distances.shape[1]):
-            cheapest = min(diagonal, best[j], best[j + 1])
-            diagonal, best[j + 1] = best[j + 1], distances[i, j] + cheapest
+            above = best[j + 1]
+            left = distances[i, j] + min(diagonal, above, left)
+            diagonal, best[j + 1] = above, left
     return float(best[-1])
 
 
@@ -142,11 +144,13 @@ def erp(distances: Floats, row_gaps: Floats, column_gaps: Floats) -> float:
     for j in range(distances.shape[1]):
         best[j + 1] = best[j] + column_gaps[j]
     for i in range(distances.shape[0]):
-        diagonal = best[0]
-        best[0] += row_gaps[i]
+        diagonal, left = best[0], best[0] + row_gaps[i]
+        best[0] = left
         for j in range(distances.shape[1]):
-            skip = min(best[j + 1] + row_gaps[i], best[j] + column_gaps[j])
-            diagonal, best[j + 1] = best[j + 1], min(diagonal + distances[i, j], skip)
+            above = best[j + 1]
+            # `left` comes last, since it alone has to wait for the step before.
+            left = min(diagonal + distances[i, j], above + row_gaps[i], left + column_gaps[j])
+            diagonal, best[j + 1] = above, left
     return float(best[-1])
 
 

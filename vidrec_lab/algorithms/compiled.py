@@ -4,6 +4,7 @@ import hashlib
 import pickle
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property, partial, update_wrapper
 from pathlib import Path
 from threading import Lock
@@ -43,8 +44,18 @@ class _Kernel:
             finally:
                 config.CACHE_DIR = before
 
+    def _compile_in_turn(self, arguments: tuple[Any, ...]) -> None:
+        """Let processes that start together wait for the first one's machine code."""
+        import numba
+        from filelock import FileLock
+
+        with suppress(OSError), FileLock(self._folder / f"{self.py_func.__name__}.lock"):
+            self._dispatcher.compile(tuple(map(numba.typeof, arguments)))
+
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         try:
+            if not named and not getattr(self._dispatcher, "overloads", True):
+                self._compile_in_turn(arguments)
             return self._dispatcher(*arguments, **named)
         except (EOFError, pickle.UnpicklingError):  # Numba never mends a file that was cut short
             shutil.rmtree(self._folder, ignore_errors=True)

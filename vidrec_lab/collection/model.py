@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from vidrec_lab.algorithms.arrays import Array, Ints
 from vidrec_lab.collection import store
-from vidrec_lab.collection.schema import SIGNALS, Origin, conform
+from vidrec_lab.collection.schema import SIGNALS, Origin, among, conform
 from vidrec_lab.collection.tables import Tables, find_signal, protected
 from vidrec_lab.collection.vectors import VectorSet, checked, series_table
 from vidrec_lab.support.errors import InputError
@@ -188,15 +188,15 @@ class Collection(Tables):
         ids = self.ids[kept]
         comments = self.comments[kept[self.comments["video"]]]
         renumbered = comments.assign(video=(np.cumsum(kept) - 1)[comments["video"]])
-        judged = self.judged["query"].isin(ids) & self.judged["video"].isin(ids)
+        judged = among(self.judged["query"], ids) & among(self.judged["video"], ids)
         return replace(
             self,
             videos=conform("videos", self.videos[kept]),
             comments=conform("comments", renumbered),
-            links=conform("links", self.links[self.links["source"].isin(ids)]),
-            media=conform("media", self.media[self.media["video_id"].isin(ids)]),
+            links=conform("links", self.links[among(self.links["source"], ids)]),
+            media=conform("media", self.media[among(self.media["video_id"], ids)]),
             judged=conform("judged", self.judged[judged]),
-            pictures=conform("pictures", self.pictures[self.pictures["video_id"].isin(ids)]),
+            pictures=conform("pictures", self.pictures[among(self.pictures["video_id"], ids)]),
             sets={name: held.of(ids) for name, held in self.sets.items()},
         )
 

@@ -17,7 +17,7 @@ import pandas as pd
 
 from vidrec_lab.collection import Collection
 from vidrec_lab.collection.marks import folded, marks
-from vidrec_lab.collection.schema import conform
+from vidrec_lab.collection.schema import among, conform
 from vidrec_lab.collection.store import read_key
 from vidrec_lab.support.errors import InputError
 
@@ -115,7 +115,7 @@ def merged(videos: Collection, newcomer: str | None = None) -> pd.DataFrame:
             )
     table = pd.concat([imported, conform("judged", given.assign(kind="ratings"))])
     replaced = table["rater"].ne("") & table.duplicated(_ONE_ANSWER, keep="last")
-    present = table["query"].isin(videos.ids) & table["video"].isin(videos.ids)
+    present = among(table["query"], videos.ids) & among(table["video"], videos.ids)
     return conform("judged", table[present & ~replaced])
 
 

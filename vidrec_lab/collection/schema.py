@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+
+from vidrec_lab.algorithms.arrays import Array
 
 Origin = Literal["real", "synthetic", "mixed"]
 TEXT, DATE, NUMBER = "str", "datetime64[ms]", "float64"
@@ -73,6 +76,11 @@ SIGNALS = {
     "category": "a category",
 }
 _MISSING = {TEXT: "", "int32": NOBODY, "int64": 0, "bool": False}
+
+
+def among(values: pd.Series | pd.Index, ids: pd.Index) -> Array:
+    """Which of `values` are in `ids`. For text, pandas' own `isin` loops over `ids` in Python."""
+    return np.asarray(ids.unique().get_indexer(pd.Index(values)) >= 0)
 
 
 def conform(name: str, table: pd.DataFrame | None = None) -> pd.DataFrame:

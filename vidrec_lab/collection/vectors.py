@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from vidrec_lab.collection.schema import SIGNALS
+from vidrec_lab.collection.schema import SIGNALS, among
 from vidrec_lab.support.errors import InputError
 
 FEATURES = "features"  # the set that `features.csv` gives
@@ -38,7 +38,7 @@ class VectorSet:
 
     def of(self, ids: pd.Index) -> "VectorSet":
         """The rows of these videos."""
-        return replace(self, table=self.table[self.table.index.isin(ids)])
+        return replace(self, table=self.table[among(self.table.index, ids)])
 
 
 def series_table(arrays: Mapping[str, ArrayLike]) -> pd.DataFrame:
@@ -81,7 +81,7 @@ def checked(name: str, given: VectorSet, ids: pd.Index) -> VectorSet:
         raise InputError(f"the vectors {name!r} are not all numbers: {error}") from error
     largest = np.abs(table.to_numpy()).max(axis=1).astype(float)
     faults = {
-        "is not a video of the collection": ~table.index.isin(ids),
+        "is not a video of the collection": ~among(table.index, ids),
         "has two rows": table.index.duplicated() & (not given.is_series),
         "has a missing or huge number": ~(largest <= LARGEST),
     }

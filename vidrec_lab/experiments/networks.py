@@ -11,7 +11,7 @@ from vidrec_lab.algorithms import papers
 from vidrec_lab.algorithms.arrays import Ints
 from vidrec_lab.algorithms.wu import dex, metrics
 from vidrec_lab.algorithms.wu.weights import undirected
-from vidrec_lab.collection import Collection
+from vidrec_lab.collection import Collection, schema
 from vidrec_lab.collection.schema import conform
 from vidrec_lab.evaluation.compare import Comparison
 from vidrec_lab.recommenders.network.links import NOT_THE_SITES, Pages, pages_of
@@ -110,11 +110,12 @@ def queries(
     labels, rng, parts = videos.categories.set_index("video_id"), np.random.default_rng(seed), []
     largest = labels.index[labels["category"].isin(labels["category"].mode()[:1])]
     minority = labels.index.difference(largest)
+    allowed = videos.ids if among is None else pd.Index(among)
     for number, one in enumerate(grown):
         linked = one.neighbours.sample(frac=1, random_state=rng)
-        linked = linked[(linked > 0) & (among is None or linked.index.isin(among))]
+        linked = linked[(linked > 0) & schema.among(linked.index, allowed)]
         hubs = linked.sort_values(key=lambda n: -n.clip(upper=papers.NEIGHBOURS + 1), kind="stable")
-        harder = linked[(linked > LONG) & linked.index.isin(minority)]
+        harder = linked[(linked > LONG) & schema.among(linked.index, minority)]
         for name, chosen in (HUBS, hubs), (MINORITY, harder):
             rows = chosen[: papers.QUERIES].rename_axis("query").reset_index(name="neighbours")
             parts.append(rows.assign(network=number, asked=name))

@@ -48,7 +48,10 @@ def silhouettes(incidence: sparse.csr_array, labels: Ints, distance: str = "jacc
     marks = incidence[crowds].T @ (1 << np.arange(len(crowds)))  # a bit for each crowd
     users = np.column_stack([degrees, marks, parts, np.bincount(alike)]).astype(np.uint32)
     quiet = lists_of(incidence[np.setdiff1d(np.arange(incidence.shape[0]), crowds)])
-    return np.asarray(_measured(form, users, np.lexsort((marks, degrees)), quiet, sizes)[alike])
+    kinds = degrees << _MOST_CROWDS | marks
+    _, some, group = np.unique(kinds * len(sizes) + parts, return_index=True, return_inverse=True)
+    groups = np.column_stack([users[some, :3], np.bincount(group, users[:, 3])]).astype(np.uint32)
+    return np.asarray(_measured(form, users, groups, np.argsort(kinds), quiet, sizes)[alike])
 
 
 @kernel(error_model="numpy")
@@ -60,19 +63,22 @@ def _distance(form: int, one: float, other: float, shared: float) -> float:
 
 
 @kernel(error_model="numpy")
-def _measured(form: int, users: Ints, by_kind: Ints, quiet: Lists, sizes: Ints) -> Floats:
-    """A row of `users` is a degree, marks, a part, and the number of users that it stands for."""
+def _measured(
+    form: int, users: Ints, groups: Ints, by_kind: Ints, quiet: Lists, sizes: Ints
+) -> Floats:
+    """A row of `users` is a degree, marks, a part, and the number of users that it stands for.
+
+    `groups` has the same columns, with one row for each kind in each part.
+    """
     weights, found = np.zeros(len(users), np.int32), np.zeros(len(users), np.int32)
     values, of_kind, degree, marks = np.zeros(len(users)), np.zeros(len(sizes)), -1.0, users[0, 1]
     for user in by_kind:
         if degree != users[user, 0] or marks != users[user, 1]:
             # The distances to each part, summed as if only the largest videos were shared.
             degree, marks, of_kind[:] = float(users[user, 0]), users[user, 1], 0
-            for other in range(len(users)):
-                counted, theirs = _ONES[marks & users[other, 1]], float(users[other, 0])
-                of_kind[users[other, 2]] += users[other, 3] * _distance(
-                    form, degree, theirs, counted
-                )
+            for group in groups:
+                counted, theirs = _ONES[marks & group[1]], float(group[0])
+                of_kind[group[2]] += group[3] * _distance(form, degree, theirs, counted)
         own, sums = users[user, 2], of_kind.copy()
         if sizes[own] == 1:
             continue

@@ -12,7 +12,15 @@ import numpy as np
 from vidrec_lab.algorithms.arrays import Floats, Ints, offsets_of
 from vidrec_lab.algorithms.compiled import kernel
 from vidrec_lab.algorithms.zhou.cuboids import BLOCKS
-from vidrec_lab.fast.simd import RUNS, SHORT_LANES, SKETCH_ONE, SKETCH_SIZE, aligned, best_buys, weigh
+from vidrec_lab.fast.simd import (
+    RUNS,
+    SHORT_LANES,
+    SKETCH_ONE,
+    SKETCH_SIZE,
+    aligned,
+    best_buys,
+    weigh,
+)
 
 # Sorted signatures differ most at their ends, so the runs are shortest there.
 _EDGES = (0, 1, 2, 4, 7, 11, 17, 24, 32, 40, 47, 53, 57, 60, 62, 63, 64)

@@ -221,13 +221,13 @@ def signatures(path: str | Path, **settings: Any) -> Floats:
     A row holds the sorted changes in grey level of one keyframe's blocks up to the next keyframe.
     `settings` are those of `Content`, such as `step` or `describe`.
     """
-    from vidrec_lab.collection.media.decode import probe
+    from vidrec_lab.collection.media.decode import extent
 
     content, file = Content(**settings), user_path(path)
     if content.signal not in ("auto", "cuboid"):
         raise InputError(f"content={content.signal} needs a collection, not a file")
     try:
-        probe(file)  # which refuses a file that was cut short
+        extent(file)  # which refuses a file that was cut short
         found = analyse(file, content.step)
     except MediaError as error:
         raise MediaError(f"{path}: {error}") from error

@@ -1,7 +1,6 @@
 """What a figure or table rests on."""
 
 import re
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 from vidrec_lab.evaluation.judgments import ORIGINS
 from vidrec_lab.recommenders.content import signal_in_words
 
-_LONGEST_NOTE = 400
+_LONGEST_NOTE = 800
 
 
 def _span(table: pd.DataFrame, column: str, form: str, sentence: str) -> str:
@@ -65,7 +64,9 @@ def caption_of_sets(about: Mapping[str, Any], table: pd.DataFrame, title: str) -
         labels.append(", ".join(["; ".join(sources), *more]))
         notes.setdefault(" ".join(said).strip(), []).append(str(data))
     own = " ".join(f"{', '.join(sets)}: {note}" for note, sets in notes.items() if note)
-    note = "".join(notes) if len(notes) == 1 else textwrap.shorten(own, _LONGEST_NOTE)
+    if len(own) > _LONGEST_NOTE:
+        own = "The sets differ in their details, which each run's own report gives."
+    note = "".join(notes) if len(notes) == 1 else own
     return caption("; ".join(labels), table.drop(columns="content", errors="ignore"), note, title)
 
 

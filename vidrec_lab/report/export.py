@@ -17,8 +17,12 @@ from vidrec_lab.report.style import CHARACTER, WIDTHS, styled
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.files import atomic_file, write_text
 
-# Without a date, the same figure gives the same bytes.
-_METADATA: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+# Without a date, the same figure gives the same bytes. A plot gains nothing from harder packing.
+_FORMATS: dict[str, Any] = {
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
+}
 PAGE_HEIGHT = 8.0  # inches, with room left for a caption
 
 
@@ -34,10 +38,10 @@ def _write(figure: Figure, path: Path, footer: str) -> None:
     text = figure.text(0.01, 0, "\n".join(lines), va="top", color="#555555", in_layout=False)
     # The page grows downwards, so the panels are the same in every format.
     room = text.get_window_extent().height / figure.dpi + 0.06 if lines else 0
-    page, metadata = Bbox.from_extents(0, -room, width, height), _METADATA[path.suffix[1:]]
+    page, options = Bbox.from_extents(0, -room, width, height), _FORMATS[path.suffix[1:]]
     try:
         with atomic_file(path) as partial:
-            figure.savefig(partial, dpi=200, metadata=metadata, facecolor="white", bbox_inches=page)
+            figure.savefig(partial, dpi=200, facecolor="white", bbox_inches=page, **options)
     finally:
         text.remove()
 
@@ -62,7 +66,7 @@ def save_figure(
         engine.execute(figure)
     figure.set_layout_engine(None)  # or each format would lay it out and draw it twice
     try:
-        for end in _METADATA:
+        for end in _FORMATS:
             _write(figure, Path(f"{stem}.{end}"), caption if end == "png" else made_up(caption))
     finally:
         figure.set_layout_engine(engine)

@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from sklearn.cluster import KMeans
 
-from vidrec_lab.algorithms.arrays import Floats, Ints, shares_by_size
+from vidrec_lab.algorithms.arrays import Floats, Ints, shares_by_size, times
 
 EXACT, PIECE = 3000, 500  # videos; a graph of over EXACT is cut into pieces of at most PIECE
 AT_ONCE, STEPS = 32, 30  # the eigenvectors that a large graph gets, and the steps to find them
@@ -47,7 +47,7 @@ def eigenvectors(
         symmetric = symmetric.astype(np.float32)
         basis = np.random.default_rng(seed).standard_normal((len(root), k), np.float32)
         for step in range(1, STEPS + 1):
-            basis += symmetric @ basis
+            basis += times(symmetric, basis)
             if step % 10 == 0:
                 basis = np.ascontiguousarray(linalg.qr(basis, mode="economic")[0])
         values, mixes = linalg.eigh(basis.T @ (symmetric @ basis))

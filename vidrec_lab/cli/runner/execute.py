@@ -29,6 +29,8 @@ from vidrec_lab.support.paths import cache_folder, tool_folders, working_folder
 
 # Sums in a threaded BLAS depend on the number of threads, and so would the tables.
 _ONE_BLAS_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+# glibc would hand each batch's arrays back to the system, and fault the same pages in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 # Nobody debugs these kernels or completes names in them, and loading the means takes a second.
 # Cycles are sought as seldom as on the command line.
 _LAUNCH = (
@@ -88,7 +90,7 @@ class Outcome:
 def _kernel(job: Job, sockets: str) -> AsyncKernelManager:
     """A kernel that ignores the user's kernel specs, and opens no network port where it can."""
     own = {"VIDREC_LAB_CACHE": str(job.cache), "PYTHONPATH": os.pathsep.join(job.module_folders)}
-    variables = tool_folders() | _ONE_BLAS_THREAD | own
+    variables = tool_folders() | _ONE_BLAS_THREAD | _KEEP_MEMORY | own
     spec = KernelSpec(
         argv=[sys.executable, "-c", _LAUNCH, "-f", "{connection_file}"],
         env={name: value.replace("$", "$$") for name, value in variables.items()},

@@ -31,6 +31,7 @@ from vidrec_lab.support.paths import runs_folder, user_path
 
 # The first two time their work, and the last reads what all the others found.
 _RUN_ALONE = ("social_updates", "efficiency", "verdicts")
+_LONGEST = "baselines"  # It starts first, or it would end with the other cores idle.
 _LIBRARIES = ("vidrec-lab", "av", "numba", "numpy", "pandas", "pot", "scikit-learn", "scipy")
 
 
@@ -99,11 +100,13 @@ def reproduce(
     }
     write_json(folder / RUN, about | {"finished": False})
     together = [job for name, job in work.items() if name not in _RUN_ALONE]
-    outcomes, table = dict[str, Outcome](), pd.DataFrame()
+    together.sort(key=lambda job: job.notebook.name != _LONGEST)
+    ended, table = dict[str, dict[str, Outcome]](), pd.DataFrame()
     with ThreadPool(jobs or joblib.cpu_count()) as pool:  # Each thread only waits for a kernel.
         for stage in (together, *([work[name]] for name in _RUN_ALONE if name in work)):
-            for found in pool.imap(_with_variants, stage):
-                outcomes |= found
+            names = (job.notebook.name for job in stage)
+            ended.update(zip(names, pool.imap(_with_variants, stage), strict=True))
+    outcomes = {name: one for notebook in work for name, one in ended[notebook].items()}
     try:
         table = run_verdicts(folder, about)
     except Exception as error:  # a rule that breaks fails the run, but the report is still of use

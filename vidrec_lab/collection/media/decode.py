@@ -209,6 +209,11 @@ def probe(path: str | Path) -> Probe:
     """Check a file from end to end, decoding only its first frame."""
     with closing(frames(path)) as pictures:
         height, width, _ = next(pictures)[1].shape
+    return Probe(*extent(path), width, height)
+
+
+def extent(path: str | Path) -> tuple[float, int]:
+    """A video's seconds and frames, without decoding any. A file that was cut short is refused."""
     with opened(path) as container:
         picture = video_stream(container)
         declared, seams = _declared_seconds(container, picture), _Seams(container, picture)
@@ -237,7 +242,7 @@ def probe(path: str | Path) -> Probe:
     slack = max(0.5, 2 * seconds / max(count, 1))
     if max(last_of_any, seconds) < declared - slack:
         raise MediaError(f"truncated: it ends at {seconds:.1f} s of a declared {declared:.1f} s")
-    return Probe(seconds, count, width, height)
+    return seconds, count
 
 
 def _declared_seconds(container: Any, picture: Any) -> float:

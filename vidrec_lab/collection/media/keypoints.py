@@ -26,7 +26,7 @@ REGION, REGIONS = 24, 6  # in this many squares of this side, more than a shared
 
 
 def _keyframes(path: Path) -> Iterator[Array]:
-    seconds = decode.probe(path).duration
+    seconds, _ = decode.extent(path)
     step = max(LEAST_STEP, seconds / KEYFRAMES)
     due = min(step / 2, seconds / 4)
     with decode.opened(path) as container:

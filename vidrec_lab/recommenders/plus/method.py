@@ -11,7 +11,7 @@ from vidrec_lab.recommenders.plus.ranker import WALK, WeightedSum, as_arrays
 from vidrec_lab.support.cache import cached
 from vidrec_lab.support.errors import InputError, Unsupported
 
-_OF_COMMENTS = "commenters", "history"
+_OF_COMMENTS, _OF_CSF_PLUS = ("commenters", "history"), ("appearance", "history")
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -38,9 +38,9 @@ class CSFPlus:
     def _names(self, videos: Collection) -> list[str]:
         from vidrec_lab.recommenders.content import SIGNALS, content_signals, resolve_signal
 
-        left_out = {name.strip() for name in self.without.split(",")} - {""}
+        left_out = {name.strip().removeprefix("own ") for name in self.without.split(",")} - {""}
         others = ["links", "dates", "durations", "commenters"]
-        known = {*SIGNALS, *videos.vectors, *videos.series, *others, "appearance", "history"}
+        known = {*SIGNALS, *videos.vectors, *videos.series, *others, *_OF_CSF_PLUS}
         if unknown := min(left_out - known, default=""):
             offered = ", ".join(sorted(known))
             raise InputError(f"without: {unknown!r} is no signal; choose from {offered}")
@@ -48,11 +48,13 @@ class CSFPlus:
         usual = [name for name in content_signals(videos) if videos.having(name).mean() > 0.01]
         content = [name for name in usual if name != "frames"]
         content = content if self.signal == "auto" else [resolve_signal(videos, self.signal)]
+        # A user's vectors may bear the name of a signal that only CSF+ has.
+        content = [f"own {name}" if name in _OF_CSF_PLUS else name for name in content]
         names = [name for name in (*content, *filter(videos.has, others)) if name not in left_out]
         if "cuboid" in names and not ("picture" in names and videos.mostly("picture")):
             names.append("appearance")  # a stand-in for learned picture vectors
         names += ["history"] * ("commenters" in names)
-        return [name for name in names if name not in left_out]
+        return [name for name in names if name.removeprefix("own ") not in left_out]
 
     def _fitted(self, videos: Collection) -> Arrays:
         # These are slow to import, and a cached fit does without them.

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from vidrec_lab.algorithms.arrays import Floats, Ints
+from vidrec_lab.algorithms.arrays import Floats, Ints, times
 from vidrec_lab.fast.topk import best_rows
 from vidrec_lab.recommenders.base import batches
 from vidrec_lab.recommenders.plus.ranker import TRUST, Graph, Scores, scorer
@@ -76,10 +76,10 @@ def walked(graph: Graph, seed: int = 0) -> Floats:
     Each video starts with a random vector. A step replaces it by the mean over itself and its
     neighbours, in either direction, less the mean of all videos. A lone video gets zeros.
     """
-    degrees = (graph.sum(axis=0) + graph.sum(axis=1))[:, None]
+    degrees = (graph := Graph(graph + graph.T)).sum(axis=1)[:, None]
     linked, rng = (degrees > 0).astype(np.float32), np.random.default_rng(seed)
     rows = rng.standard_normal((len(degrees), _DIMENSIONS), np.float32) * linked
     for _ in range(min(_MOST_STEPS, int(np.log(len(rows))) + 1)):
-        rows = (rows + graph @ rows + graph.T @ rows) / (degrees + 1)
+        rows = (rows + times(graph, rows)) / (degrees + 1)
         rows = unit_rows(rows - linked * (rows.sum(axis=0) / (linked.sum() + 1)))
     return np.asarray(rows)

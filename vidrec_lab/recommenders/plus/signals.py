@@ -136,7 +136,8 @@ def content(videos: Collection, name: str) -> Signal:
         graph = counted(source, target, (len(videos),) * 2)
         itself = sparse.eye_array(len(videos), dtype=np.float32)
         return _of_rows((graph + graph.T + itself).sign(), _shrunk)
-    vectors = footage_of(videos)[1] if name == "appearance" else unit_vectors(videos, name)
+    own = name.removeprefix("own ")
+    vectors = footage_of(videos)[1] if name == "appearance" else unit_vectors(videos, own)
     return _of_rows(vectors.astype(np.float32), _centred)
 
 

@@ -1,4 +1,4 @@
-"""The four innermost loops of kJ, written as vector instructions for kernels to call.
+"""The innermost loops of kJ and of EASE, written as vector instructions for kernels to call.
 
 LLVM maps the vectors to whatever the processor has. Its own vectoriser spends about as long on
 remainders, overlap checks and adding up lanes as on the work, since the rows here are short.
@@ -261,3 +261,22 @@ def best_buys(_: Any, weights: Any, prices: Any, gains: Any, panels: Any) -> Any
             panels.store(builder.load(where), group, SHORT_LANES, 0)
 
     return types.void(weights, prices, gains, panels), _emitted(body)
+
+
+@intrinsic
+def add_total(_: Any, source: Any, target: Any, rows: Any, start: Any, stop: Any) -> Any:
+    """With `some = rows[start:stop]`, do `target[some] += source[some].sum(axis=0)`.
+
+    A row of either table is one vector.
+    """
+
+    def body(builder: Any, source: _Table, target: _Table, rows: _Table, *ends: Any) -> None:
+        total = cgutils.alloca_once_value(builder, _FLOATS(None))
+        with cgutils.for_range_slice(builder, *ends, _index(1)) as (at, _):
+            row = builder.zext(builder.load(rows.at(0, 0, at)), _index)
+            builder.store(builder.fadd(builder.load(total), source.load(row, LANES, 0)), total)
+        with cgutils.for_range_slice(builder, *ends, _index(1)) as (at, _):
+            where = builder.zext(builder.load(rows.at(0, 0, at)), _index), LANES, 0
+            target.store(builder.fadd(target.load(*where), builder.load(total)), *where)
+
+    return types.void(source, target, rows, types.int64, types.int64), _emitted(body)

@@ -10,7 +10,6 @@ from threadpoolctl import threadpool_limits
 
 from vidrec_lab.algorithms.arrays import Arrays, Floats, Ints
 from vidrec_lab.collection import Collection
-from vidrec_lab.recommenders import ease
 from vidrec_lab.recommenders.base import STRICT, Count, Positive, Ranker, Scorer, Seed, Share
 from vidrec_lab.recommenders.rows import shares, unit_rows
 from vidrec_lab.recommenders.social import inverted_index
@@ -49,7 +48,9 @@ class EASE:
                 f"{incidence.nnz:,} pairs of video and user exceed {MOST_SPARSE_WORK:.0e}; "
                 "use item-kNN or ALS"
             )
-        system = ease.SparseSystem(incidence, self.l2)
+        from vidrec_lab.recommenders.ease import SparseSystem  # which imports Numba
+
+        system = SparseSystem(incidence, self.l2)
         key = [videos.fingerprint, self.l2]
         stored = cached("ease", key, lambda: {"diagonal": system.inverse_diagonal()})
         return Scorer(lambda queries: system.weights(queries, stored["diagonal"]))

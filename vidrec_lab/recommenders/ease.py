@@ -9,12 +9,13 @@ from scipy import sparse
 
 from vidrec_lab.algorithms.arrays import Floats, Ints
 from vidrec_lab.algorithms.compiled import kernel
+from vidrec_lab.fast.simd import LANES, add_total, aligned
 from vidrec_lab.support.errors import InputError
 from vidrec_lab.support.parallel import progress
 from vidrec_lab.support.threads import in_threads
 
-_BLOCK = 32  # systems that are solved side by side, one in each lane of the vector registers
-_BLOCKS_AT_ONCE = 16
+_BLOCK = LANES  # systems that are solved side by side, one in each lane of the vector registers
+_BLOCKS_AT_ONCE = 32
 _MAX_STEPS = 1000
 # Limits on the squared residual. The diagonal's error is of that order; a row's is its root.
 _DIAGONAL_TOLERANCE, _ROW_TOLERANCE = 1e-4, 1e-9
@@ -82,8 +83,10 @@ def _conjugate_gradients(
 
     A column stops changing once it meets its limit, so it does not depend on the other columns.
     """
-    lanes = len(limits)  # a constant here would be unrolled, and not vectorised
-    y, direction, image = np.zeros_like(residual), np.zeros_like(residual), np.empty_like(residual)
+    lanes = len(limits)  # `LANES`, which as a constant would be unrolled, and not vectorised
+    tables = aligned(3 * residual.size, np.float32).reshape(3, len(own), lanes)
+    y, direction, image = tables[0], tables[1], tables[2]
+    tables[:2] = 0
     products, previous = np.zeros(lanes), np.ones(lanes, np.float32)
     total, left = np.zeros(lanes, np.float32), np.zeros(lanes, np.float32)
     for video in range(len(own)):
@@ -100,15 +103,7 @@ def _conjugate_gradients(
                 value = residual[video, lane] * scale + turn[lane] * direction[video, lane]
                 direction[video, lane], image[video, lane] = value, extra * value
         for user in range(len(starts) - 1):
-            total[:] = 0
-            for at in range(starts[user], starts[user + 1]):
-                video = videos[at]
-                for lane in range(lanes):
-                    total[lane] += direction[video, lane]
-            for at in range(starts[user], starts[user + 1]):
-                video = videos[at]
-                for lane in range(lanes):
-                    image[video, lane] += total[lane]
+            add_total(direction, image, videos, starts[user], starts[user + 1])
         total[:] = 0
         for video in range(len(own)):
             for lane in range(lanes):

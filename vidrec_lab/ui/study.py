@@ -2,6 +2,8 @@
 
 import shutil
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, repeat
 from pathlib import Path
 
 import jinja2
@@ -18,6 +20,7 @@ from vidrec_lab.support.errors import InputError, MediaError, Unsupported
 from vidrec_lab.support.files import atomic_folder, is_vacant
 from vidrec_lab.support.parallel import progress
 from vidrec_lab.support.paths import user_path
+from vidrec_lab.support.threads import thread_count
 from vidrec_lab.ui import answers
 from vidrec_lab.ui.widget import Json, MediaWidget, assets, cards
 
@@ -255,6 +258,19 @@ def _distinct(raters: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
+def _write_media(videos: Collection, card: Json, number: int, folder: Path) -> None:
+    """Write a video's still and clip under its number, and put their paths into its `card`."""
+    try:
+        if card["still"]:
+            card["still"] = f"media/{number}.jpg"
+            shutil.copyfile(preview.still(videos, card["id"]), folder / card["still"])
+        if card["clip"]:
+            card["clip"] = f"media/{number}.mp4"
+            preview.write_clip(videos, card["id"], folder / card["clip"])
+    except MediaError as error:
+        raise MediaError(f"raters could not watch {card['id']}: {error}") from error
+
+
 def _write_page(videos: Collection, questions: Json, folder: Path) -> Path:
     """Write `index.html`, and a numbered still and clip for each video in `questions`."""
     if not is_vacant(folder):
@@ -263,16 +279,10 @@ def _write_page(videos: Collection, questions: Json, folder: Path) -> Path:
         # The folder holds other people's videos, and may well lie in a repository.
         (partial / ".gitignore").write_text("*\n", encoding="utf-8")
         (partial / "media").mkdir()
-        for number, card in enumerate(progress(questions["cards"], label="Preparing clips")):
-            try:
-                if card["still"]:
-                    card["still"] = f"media/{number}.jpg"
-                    shutil.copyfile(preview.still(videos, card["id"]), partial / card["still"])
-                if card["clip"]:
-                    card["clip"] = f"media/{number}.mp4"
-                    preview.write_clip(videos, card["id"], partial / card["clip"])
-            except MediaError as error:
-                raise MediaError(f"raters could not watch {card['id']}: {error}") from error
+        cards = questions["cards"]
+        with ThreadPoolExecutor(thread_count()) as pool:  # Converting a clip releases the GIL.
+            written = pool.map(_write_media, repeat(videos), cards, count(), repeat(partial))
+            list(progress(written, total=len(cards), label="Preparing clips"))
         page = jinja2.Template(assets("page.html"), autoescape=True).render(
             questions=questions,
             style=assets("common.css", "form.css"),

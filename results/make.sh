@@ -119,6 +119,7 @@ fi
 
 if [[ " $* " == *" benchmarks "* ]]; then
   bench msrvtt-topics --only={emd,search,warping,ingest,evaluate}
+  bench ucf-actions --only=ingest
   bench microlens --only={social,fits,neighbours,viral,million}
   vidrec-lab bench --summarise results/benchmarks
 fi

@@ -127,6 +127,16 @@ def test_the_bound_holds_from_still_shots_to_flashes(seed, gain, scale, limited)
     assert (scanner.scores(rows) == scan(series[0], series, measure)).all()
 
 
+@given(seeds, st.sampled_from([0, 5, 150]), st.sampled_from([1.0, 30.0]))
+def test_the_bound_holds_where_a_video_mixes_small_and_large_changes(seed, offset, scale):
+    series, rng = random_series([70, 1, 33, 64, 70, 110], seed), np.random.default_rng(seed)
+    gain, shift = rng.lognormal(0, 2, (348, 1)), offset * rng.integers(-1, 2, (348, 1))
+    series.values[:] = (series.values * gain + shift).clip(-255, 255)
+    measure, rows = Measure("kj", scale), np.arange(6)
+    plain = np.array([similarity(series[0], series[row], measure) for row in rows])
+    assert (Scanner(series[0], series, measure).bounds(rows, np.zeros(6)) >= plain).all()
+
+
 def test_the_bound_is_tight():
     series, rows = random_series([90, 70, 90, 110]), np.arange(4)
     scanner = Scanner(series[0], series, Measure())

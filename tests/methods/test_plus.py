@@ -93,6 +93,17 @@ def test_noise_beside_the_only_real_signal_costs_nothing(seed, dimensions):
     assert precision(vl.CSFPlus(), videos) >= precision(vl.Content("telling"), videos)
 
 
+@pytest.mark.parametrize("aim", ["related", "next"])
+@pytest.mark.parametrize("name", ["history", "appearance"])
+def test_vectors_may_bear_the_name_of_a_signal_of_csf_plus(walkers, name, aim):
+    table = with_telling_vectors(walkers, 0).vectors["telling"]
+    plain, named = (
+        vl.CSFPlus(aim=aim).fit(walkers.with_vectors(one, table)) for one in ("mine", name)
+    )
+    np.testing.assert_allclose(named.scores(np.arange(9)), plain.scores(np.arange(9)), rtol=1e-5)
+    assert named.notes == tuple(note.replace("mine", f"own {name}") for note in plain.notes)
+
+
 def test_commenters_who_come_at_random_are_no_referee():
     rng = np.random.default_rng(0)
     users = {video: rng.choice(300, rng.integers(1, 40), replace=False) for video in IDS}

@@ -10,6 +10,7 @@ from builders import collection_of, vidrec_lab
 import vidrec_lab as vl
 from vidrec_lab.evaluation.claims import Claim, Finding, Verdict
 from vidrec_lab.report import plots
+from vidrec_lab.report.captions import caption_of_sets
 from vidrec_lab.report.collate import run_verdicts
 from vidrec_lab.report.joined import complete_figures
 from vidrec_lab.report.page import write_report
@@ -145,3 +146,11 @@ def test_what_is_no_finished_run_is_refused(tmp_path, about, message):
     write_json(tmp_path / "run" / "run.json", about)
     result = vidrec_lab("collate", tmp_path / "run", "--to", tmp_path / "paper")
     assert result.exit_code == 1 and message in result.stderr and not (tmp_path / "paper").exists()
+
+
+@pytest.mark.parametrize(("sets", "whole"), [("abc", True), ("abcdefgh", False)])
+def test_a_joined_caption_has_whole_notes_or_says_where_they_are(sets, whole):
+    about = {name: [[name, 40 * "word " + f"of {name}."]] for name in sets}
+    words = caption_of_sets(about, pd.DataFrame({"data": list(sets)}), "Title")
+    assert [f"of {name}." in words for name in sets] == [whole] * len(sets)
+    assert words.endswith("own report gives.") != whole

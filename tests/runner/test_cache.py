@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -51,3 +53,15 @@ def test_damaged_machine_code_is_compiled_again(tmp_path, monkeypatch, suffix, s
     assert compiled.kernel()(double)(2) == 4
     mended = compiled.kernel()(double)
     assert mended(3) == 6 and mended._dispatcher.stats.cache_hits
+
+
+def test_of_processes_that_start_together_only_one_compiles(tmp_path):
+    program = (
+        "import pathlib, sys, numpy; from vidrec_lab.algorithms import compiled;"
+        "compiled._machine_code_folder = lambda: pathlib.Path(sys.argv[1]);"
+        "from vidrec_lab.algorithms.zhou.measures import dtw;"
+        "print(dtw(numpy.ones((2, 2))), len(dtw._dispatcher.stats.cache_hits))"
+    )
+    command = [sys.executable, "-c", program, tmp_path]
+    started = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    assert sorted(one.communicate()[0] for one in started) == ["2.0 0\n", "2.0 1\n"]

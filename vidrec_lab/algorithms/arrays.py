@@ -36,6 +36,9 @@ def times(graph: Any, vectors: Floats) -> Floats:
     """`graph @ vectors` for a sparse graph, up to four times as fast on a large one.
 
     It takes 16 columns at a time, so that the rows which it gathers stay in the processor's cache.
+
+    >>> times(np.array([[0, 1], [2, 0]]), np.ones((2, 40))).sum(axis=1).tolist()
+    [40.0, 80.0]
     """
     slabs = np.array_split(vectors, range(16, vectors.shape[1], 16), axis=1)
     return np.hstack([graph @ slab for slab in slabs])

@@ -49,7 +49,8 @@ class _Kernel:
         import numba
         from filelock import FileLock
 
-        with suppress(OSError), FileLock(self._folder / f"{self.py_func.__name__}.lock"):
+        turn = FileLock(self._folder / f"{self.py_func.__name__}.lock")
+        with suppress(OSError, NotImplementedError), turn:  # Without a lock, each compiles its own.
             self._dispatcher.compile(tuple(map(numba.typeof, arguments)))
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:

@@ -79,7 +79,11 @@ _MISSING = {TEXT: "", "int32": NOBODY, "int64": 0, "bool": False}
 
 
 def among(values: pd.Series | pd.Index, ids: pd.Index) -> Array:
-    """Which of `values` are in `ids`. For text, pandas' own `isin` loops over `ids` in Python."""
+    """Which of `values` are in `ids`. For text, pandas' own `isin` loops over `ids` in Python.
+
+    >>> among(pd.Series(["b", "c", "b"]), pd.Index(["a", "b", "a"])).tolist()
+    [True, False, True]
+    """
     return np.asarray(ids.unique().get_indexer(pd.Index(values)) >= 0)
 
 

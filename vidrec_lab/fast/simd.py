@@ -98,8 +98,8 @@ def _shorts(builder: Any, value: Any) -> Any:
     return _spread(builder, builder.trunc(value, _short), SHORT_LANES)
 
 
-def _steps(builder: Any, stop: Any, step: int) -> Any:
-    return cgutils.for_range_slice(builder, _index(0), stop, _index(step))
+def _steps(builder: Any, stop: Any, step: int, start: Any = None) -> Any:
+    return cgutils.for_range_slice(builder, start or _index(0), stop, _index(step))
 
 
 def _fold(join: Callable[[Any, Any], Any], values: list[Any]) -> Any:
@@ -270,12 +270,13 @@ def add_total(_: Any, source: Any, target: Any, rows: Any, start: Any, stop: Any
     A row of either table is one vector.
     """
 
-    def body(builder: Any, source: _Table, target: _Table, rows: _Table, *ends: Any) -> None:
+    def body(builder: Any, *arguments: Any) -> None:
+        source, target, rows, start, stop = arguments
         total = cgutils.alloca_once_value(builder, _FLOATS(None))
-        with cgutils.for_range_slice(builder, *ends, _index(1)) as (at, _):
+        with _steps(builder, stop, 1, start) as (at, _):
             row = builder.zext(builder.load(rows.at(0, 0, at)), _index)
             builder.store(builder.fadd(builder.load(total), source.load(row, LANES, 0)), total)
-        with cgutils.for_range_slice(builder, *ends, _index(1)) as (at, _):
+        with _steps(builder, stop, 1, start) as (at, _):
             where = builder.zext(builder.load(rows.at(0, 0, at)), _index), LANES, 0
             target.store(builder.fadd(target.load(*where), builder.load(total)), *where)
 

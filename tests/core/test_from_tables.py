@@ -24,7 +24,7 @@ VIDEOS = pd.DataFrame(
         "tags": [["a", "b c"], np.array(["d"]), []],
         "owner": [7, None, 8],
         "views": [1200, np.nan, 3],
-        "duration": pd.to_timedelta([61, 2.5, None], unit="s"),
+        "duration": pd.to_timedelta(["61s", "2.5s", None]),
     }
 )
 TIMES = pd.to_datetime(["2024-02-01 10:00", None, "2024-02-02 00:30"]).tz_localize("Etc/GMT-1")

@@ -111,10 +111,15 @@ const store = {
   keys: document,
 };
 
-const root = rootIn(document.body, "vl-form");
-for (const event of ["storage", "focus"]) addEventListener(event, () => store.changed?.());
-try {
-  study(root, questions, files, store, sessionStorage.getItem(entry()) ?? "").then((first) => first.focus());
-} catch (error) {
-  root.append(`This browser does not let the page keep your answers: ${error.message}`);
+async function start(root) {
+  // A page that opens its storage before Chromium has registered the page gets an empty one, which
+  // silently keeps nothing. IndexedDB replies only after that, so any reply from it will do.
+  await Promise.allSettled([indexedDB.databases?.()]);
+  // Even listening for "storage" opens it.
+  for (const event of ["storage", "focus"]) addEventListener(event, () => store.changed?.());
+  const first = await study(root, questions, files, store, sessionStorage.getItem(entry()) ?? "");
+  first.focus();
 }
+
+const root = rootIn(document.body, "vl-form");
+start(root).catch((error) => root.append(`This browser does not let the page keep your answers: ${error.message}`));

@@ -2,9 +2,9 @@
 
 import pandas as pd
 import pytest
-from browsers import eventually
 from builders import collection_of
 from jupyter_lab import Jupyter
+from playwright.sync_api import expect
 
 import vidrec_lab as vl
 from vidrec_lab.report import plots
@@ -21,11 +21,13 @@ def test_a_collated_report_shows_its_figures_on_a_server_with_a_token(tmp_path, 
         address = f"http://127.0.0.1:{jupyter.port()}/lab/tree/paper/report.html"
         page.goto(f"{address}?token={jupyter.token}")
         viewer = page.frame_locator(".jp-HTMLViewer iframe")
-        loaded = "all => all.map(one => one.naturalWidth > 0)"
-        eventually(lambda: viewer.locator("img").evaluate_all(loaded), [True, True])
+        # The viewer starts empty and then loads the page, which would cut a script short.
+        expect(viewer.locator("img")).to_have_count(2)
+        for image in viewer.locator("img").all():
+            expect(image).not_to_have_js_property("naturalWidth", 0)
         # The viewer gives the page another base address, which a link within it must not follow.
         viewer.get_by_role("link", name="How it was run").click()
-        eventually(lambda: viewer.locator("#how:target").count(), 1)
+        expect(viewer.locator("#how:target")).to_have_count(1)
     finally:
         page.close()
         jupyter.stop()

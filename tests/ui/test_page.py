@@ -77,16 +77,15 @@ def test_rating_from_the_first_pair_to_the_import(computer, page, study, tiny, t
     assert (list(remembered.lists.methods), *remembered.progress()["left"]) == (["CR", "SR"], 0)
 
 
-def test_every_visit_finds_the_answers_of_the_last_one(chromium, page):
+@pytest.mark.parametrize("computer", ["chromium"], indirect=True)
+def test_every_visit_finds_the_answers_of_the_last_one(computer, page):
     # A page that opens its storage too soon loses it only now and then, so this takes many visits.
-    computer = ChromiumComputer(chromium)
-    tab = rating(computer, page, "Ann")
+    tab = rating(computer(), page, "Ann")
     tab.grade("5")
     for _ in range(200):
         tab.reload()
         eventually(lambda: bool(tab.text(".vl-question")))
         assert tab.text(".vl-done") == "1 of 5 rated"
-    computer.close()
 
 
 def test_keys_count_anywhere_on_the_page_but_never_for_an_unseen_pair(computer, page, tmp_path):
